@@ -1,0 +1,1 @@
+"""A workbench for lattice cryptography on a small RISC-V SoC."""

@@ -1,0 +1,1 @@
+"""Cached builds: Scala to Verilog, Verilog to a simulator, C and assembly to firmware."""

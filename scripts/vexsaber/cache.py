@@ -1,0 +1,86 @@
+"""Build products, kept by a hash of their inputs. Safe to use in parallel and to kill at any time."""
+
+import dataclasses
+import hashlib
+import shutil
+import tempfile
+from collections.abc import Callable, Iterator, Mapping, Set
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from vexsaber.console import progress
+from vexsaber.errors import InputError
+from vexsaber.paths import cache_dir
+
+
+def digest(inputs: object) -> str:
+    """Hash plain values, collections and dataclasses. A `Path` counts by content, not by location."""
+    return hashlib.sha256(repr(_canonical(inputs)).encode()).hexdigest()[:20]
+
+
+def _canonical(value: object) -> object:
+    match value:
+        case None | str() | bytes() | int() | float():
+            return value
+        case Path() if value.is_dir():
+            files = sorted(p for p in value.rglob("*") if p.is_file() and "__pycache__" not in p.parts)
+            return [(file.relative_to(value).as_posix(), _canonical(file)) for file in files]
+        case Path():
+            return hashlib.sha256(value.read_bytes()).digest()
+        case Mapping():
+            return _canonical(sorted(value.items()))
+        case Set():
+            return sorted(repr(_canonical(item)) for item in value)
+        case list() | tuple():
+            return [_canonical(item) for item in value]
+        case _ if dataclasses.is_dataclass(value):
+            return [_canonical(getattr(value, field.name)) for field in dataclasses.fields(value)]
+    raise TypeError(f"cannot hash a {type(value).__name__} as a build input")
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Hold the right to build `folder`. The system releases it if this process dies."""
+    try:
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(folder.with_name(f"{folder.name}.lock"))
+        try:
+            lock.acquire(timeout=1)
+        except Timeout:
+            with progress(f"Waiting for another process's {folder.parent.name} build"):
+                lock.acquire()
+    except OSError as error:
+        raise InputError(
+            f"cannot write to {folder.parent}: {error.strerror}. Set VEXSABER_CACHE to a writable folder."
+        ) from error
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def cached(kind: str, inputs: object, build: Callable[[Path], object]) -> Path:
+    """Return the folder that `build(empty_folder)` fills from `inputs`, building it at most once.
+
+    The folder is renamed when complete, so what is built must not depend on where it was built.
+    """
+    key = digest(inputs)
+    folder = cache_dir() / kind / key
+    if folder.is_dir():
+        return folder
+    with locked(folder):
+        if folder.is_dir():
+            return folder
+        for abandoned in folder.parent.glob(f"{key}.partial-*"):
+            shutil.rmtree(abandoned, ignore_errors=True)
+        # A fresh name each time, since the tools of a killed build may still be writing to theirs.
+        partial = Path(tempfile.mkdtemp(prefix=f"{key}.partial-", dir=folder.parent))
+        try:
+            build(partial)
+            if digest(inputs) == key:
+                return partial.rename(folder)
+        finally:
+            shutil.rmtree(partial, ignore_errors=True)
+    return cached(kind, inputs, build)  # a source was edited during the build

@@ -1,0 +1,62 @@
+"""Run an outside tool with progress and a log, and explain its failure."""
+
+import re
+import shlex
+import subprocess
+import tempfile
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from vexsaber.console import progress
+from vexsaber.errors import InputError
+from vexsaber.paths import cache_dir
+
+_COMPLAINT = re.compile(r"\berror\b|exception|undefined reference|multiple definition|%Warning|^E: ", re.I)
+_EXCERPT_LINES = 30
+
+
+class StepError(InputError):
+    """A tool failed. `output` is all that it printed."""
+
+    def __init__(self, message: str, output: str = "") -> None:
+        super().__init__(message)
+        self.output = output
+
+
+def run_step(
+    title: str,
+    command: Sequence[str | Path],
+    *,
+    cwd: Path | None = None,
+    env: Mapping[str, str] | None = None,
+) -> str:
+    """Run `command` and return its output. The log is kept only if it fails."""
+    words = [str(word) for word in command]
+    logs = cache_dir() / "logs"
+    logs.mkdir(parents=True, exist_ok=True)
+    with tempfile.NamedTemporaryFile(
+        prefix=f"{Path(words[0]).name}-", suffix=".log", dir=logs, delete=False
+    ) as stream:
+        log = Path(stream.name)
+        try:
+            with progress(title):
+                status = subprocess.call(
+                    words, cwd=cwd, env=env, stdin=subprocess.DEVNULL, stdout=stream, stderr=stream
+                )
+        except OSError as error:
+            log.unlink()
+            raise InputError(f"{title}: cannot run {words[0]}: {error.strerror}") from error
+    output = log.read_text(encoding="utf-8", errors="replace")
+    if status != 0:
+        log.write_text(f"$ {shlex.join(words)}\n{output}", encoding="utf-8", errors="replace")
+        raise StepError(f"{title} failed:\n{_excerpt(output)}\nFull log: {log}", output)
+    log.unlink()
+    return output
+
+
+def _excerpt(output: str) -> str:
+    """The lines from just before the first complaint, or else the last ones."""
+    lines = output.strip().splitlines()
+    first = next((n for n, line in enumerate(lines) if _COMPLAINT.search(line)), None)
+    shown = lines[-_EXCERPT_LINES:] if first is None else lines[max(first - 1, 0) :][:_EXCERPT_LINES]
+    return "\n".join(f"  {line[:300]}" for line in shown)
