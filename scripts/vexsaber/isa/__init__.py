@@ -1,0 +1,1 @@
+"""The custom instruction set, and everything generated from `isa.toml`."""

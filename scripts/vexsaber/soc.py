@@ -1,0 +1,134 @@
+"""SoC configurations: the rungs of the ladder, their overrides and the memory map."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Any
+
+from vexsaber.errors import InputError
+from vexsaber.isa import table
+
+RAM_BASE = 0x8000_0000
+RAM_BYTES = 192 * 1024
+ROM_BASE = 0x0001_0000
+ROM_BYTES = 2 * 1024
+
+MEMORY_MAP = {
+    "RAM_BASE": RAM_BASE,
+    "RAM_BYTES": RAM_BYTES,
+    "ROM_BASE": ROM_BASE,
+    "ROM_BYTES": ROM_BYTES,
+    "UART_DATA": 0xF000_0000,
+    "UART_READY": 0xF000_0004,
+    "TIMER": 0xF000_0008,
+    "PINS": 0xF000_000C,
+    "PLATFORM": 0xF000_0010,
+    "BUS_BASE": 0xF001_0000,
+}
+
+_BEATS_SHIFT = 24
+_OVERLAP_SHIFT = 27
+
+
+@dataclass(frozen=True)
+class Soc:
+    """A set of instruction groups; `beats` and `overlap` matter only with a vector unit."""
+
+    name: str
+    groups: frozenset[str]
+    beats: int = 2
+    overlap: bool = True
+
+    def has(self, *groups: str) -> bool:
+        return self.groups.issuperset(groups)
+
+    @property
+    def features(self) -> int:
+        """The value of the `features` register."""
+        word = sum(1 << table.load().groups[group].bit for group in self.groups)
+        if self.has("helium"):
+            word |= self.beats << _BEATS_SHIFT | self.overlap << _OVERLAP_SHIFT
+        return word
+
+    @classmethod
+    def from_features(cls, word: int) -> "Soc":
+        """The SoC that reports `word`, named after the rung that it equals, if any."""
+        for rung in RUNGS.values():
+            if rung.features == word:
+                return rung
+        groups = table.load().groups
+        soc = cls("custom", frozenset(name for name in groups if word >> groups[name].bit & 1))
+        if not soc.has("helium"):
+            return soc
+        return replace(soc, beats=word >> _BEATS_SHIFT & 7, overlap=bool(word >> _OVERLAP_SHIFT & 1))
+
+    def with_settings(self, settings: Iterable[str]) -> "Soc":
+        """Apply `--set` overrides, in order."""
+        soc = self
+        for setting in settings:
+            key, _, value = (part.strip().lower() for part in setting.partition("="))
+            soc = soc._with_setting(key, value)
+        return soc
+
+    def _with_setting(self, key: str, value: str) -> "Soc":
+        groups = table.load().groups
+        if key not in ("beats", "overlap", *groups):
+            raise InputError(f"unknown setting {key!r}; choose from beats, overlap, {', '.join(groups)}")
+        choices = ("1", "2", "4") if key == "beats" else ("on", "off")
+        if value not in choices:
+            raise InputError(f"{key} cannot be {value!r}; write {key}={'|'.join(choices)}")
+        if key == "beats":
+            return replace(self, beats=int(value))
+        if key == "overlap":
+            return replace(self, overlap=value == "on")
+        # A group brings in the one it needs, and takes out those that need it.
+        if value == "on":
+            return replace(self, groups=self.groups | {key, groups[key].needs or key})
+        kept = frozenset(name for name in self.groups if key not in (name, groups[name].needs))
+        return replace(self, groups=kept)
+
+    def elaboration(self, *, trace: bool) -> dict[str, Any]:
+        """What the Scala generator reads. Equal hardware gives an equal value."""
+        isa = table.load()
+        vector = self.has("helium")
+        return {
+            "groups": sorted(self.groups),
+            "beats": self.beats if vector else 0,
+            "overlap": self.overlap and vector,
+            "trace": trace,
+            "features": self.features,
+            "map": MEMORY_MAP,
+            "csrs": {
+                name: csr.address
+                for name, csr in isa.csrs.items()
+                if not csr.groups or self.groups.intersection(csr.groups)
+            },
+            "operands": {
+                name: operand.model_dump(mode="json", exclude_none=True)
+                for name, operand in isa.operands.items()
+            },
+            "instructions": [
+                {
+                    **row.definition.model_dump(mode="json", exclude={"summary"}, exclude_none=True),
+                    "name": row.name,
+                    "operands": list(row.operands),
+                    "match": row.match,
+                    "mask": row.mask,
+                }
+                for row in isa.instructions.values()
+                if self.has(row.definition.group)
+            ],
+        }
+
+
+_SCALAR = frozenset({"logic", "packed", "modmul"})
+_VECTOR = _SCALAR | {"helium", "butterfly", "bitfield", "binomial", "compact"}
+
+RUNGS = {
+    soc.name: soc
+    for soc in (
+        Soc("base", frozenset()),
+        Soc("scalar", _SCALAR),
+        Soc("vector", _VECTOR),
+        Soc("full", _VECTOR | {"keccak"}),
+    )
+}
