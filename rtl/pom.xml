@@ -1,0 +1,110 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<!--
+  Compiles two modules with the same Scala and SpinalHDL, each into a folder outside the sources:
+  VexRiscv, which is not on Maven Central, and then this SoC against it. vexsaber/build/scala.py runs both.
+-->
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+  <groupId>vexsaber</groupId>
+  <artifactId>vexsaber-rtl</artifactId>
+  <version>0.1.0</version>
+
+  <properties>
+    <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
+    <scala.version>2.13.18</scala.version>
+    <spinal.version>1.14.2</spinal.version>
+    <sources>${project.basedir}/src/main/scala</sources>
+    <output>${project.basedir}/../build/rtl</output>
+    <warnings>-Werror</warnings>
+  </properties>
+
+  <dependencies>
+    <dependency>
+      <groupId>org.scala-lang</groupId>
+      <artifactId>scala-library</artifactId>
+      <version>${scala.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>com.github.spinalhdl</groupId>
+      <artifactId>spinalhdl-core_2.13</artifactId>
+      <version>${spinal.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>com.github.spinalhdl</groupId>
+      <artifactId>spinalhdl-lib_2.13</artifactId>
+      <version>${spinal.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>org.yaml</groupId>
+      <artifactId>snakeyaml</artifactId>
+      <version>1.33</version>
+    </dependency>
+    <dependency>
+      <groupId>com.lihaoyi</groupId>
+      <artifactId>ujson_2.13</artifactId>
+      <version>3.3.1</version>
+    </dependency>
+  </dependencies>
+
+  <build>
+    <directory>${output}</directory>
+    <sourceDirectory>${sources}</sourceDirectory>
+    <plugins>
+      <plugin>
+        <groupId>net.alchim31.maven</groupId>
+        <artifactId>scala-maven-plugin</artifactId>
+        <version>4.9.10</version>
+        <configuration>
+          <sourceDir>${sources}</sourceDir>
+          <recompileMode>all</recompileMode>
+          <args>
+            <arg>-language:postfixOps,reflectiveCalls,implicitConversions,existentials</arg>
+            <arg>-deprecation</arg>
+            <arg>-feature</arg>
+            <arg>${warnings}</arg>
+          </args>
+          <!-- A compilation is over before the optimising JIT pays for itself. -->
+          <jvmArgs>
+            <jvmArg>-XX:TieredStopAtLevel=1</jvmArg>
+            <jvmArg>-XX:+UseSerialGC</jvmArg>
+            <jvmArg>-Xms512m</jvmArg>
+            <jvmArg>-Xmx1500m</jvmArg>
+            <jvmArg>-Xss8m</jvmArg>
+          </jvmArgs>
+          <compilerPlugins>
+            <compilerPlugin>
+              <groupId>com.github.spinalhdl</groupId>
+              <artifactId>spinalhdl-idsl-plugin_2.13</artifactId>
+              <version>${spinal.version}</version>
+            </compilerPlugin>
+          </compilerPlugins>
+        </configuration>
+      </plugin>
+      <plugin>
+        <artifactId>maven-dependency-plugin</artifactId>
+        <version>3.8.1</version>
+      </plugin>
+    </plugins>
+  </build>
+
+  <profiles>
+    <profile>
+      <id>vexriscv</id>
+      <properties>
+        <warnings>-nowarn</warnings>
+      </properties>
+    </profile>
+    <profile>
+      <id>soc</id>
+      <dependencies>
+        <dependency>
+          <groupId>vexriscv</groupId>
+          <artifactId>vexriscv</artifactId>
+          <version>1.0.1</version>
+          <scope>system</scope>
+          <systemPath>${vexriscv.jar}</systemPath>
+        </dependency>
+      </dependencies>
+    </profile>
+  </profiles>
+</project>
