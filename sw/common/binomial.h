@@ -1,0 +1,38 @@
+/* The centred binomial distribution: of 2 eta random bits, the ones in the low half minus those in the high
+ * half. */
+#ifndef COMMON_BINOMIAL_H
+#define COMMON_BINOMIAL_H
+
+#include "common/bits.h"
+
+/* Sample `index` of a group of 32, which takes 2 eta words. 2 <= eta <= 8; the result is in [-eta, eta]. */
+ALWAYS_INLINE int32_t binomial_field(const word *group, unsigned index, unsigned eta) {
+    /* Neighbours are counted together in one word; the compiler shares that work among them. */
+    const unsigned together = eta <= 2 ? 8 : eta <= 4 ? 4 : 2, width = 2 * eta * together;
+    const uint32_t each_half = (uint32_t)(((1ull << width) - 1) / ((1u << eta) - 1));
+    const uint32_t each_sample = (uint32_t)(((1ull << width) - 1) / ((1u << 2 * eta) - 1));
+    const uint32_t low_halves = each_sample * ((1u << eta) - 1);
+
+    const uint32_t bits = unsigned_field(group, index / together, width);
+    uint32_t ones = 0;
+    UNROLLED for (unsigned bit = 0; bit < eta; bit++) { ones += bits >> bit & each_half; }
+    /* Adding eta keeps each difference in [0, 2 eta], so none borrows from its neighbour. */
+    const uint32_t raised = (ones & low_halves) + eta * each_sample - (ones >> eta & low_halves);
+    return (int32_t)(raised >> 2 * eta * (index % together) & ((1u << 2 * eta) - 1)) - (int32_t)eta;
+}
+
+/* `count`, a multiple of 32, samples from count * eta / 4 word-aligned bytes. */
+ALWAYS_INLINE void sample_binomial_16(int16_t *restrict samples, const word *restrict noise,
+                                      size_t count, unsigned eta) {
+    ROLLED for (; count > 0; count -= GROUP_FIELDS) {
+        uint32_t loaded[16];
+        UNROLLED for (unsigned i = 0; i < 2 * eta; i++) { loaded[i] = noise[i]; }
+        UNROLLED for (unsigned i = 0; i < GROUP_FIELDS; i++) {
+            samples[i] = (int16_t)binomial_field(loaded, i, eta);
+        }
+        samples += GROUP_FIELDS;
+        noise += 2 * eta;
+    }
+}
+
+#endif

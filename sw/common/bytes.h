@@ -1,0 +1,34 @@
+/* Lets kernels that work on words serve byte strings of any alignment. */
+#ifndef COMMON_BYTES_H
+#define COMMON_BYTES_H
+
+#include "common/compiler.h"
+
+ALWAYS_INLINE bool is_word_aligned(const void *pointer) {
+    return (uintptr_t)pointer % 4 == 0;
+}
+
+/* The two strings must not overlap. Replaceable. */
+void copy_bytes(void *out, const void *in, size_t length);
+
+/* `in` itself if it is word-aligned, or else a copy of it in `spare`. */
+ALWAYS_INLINE const word *aligned_input(const uint8_t *in, word *spare, size_t length) {
+    if (__builtin_expect(is_word_aligned(in), 1)) {
+        return (const word *)in;
+    }
+    copy_bytes(spare, in, length);
+    return spare;
+}
+
+/* Where to write the words that are meant for `out`. Call commit_output afterwards. */
+ALWAYS_INLINE word *aligned_output(uint8_t *out, word *spare) {
+    return is_word_aligned(out) ? (word *)out : spare;
+}
+
+ALWAYS_INLINE void commit_output(uint8_t *out, const word *spare, size_t length) {
+    if (__builtin_expect(!is_word_aligned(out), 0)) {
+        copy_bytes(out, spare, length);
+    }
+}
+
+#endif

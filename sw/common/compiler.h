@@ -1,0 +1,24 @@
+/* What the schemes ask of the compiler beyond ISO C. */
+#ifndef COMMON_COMPILER_H
+#define COMMON_COMPILER_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* A portable kernel that an implementation replaces by defining the same name, in C or assembly. */
+#define REPLACEABLE __attribute__((weak))
+
+/* For helpers that are only fast once their width arguments are constants. */
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
+#define NEVER_INLINE __attribute__((noinline))
+#define UNROLLED _Pragma("GCC unroll 32")
+#define ROLLED _Pragma("GCC unroll 1")
+
+#define WORD_ALIGNED __attribute__((aligned(4)))
+
+/* Four bytes of any word-aligned object. */
+typedef uint32_t word __attribute__((may_alias));
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "byte strings are read as words");
+
+#endif

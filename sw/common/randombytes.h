@@ -1,0 +1,11 @@
+/* The SoC has no entropy source, so the user supplies this function. No default is ever linked. */
+#ifndef COMMON_RANDOMBYTES_H
+#define COMMON_RANDOMBYTES_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* Returns 0 on success. Any other value aborts the operation, which returns that value. */
+int randombytes(uint8_t *out, size_t length);
+
+#endif

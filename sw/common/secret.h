@@ -1,0 +1,42 @@
+/* Comparing, selecting, publishing and erasing secrets, with no branch or address that depends on them. */
+#ifndef COMMON_SECRET_H
+#define COMMON_SECRET_H
+
+#include "common/bytes.h"
+
+/* Hides a value's origin, so that the compiler cannot turn mask arithmetic on it into a branch. */
+ALWAYS_INLINE uint32_t value_barrier(uint32_t value) {
+    __asm__("" : "+r"(value));
+    return value;
+}
+
+/* All ones if the value is not zero, and zero otherwise. */
+ALWAYS_INLINE uint32_t nonzero_mask(uint32_t value) {
+    return value_barrier(0u - (value_barrier(value | (0u - value)) >> 31));
+}
+
+/* Zero exactly when the two strings are equal. Results of several calls may be ORed. Replaceable. */
+uint32_t secret_difference(const uint8_t *a, const uint8_t *b, size_t length);
+
+/* Copies `in` over `out` if the condition is not zero. */
+void secret_copy_if(uint8_t *out, const uint8_t *in, size_t length, uint32_t condition);
+
+/* Zeroes an object even if it is never read again. Replaceable. */
+void wipe(void *object, size_t length);
+
+/*
+ * The last step of an operation. Zeroes the caller-saved registers and `stack_bytes` (a multiple of
+ * 16) below the caller's frame: the locals and the spills of every function that it has called. So
+ * an entry point does its work in a NEVER_INLINE function and then calls this. Replaceable; an
+ * implementation that uses vector registers must replace it, to zero those too.
+ */
+void wipe_traces(size_t stack_bytes);
+
+/* Marks bytes that derive from secrets as public from here on. Emits no code in ordinary builds. */
+#ifdef VX_TRACK_DECLASSIFY
+void declassify(const void *object, size_t length, const char *why);
+#else
+#define declassify(object, length, why) ((void)(object), (void)(length), (void)(why))
+#endif
+
+#endif

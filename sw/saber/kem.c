@@ -1,0 +1,112 @@
+/* Saber.KEM: the Fujisaki-Okamoto transform, with implicit rejection, of the scheme in pke.c. */
+#include "common/randombytes.h"
+#include "common/secret.h"
+#include "saber/api.h"
+#include "saber/memory.h"
+#include "saber/pke.h"
+
+#define SEED SABER_SEED_BYTES
+
+/* The secret key is s || pk || H(pk) || z. */
+#define SK_PUBLIC_KEY SABER_PKE_SECRET_BYTES
+#define SK_PUBLIC_HASH (SK_PUBLIC_KEY + CRYPTO_PUBLICKEYBYTES)
+#define SK_REJECTION (SK_PUBLIC_HASH + SEED)
+
+/* Each hash reads two neighbouring fields and may write over one of them. */
+typedef struct {
+    word message[SEED / 4];
+    union {
+        uint8_t public_hash[SEED];
+        uint8_t key[SEED];
+    };
+    union {
+        uint8_t seed[SEED];
+        uint8_t ciphertext_hash[SEED];
+    };
+} transcript;
+
+/* (key, seed) = G(message || H(pk)) */
+static void derive_key_and_seed(transcript *t) {
+    uint8_t *bytes = (uint8_t *)t;
+    sha3_512(bytes + offsetof(transcript, key), bytes, 2 * SEED);
+}
+
+/* ss = H(key || H(ct)) */
+static void derive_shared_secret(uint8_t *ss, transcript *t, const uint8_t *ct) {
+    sha3_256(t->ciphertext_hash, ct, CRYPTO_CIPHERTEXTBYTES);
+    sha3_256(ss, (uint8_t *)t + offsetof(transcript, key), 2 * SEED);
+}
+
+static NEVER_INLINE void generate(uint8_t *pk, uint8_t *sk, const uint8_t *coins) {
+    shake128(pk + SABER_ROUNDED_BYTES, SEED, coins, SEED);
+    saber_pke_keypair(pk, sk, coins + SEED);
+    declassify(pk, CRYPTO_PUBLICKEYBYTES, "the public key");
+    copy_bytes(sk + SK_PUBLIC_KEY, pk, CRYPTO_PUBLICKEYBYTES);
+    sha3_256(sk + SK_PUBLIC_HASH, pk, CRYPTO_PUBLICKEYBYTES);
+    copy_bytes(sk + SK_REJECTION, coins + 2 * SEED, SEED);
+}
+
+static NEVER_INLINE void encapsulate(uint8_t *ct, uint8_t *ss, const uint8_t *pk, const uint8_t *coins) {
+    transcript t;
+    sha3_256((uint8_t *)t.message, coins, SEED);
+    sha3_256(t.public_hash, pk, CRYPTO_PUBLICKEYBYTES);
+    derive_key_and_seed(&t);
+    saber_pke_encrypt(ct, NULL, t.message, t.seed, pk);
+    declassify(ct, CRYPTO_CIPHERTEXTBYTES, "the ciphertext");
+    derive_shared_secret(ss, &t, ct);
+}
+
+static NEVER_INLINE void decapsulate(uint8_t *ss, const uint8_t *ct, const uint8_t *sk) {
+    transcript t;
+    saber_pke_decrypt(t.message, ct, sk);
+    copy_bytes(t.public_hash, sk + SK_PUBLIC_HASH, SEED);
+    derive_key_and_seed(&t);
+    const uint32_t difference = saber_pke_encrypt(NULL, ct, t.message, t.seed, sk + SK_PUBLIC_KEY);
+    secret_copy_if(t.key, sk + SK_REJECTION, SEED, difference);
+    derive_shared_secret(ss, &t, ct);
+}
+
+int crypto_kem_keypair_derand(uint8_t *pk, uint8_t *sk, const uint8_t *coins) {
+    generate(pk, sk, coins);
+    keccak_forget();
+    wipe_traces(KEYPAIR_STACK_BYTES);
+    return 0;
+}
+
+int crypto_kem_enc_derand(uint8_t *ct, uint8_t *ss, const uint8_t *pk, const uint8_t *coins) {
+    encapsulate(ct, ss, pk, coins);
+    keccak_forget();
+    wipe_traces(ENCRYPT_STACK_BYTES);
+    return 0;
+}
+
+int crypto_kem_dec(uint8_t *ss, const uint8_t *ct, const uint8_t *sk) {
+    decapsulate(ss, ct, sk);
+    keccak_forget();
+    wipe_traces(ENCRYPT_STACK_BYTES);
+    return 0;
+}
+
+int crypto_kem_keypair(uint8_t *pk, uint8_t *sk) {
+    uint8_t coins[CRYPTO_KEYPAIRCOINBYTES] WORD_ALIGNED;
+    int status = 0;
+    /* Three requests, not one: NIST's generator gives other bytes for a single longer one. */
+    for (unsigned i = 0; i < sizeof coins && status == 0; i += SEED) {
+        status = randombytes(coins + i, SEED);
+    }
+    if (status == 0) {
+        status = crypto_kem_keypair_derand(pk, sk, coins);
+    }
+    wipe(coins, sizeof coins);
+    return status;
+}
+
+int crypto_kem_enc(uint8_t *ct, uint8_t *ss, const uint8_t *pk) {
+    uint8_t coins[CRYPTO_ENCCOINBYTES] WORD_ALIGNED;
+    int status = randombytes(coins, sizeof coins);
+    if (status == 0) {
+        status = crypto_kem_enc_derand(ct, ss, pk, coins);
+    }
+    wipe(coins, sizeof coins);
+    return status;
+}

@@ -1,0 +1,84 @@
+/*
+ * Memory strategies. Every build computes the same products; these switches say what it keeps.
+ *
+ *                          fast   SABER_LEAN   LightSaber+   Saber+   FireSaber+
+ *   KEEPS_PREPARED_SECRETS  yes       no           yes          -         no
+ *   PACKS_SUMS              no        yes          yes         yes        yes
+ *   ENCRYPTS_BY_COLUMNS     no        no           no          yes        no
+ */
+#ifndef SABER_MEMORY_H
+#define SABER_MEMORY_H
+
+#include "hash/fips202.h"
+#include "saber/steps.h"
+
+#if defined(SABER_PLUS)
+#define KEEPS_PREPARED_SECRETS (SABER_L == 2)
+#define PACKS_SUMS 1
+#define ENCRYPTS_BY_COLUMNS (SABER_L == 3)
+#elif defined(SABER_LEAN)
+#define KEEPS_PREPARED_SECRETS 0
+#define PACKS_SUMS 1
+#define ENCRYPTS_BY_COLUMNS 0
+#else
+#define KEEPS_PREPARED_SECRETS 1
+#define PACKS_SUMS 0
+#define ENCRYPTS_BY_COLUMNS 0
+#endif
+
+typedef word packed_poly[SABER_WORDS(SABER_EQ)];
+typedef word small_vector[SABER_L][SABER_NIBBLE_WORDS];
+
+/* The large operand is dead once it has been multiplied, so results pass through its place. */
+typedef union {
+    saber_public operand;
+    struct {
+        saber_poly poly;
+        packed_poly bytes;
+    };
+} passing_memory;
+
+/* For one sum at a time, over every secret polynomial. */
+typedef struct {
+    small_vector small;
+    passing_memory passing;
+    saber_product sum;
+#if KEEPS_PREPARED_SECRETS
+    saber_secret secrets[SABER_L];
+    packed_poly input;
+#else
+    union { /* the input is unpacked before the secret is prepared again */
+        saber_secret secrets[1];
+        packed_poly input;
+    };
+#endif
+} row_memory;
+
+/* For one secret polynomial at a time, into every sum. */
+typedef struct {
+    small_vector small;
+    passing_memory passing;
+    saber_secret secret;
+#if PACKS_SUMS
+    union { /* the input is unpacked before the product is formed */
+        saber_product products[1];
+        packed_poly input;
+    };
+#else
+    saber_product products[SABER_L];
+    packed_poly input;
+#endif
+} column_memory;
+
+/* How much stack an operation must wipe: its memory, the frames around that, and the deepest callee. */
+#define LARGER(a, b) ((a) > (b) ? (a) : (b))
+#define FRAME_BYTES (224 + sizeof(sponge))
+#define CALLEE_BYTES LARGER(SABER_KERNEL_STACK_BYTES, HASH_STACK_BYTES - sizeof(sponge))
+#define STACK_BYTES(memory_bytes) (((memory_bytes) + FRAME_BYTES + CALLEE_BYTES + 15) / 16 * 16)
+
+#define KEYPAIR_STACK_BYTES STACK_BYTES(sizeof(column_memory))
+#define ENCRYPT_STACK_BYTES                                                                                  \
+    STACK_BYTES(ENCRYPTS_BY_COLUMNS ? sizeof(column_memory) + (SABER_L + 1) * sizeof(packed_poly)            \
+                                    : sizeof(row_memory))
+
+#endif

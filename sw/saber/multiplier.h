@@ -1,0 +1,54 @@
+/*
+ * The multiplier interface: sums of products a * s modulo x^256 + 1 and 2^13.
+ *
+ * An implementation supplies the five functions below. Its impl.toml defines the sizes of its three
+ * forms, which are opaque to the scheme, and the stack that its deepest kernel takes:
+ * SABER_SECRET_BYTES, SABER_PUBLIC_BYTES, SABER_PRODUCT_BYTES and SABER_KERNEL_STACK_BYTES.
+ *
+ * A product is a sum of at most SABER_L terms, all of one of these two kinds:
+ *   a in [-4096, 4095] and s in [-mu/2, mu/2], so the sum is within 256 * 4096 * l * mu/2 <= 12,582,912;
+ *   a in [-512, 1023] and s in [-8, 7] (any secret key), within 256 * 1023 * l * 8 <= 8,380,416.
+ *
+ * No two arguments of a call overlap, and all are word-aligned.
+ */
+#ifndef SABER_MULTIPLIER_H
+#define SABER_MULTIPLIER_H
+
+#include "common/compiler.h"
+#include "saber/params.h"
+
+typedef struct {
+    int16_t coefficients[SABER_N];
+} WORD_ALIGNED __attribute__((may_alias)) saber_poly;
+
+/* A small operand, prepared once and used many times. */
+typedef struct {
+    word words[(SABER_SECRET_BYTES) / 4];
+} saber_secret;
+
+/* A large operand. It is used only once, so a method may leave part of its preparation to the multiplication.
+ */
+typedef struct {
+    word words[(SABER_PUBLIC_BYTES) / 4];
+} saber_public;
+
+/* A sum of products in the method's own domain. */
+typedef struct {
+    word words[(SABER_PRODUCT_BYTES) / 4];
+} saber_product;
+
+void saber_prepare_secret(saber_secret *out, const saber_poly *s);
+void saber_prepare_public(saber_public *out, const saber_poly *a);
+
+/* product = a * s and product += a * s. Both may destroy a. */
+void saber_multiply(saber_product *product, saber_public *a, const saber_secret *s);
+void saber_multiply_add(saber_product *product, saber_public *a, const saber_secret *s);
+
+/* Only the low 13 bits of each coefficient are meaningful. May destroy the product. */
+void saber_finish(saber_poly *out, saber_product *product);
+
+/* For `bench --kernels`, from 16-bit coefficients to the same. Both are replaceable. */
+void polymul(saber_poly *out, const saber_poly *a, const saber_poly *s);
+void matvec(saber_poly out[SABER_L], const saber_poly a[SABER_L][SABER_L], const saber_poly s[SABER_L]);
+
+#endif
