@@ -1,0 +1,1 @@
+"""Models of the SoC in Python: what each instruction does, and when."""

@@ -1,0 +1,100 @@
+"""Bind a custom instruction's operation to the registers that its word names."""
+
+import inspect
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+from vexsaber.errors import InputError
+from vexsaber.isa.table import Instruction
+from vexsaber.model import operations
+from vexsaber.model.lanes import VECTOR_BITS, Lanes
+from vexsaber.model.notation import join, signed, split
+from vexsaber.model.privileged import write_csr
+from vexsaber.model.standard import Operands, Step
+from vexsaber.model.state import BEATS, DISCARD, WORD, State
+
+Reader = Callable[[], object]
+Writer = Callable[[Any], None]
+
+
+@cache
+def _named_parameters(row: Instruction) -> list[str]:
+    return inspect.getfullargspec(operations.find(row)).kwonlyargs
+
+
+def compile_custom(m: State, row: Instruction, operands: Operands) -> Step:
+    operation, n = operations.find(row), row.lane_bits or 32
+    sources: list[Reader] = []
+    writers: dict[str, Writer] = {}
+    for written, (name, operand) in zip(row.definition.operands, row.operands.items(), strict=True):
+        value = operands[name]
+        if operand.kind not in ("scalar", "vector") or operand.span > 1:
+            sources.append(_constant(value))
+            continue
+        if "r" in operand.access:
+            reader = _vector if operand.kind == "vector" else _scalar if written == name else _broadcast
+            sources.append(reader(m, value, n))
+        if "w" in operand.access:
+            writers[written] = (_vector_writer if operand.kind == "vector" else _scalar_writer)(m, value, n)
+    writers |= {name: _csr_writer(m, name) for name in row.definition.writes}
+    context = {name: _context(m, row, name, n) for name in _named_parameters(row)}
+
+    def step(pc: int) -> int:
+        result = operation(*[read() for read in sources], **{name: read() for name, read in context.items()})
+        if not isinstance(result, dict):
+            result = dict.fromkeys(writers, result)
+        next_pc: int = result.pop("pc", pc + 4)
+        for name, value in result.items():
+            writers[name](value)
+        return next_pc & WORD
+
+    return step
+
+
+def _context(m: State, row: Instruction, name: str, n: int) -> Reader:
+    if name in m.csr:
+        return lambda: m.csr[name]
+    if name == "pc":
+        return lambda: m.pc
+    if name not in ("m", "n"):
+        raise InputError(
+            f"the model of {row.name} asks for {name!r}, which is not m, n, pc or one of its CSRs"
+        )
+    return _constant(m if name == "m" else n)
+
+
+def _constant(value: object) -> Reader:
+    return lambda: value
+
+
+def _scalar(m: State, register: int, n: int) -> Reader:
+    return lambda: m.x[register]
+
+
+def _broadcast(m: State, register: int, n: int) -> Reader:
+    return lambda: Lanes([signed(m.x[register], n)] * (VECTOR_BITS // n))
+
+
+def _vector(m: State, register: int, n: int) -> Reader:
+    return lambda: signed(split(m.v[register], n, VECTOR_BITS // n), n)
+
+
+def _scalar_writer(m: State, register: int, n: int) -> Writer:
+    def write(value: int) -> None:
+        m.x[register or DISCARD] = value & WORD
+
+    return write
+
+
+def _vector_writer(m: State, register: int, n: int) -> Writer:
+    def write(lanes: Lanes) -> None:
+        bits = join(lanes, n)
+        for beat in range(BEATS):
+            m.set_beat(register, beat, bits >> 32 * beat & WORD)
+
+    return write
+
+
+def _csr_writer(m: State, name: str) -> Writer:
+    return lambda value: write_csr(m, name, value)

@@ -1,0 +1,28 @@
+"""What each custom instruction does: one function each, named after its mnemonic.
+
+`vldb.h` is `vldb_h` if that exists, else `vldb`. Positional parameters are the source operands in the
+order of `isa.toml`: a scalar register as an unsigned word, a vector as signed `Lanes`, an immediate or
+a group of registers as its number. Keyword-only parameters ask for more: `n`, the lane width; `pc`; a
+custom CSR by name; or `m`, the whole `State`. A function returns its one result, or several by name,
+which are written in that order. Results wrap to the width of their destination.
+"""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+from vexsaber.errors import InputError
+from vexsaber.isa.table import Instruction
+from vexsaber.model.operations import arithmetic, keccak, scalar, transfers
+
+
+@cache
+def find(row: Instruction) -> Callable[..., Any]:
+    for name in (row.name.replace(".", "_"), row.stem):
+        for module in (scalar, arithmetic, transfers, keccak):
+            function: Callable[..., Any] | None = getattr(module, name, None)
+            if function and function.__module__ == module.__name__:
+                return function
+    raise InputError(
+        f"{row.name} has no model: write a function {row.stem} in {scalar.__file__} or beside it"
+    )

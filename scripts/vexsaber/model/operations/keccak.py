@@ -1,0 +1,48 @@
+"""Operations of the Keccak unit. `m.keccak[x + 5 * y]` is a 64-bit lane."""
+
+from vexsaber.model.notation import join, split
+from vexsaber.model.state import State
+
+_LANE = (1 << 64) - 1
+
+
+def kclear(*, m: State) -> None:
+    m.keccak = [0] * 25
+
+
+def kpermute(*, m: State) -> None:
+    m.keccak = keccak_f1600(m.keccak)
+
+
+def kabsorb(rs1: int, rs2: int, count: int, *, m: State) -> None:
+    for i, value in enumerate(split(m.load(rs1, 8 * count), 64, count)):
+        if (lane := (rs2 + i) % 32) < 25:
+            m.keccak[lane] ^= value
+
+
+def ksqueeze(rs1: int, rs2: int, count: int, *, m: State) -> None:
+    lanes = m.keccak + [0] * 7
+    m.store(rs1, 8 * count, join((lanes[(rs2 + i) % 32] for i in range(count)), 64))
+
+
+def _rotate(lane: int, distance: int) -> int:
+    return (lane << distance % 64 | lane >> -distance % 64) & _LANE
+
+
+def keccak_f1600(a: list[int]) -> list[int]:
+    """FIPS 202, section 3.3, with the rotations and round constants derived as it defines them."""
+    shift_register = 1
+    for _ in range(24):
+        parity = [a[x] ^ a[x + 5] ^ a[x + 10] ^ a[x + 15] ^ a[x + 20] for x in range(5)]
+        mix = [parity[x - 1] ^ _rotate(parity[(x + 1) % 5], 1) for x in range(5)]
+        b = [a[0] ^ mix[0]] * 25
+        x, y = 1, 0
+        for t in range(24):
+            lane = _rotate(a[x + 5 * y] ^ mix[x], (t + 1) * (t + 2) // 2)
+            x, y = y, (2 * x + 3 * y) % 5
+            b[x + 5 * y] = lane
+        a = [b[x + y] ^ (~b[(x + 1) % 5 + y] & b[(x + 2) % 5 + y]) for y in range(0, 25, 5) for x in range(5)]
+        for j in range(7):
+            a[0] ^= (shift_register & 1) << (2**j - 1)
+            shift_register = (shift_register << 1 ^ (shift_register >> 7) * 0x171) & 0xFF
+    return a
