@@ -1,0 +1,69 @@
+package vexsaber.soc
+
+import spinal.core._
+import spinal.lib._
+import vexsaber.cpu.{Core, Retirement, Trap}
+
+/** What simulation can watch. Each event is valid in the cycle in which it takes effect. */
+case class Trace() extends Bundle {
+  val retire = Retirement()
+  val trap = Trap()
+  val fetch = new Bundle {
+    val valid = Bool()
+    val address = UInt(32 bits)
+  }
+  val execute = new Bundle {
+    val valid = Bool()
+    val pc = UInt(32 bits)
+  }
+
+  /** A code of `vexsaber.cpu.Stall`, or 0 if an instruction issues. */
+  val stall = UInt(3 bits)
+
+  /** The load/store, add and multiply pipes start beats; the Keccak unit is busy. */
+  val pipes = Bits(4 bits)
+  val bank = Vec.fill(Ram.Banks)(new Bundle {
+    val valid = Bool()
+    val address = UInt(32 bits)
+    val mask = Bits(4 bits)
+    val data = Bits(32 bits)
+  })
+
+  /** Register writes, by write port and beat. */
+  val vector = Vec.fill(4, 4)(new Bundle {
+    val valid = Bool()
+    val register = UInt(4 bits)
+    val data = Bits(32 bits)
+  })
+
+  def tap(config: SocConfig, core: Core, ram: Ram): this.type = {
+    retire := core.tracer.retirement
+    trap := core.tracer.trap
+    fetch.valid := core.iBus.cmd.valid
+    fetch.address := core.iBus.cmd.pc
+    execute.valid := core.tracer.executing.valid
+    execute.pc := core.tracer.executing.payload
+    stall := core.tracer.stall
+
+    for (((event, access), index) <- bank.zip(ram.io.data.banks).zipWithIndex) {
+      event.valid := access.valid
+      event.address := U(config.map("RAM_BASE"), 32 bits) | (access.row @@ U(4 * index, 4 bits)).resized
+      event.mask := access.mask
+      event.data := access.data
+    }
+
+    val unit = core.vector.map(_.unit)
+    val keccakBusy = core.keccak.fold(False)(_.busy.pull())
+    pipes := keccakBusy ## unit.fold(B"000")(_.pipesStarting.pull())
+    for ((port, index) <- vector.zipWithIndex; (event, beat) <- port.zipWithIndex)
+      unit.flatMap(_.registers.io.writes.lift(index)) match {
+        case None => event.clearAll()
+        case Some(write) =>
+          val column = write.columns(beat % config.beats)
+          event.valid := write.valid.pull() && write.step.pull() === beat / config.beats
+          event.register := column.register.pull()
+          event.data := column.data.pull()
+      }
+    this
+  }
+}

@@ -1,0 +1,127 @@
+package vexsaber.vector
+
+import spinal.core._
+import spinal.lib._
+import vexsaber.soc.{Ram, RamPort, SocConfig}
+import vexsaber.vector.Lanes.Halves
+
+/** Vector loads and stores. The four banks form a 128-bit ring, in which each beat's fields
+  * start at some bit position.
+  *
+  * {{{
+  * 0 read the register   1 address RAM; store words, or pack fields into a window
+  * 2 take two words for each beat; store a finished window   3 unpack and write the register
+  * }}}
+  */
+class LoadStorePipe(soc: SocConfig) extends Pipe(soc, "load_store") {
+  val io = new Bundle {
+    val layout = in(Layout())
+    val address = in UInt (soc.ramAddressBits bits)
+    val predicate = in Bits (8 bits)
+
+    /** How far a packing store moves its pointer, as it issues. */
+    val packedBytes = out UInt (5 bits)
+
+    /** The access that issued in the last cycle is trapping. */
+    val refused = in Bool ()
+    val source = master(ReadPort(soc))
+    val result = master(WritePort(soc))
+    val ram = master(RamPort(soc))
+  }
+
+  val decoded = LoadStoreControl(soc)
+  decoded.layout := io.layout
+  decoded.register := op.field("va")
+  decoded.address := io.address
+  decoded.rowOffsets := Vec.tabulate(Ram.Banks)(decoded.rowOffsetOf)
+  decoded.kept := Cat(io.predicate.subdivideIn(2 bits).map(_.lsb)).orMask(!io.layout.compacts)
+  private val keptHalfwords = CountOne(decoded.kept) << U(io.layout.width.msb)
+  decoded.bytes := Mux(io.layout.compacts, keptHalfwords << 1, io.layout.bytesPassed)
+  io.packedBytes := decoded.bytes
+
+  val (reading, addressing) = sequence(decoded)
+  import addressing.control
+  import control.layout
+
+  io.source.step := reading.step
+  for ((column, index) <- io.source.columns.zipWithIndex)
+    column.register := reading.control.registerOf(reading.beat(index))
+  val data = RegNext(Vec(io.source.columns.map(_.data)))
+
+  val refused = Bool()
+  refused := Mux(addressing.first, io.refused, RegNext(refused))
+  val valid = addressing.valid && !refused
+
+  val place = new Area {
+    val kept = (0 until soc.beats).map(column => control.kept(addressing.beat(column)))
+    val cursor = Reg(UInt(7 bits))
+    val starts = kept.scanLeft(cursor)((start, kept) => start + Mux(kept, layout.beatBits, U(0)))
+    cursor := Mux(issue.free, U(io.address(3 downto 0) ## io.layout.skipsNibble ## B"00"), starts.last)
+
+    private val fineBits = if (soc.has("bitfield")) 0 else 4
+    val positions = Vec.tabulate(soc.beats) { column =>
+      Mux(control.interleaves, control.bankOf(addressing.beat(column)) << 5, starts(column) >> fineBits << fineBits)
+    }
+  }
+
+  val pack = new Area {
+    val fieldMask = Lanes.ones(layout.width, 32)
+    val pieces = for ((beat, column) <- data.zipWithIndex) yield new Area {
+      val upperField = ((beat.hi & fieldMask.lo).resize(13) << layout.width(3 downto 0)).resize(26)
+      val fields = (beat & fieldMask | upperField.andMask(!layout.wide).resize(32)).andMask(place.kept(column))
+      // Only a 32-bit field is longer than 26 bits, and it is never shifted.
+      val shifted = (fields(25 downto 0) << place.positions(column)(4 downto 0)).resize(64) |
+        (fields(31 downto 26) << 26).resize(64)
+      val bank = place.positions(column) >> 5
+    }
+
+    val window = Vec(Reg(Bits(32 bits)), Ram.Banks)
+    for ((word, bank) <- window.zipWithIndex)
+      word := pieces.foldLeft(word.andMask(!addressing.first)) { (word, piece) =>
+        word | piece.shifted(31 downto 0).andMask(piece.bank === bank) |
+          piece.shifted(63 downto 32).andMask(piece.bank === (bank + Ram.Banks - 1) % Ram.Banks)
+      }
+
+    // The instruction's `hold` keeps `control` in place for this cycle.
+    val finished = RegNext(valid && addressing.last && layout.packs) init (False)
+    val byteMask = RegNext(Lanes.ones(control.bytes, 16).rotateLeft(control.address(3 downto 0)))
+  }
+
+  for ((bank, index) <- io.ram.banks.zipWithIndex) {
+    val hits = place.positions.map(_ >> 5 === index)
+    bank.row := (control.address >> 4) + control.rowOffsets(index)
+    when(layout.packs) {
+      bank.mask := pack.byteMask(4 * index, 4 bits)
+      bank.valid := pack.finished && bank.mask.orR
+      bank.data := pack.window(index)
+    } otherwise {
+      bank.mask.setAllTo(layout.store)
+      bank.valid := valid && (!layout.store || hits.orR)
+      bank.data := PriorityMux(hits, data)
+    }
+  }
+
+  val unpack = new Area {
+    val arriving = addressing.next(!refused && !layout.store)
+    val writing = arriving.next()
+    import writing.control.layout.{signed, wide, width}
+
+    val fieldMask = RegNext(Lanes.ones(arriving.control.layout.width, 32))
+    val signBit = (fieldMask & ~(fieldMask |>> 1)).andMask(signed)
+    io.result.valid := writing.valid
+    io.result.step := writing.step
+
+    val beats = for ((column, index) <- io.result.columns.zipWithIndex) yield new Area {
+      val position = RegNext(place.positions(index))
+      val bank = position >> 5
+      val words = RegNext(io.ram.words(bank + 1)(24 downto 0) ## io.ram.words(bank))
+      // As in packing, the top six bits matter only when nothing is shifted.
+      val fields = words(31 downto 26) ## (words >> RegNext(position(4 downto 0))).resize(26)
+      val upperField = (fields >> width(3 downto 0)).resize(13).resize(16) & fieldMask.lo
+      val negative = (fields & signBit)(23 downto 0).orR
+      val lane = fields & fieldMask | (~fieldMask).andMask(negative)
+      column.register := writing.control.registerOf(writing.beat(index))
+      column.data := Mux(wide, lane.hi, upperField) ## lane.lo
+    }
+  }
+}

@@ -1,0 +1,81 @@
+package vexsaber.vector
+
+import spinal.core._
+import vexriscv.{Stageable, VexRiscv}
+import vexsaber.cpu._
+import vexsaber.isa.Decoder
+import vexsaber.soc.SocConfig
+
+/** Joins the vector unit to the core. An instruction's needs are decoded a stage early; it waits
+  * in execute until they are met, then runs in its pipe while the core goes on.
+  */
+class VectorPlugin(soc: SocConfig)
+    extends CustomPlugin(soc, row => Demand.Pipes.contains(row.pipe) || row.is("vacclo", "vacchi")) {
+  private object DEMAND extends Stageable(Demand(soc))
+  private object LAYOUT extends Stageable(Layout())
+  private object ADVANCE extends Stageable(SInt(10 bits))
+
+  var unit: VectorUnit = _
+
+  override def build(cpu: VexRiscv): Unit = {
+    import cpu._
+    import cpu.config._
+    val ram = service(classOf[UnitMemoryPlugin])
+    val csrs = service(classOf[CustomCsrPlugin])
+    val stalls = service(classOf[StallPlugin])
+
+    decode plug new Area {
+      import decode._
+      insert(DEMAND) := Demand.of(soc, instructions, decoder(decode))
+      when(!owned(decode))(output(DEMAND).clearAll())
+
+      private val access = new Decoder(soc.isa, soc.isa.inPipe("load_store"), input(INSTRUCTION))
+      val layout = Layout.of(access)
+      insert(LAYOUT) := layout
+      insert(ADVANCE) := Mux(access.has("step"), access.value("step"), layout.bytesPassed.intoSInt)
+      when(owned(decode)) {
+        ram.claim.offset := Mux(access.has("offset"), access.value("offset"), S(0))
+        ram.claim.bytes := layout.bytesTouched.resized
+        ram.claim.alignment := access(row => row.group != "bitfield" && row.name != "vstc.h") ##
+          access(_.group != "bitfield")
+        ram.claim.cycles := soc.steps + U(layout.packs).resize(5)
+      }
+    }
+
+    unit = new VectorUnit(soc).setName("vectorUnit")
+    val vector = unit.io
+    vector.issue := execute.arbitration.isFiring
+    vector.word := execute.input(INSTRUCTION)
+    vector.scalar := execute.input(RS1)
+    vector.demand := execute.input(DEMAND)
+    stalls.hold(Stall.VectorPipe, vector.pipeBusy)
+    stalls.hold(Stall.VectorOperand, vector.operandBusy)
+
+    vector.layout := execute.input(LAYOUT)
+    vector.address := ram.address
+    vector.refused := ram.refused
+    ram.attach(vector.ram)
+
+    csrs.drainWhile(vector.busy)
+    csrs.attach("predicate", vector.predicate)
+    csrs.attach("carry", vector.carry)
+    csrs.attach("acclo", vector.acclo)
+    csrs.attach("acchi", vector.acchi)
+    if (soc.has("butterfly")) {
+      vector.modulus := csrs.modulus
+      vector.modinv := csrs.modinv
+    }
+
+    def withResult(stage: vexriscv.Stage) =
+      new Decoder(soc.isa, instructions.filter(_.has("rd")), stage.input(INSTRUCTION))
+
+    execute plug new Area {
+      import execute._
+      private val op = withResult(execute)
+      val advance = Mux(input(LAYOUT).compacts, vector.packedBytes.intoSInt, input(ADVANCE))
+      val accumulator = Mux(op.is("vacchi"), vector.acchi.value, vector.acclo.value)
+      result(execute, Mux(op(_.memory.nonEmpty), (input(RS1).asSInt + advance).asBits, accumulator))
+    }
+    result(memory, vector.extracted, withResult(memory).is("vext"))
+  }
+}
