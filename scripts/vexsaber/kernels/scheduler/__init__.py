@@ -1,0 +1,1 @@
+"""Turn a kernel in natural order, on virtual registers, into scheduled assembly."""

@@ -1,0 +1,205 @@
+"""Negacyclic NTTs of any modulus, lane width and depth, as passes over memory.
+
+A pass takes a tile of vectors through several layers in registers. While the two halves of a
+butterfly lie in different vectors, the twiddles are scalars. For the last two layers, `vld4`
+transposes the tile, and the twiddles are vectors.
+
+Every value carries its bound. A reduction is added wherever a lane could otherwise overflow.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from math import lcm
+
+from vexsaber.kernels.vector.kernel import VECTOR_BYTES, KernelError, Register
+from vexsaber.kernels.vector.modular import Arithmetic, Factor, Value
+from vexsaber.kernels.vector.ports import Source, Target, Vectors
+
+# The words of a vector, and so the vectors of a transposed tile.
+WORDS = 4
+
+
+@dataclass(frozen=True)
+class Ring:
+    """Polynomials modulo x^size + 1. `root` has order 2^(layers + 1) modulo `modulus`."""
+
+    modulus: int
+    root: int
+    layers: int
+    size: int = 256
+
+    def twiddle(self, layer: int, block: int) -> int:
+        """In the order of FIPS 203 and 204."""
+        exponent = int(f"{(1 << layer) + block:0{self.layers}b}"[::-1], 2)
+        return pow(self.root, exponent, self.modulus)
+
+
+class Ntt:
+    """Writes transforms into the kernel of `arithmetic`, whose `prepare` is left to the caller.
+
+    With `ordered`, the transform is in the standards' order; without, each tile of four vectors stays
+    transposed, which spares the scheduler a constraint. Methods take the bound on their input and
+    return that on their output. Each pass may handle several polynomials, which then share its twiddles.
+    """
+
+    def __init__(self, arithmetic: Arithmetic, ring: Ring, *, ordered: bool = True) -> None:
+        self.arithmetic = arithmetic
+        self.k = arithmetic.k
+        self.ring = ring
+        self.ordered = ordered
+        self.vectors = ring.size // self.k.lanes
+        if pow(ring.root, 1 << ring.layers, ring.modulus) != ring.modulus - 1:
+            raise KernelError(f"{ring.root} does not have order {2 << ring.layers} modulo {ring.modulus}")
+        between_vectors = min(ring.layers, self.vectors.bit_length() - 1)
+        merged = 3 if self.k.vector_registers > 8 else 2
+        self.passes = [range(at, min(at + merged, between_vectors)) for at in range(0, between_vectors, merged)]
+        self.transposed = range(between_vectors, ring.layers)
+        if 1 << len(self.transposed) > WORDS:
+            raise KernelError(f"{ring.layers} layers would split the words of a {ring.size}-lane polynomial")
+
+    def forward(self, data: Register, bound: int, source: Source | None = None) -> int:
+        """Transform into `data`, in place unless there is a source."""
+        port = Vectors(self.k, data)
+        bound = self.first_pass(port, source or port, bound)
+        bound = self.middle_passes(data, bound)
+        return self.last_pass(data, bound)
+
+    def inverse(self, data: Register, bound: int, factor: int = 1, target: Target | None = None) -> int:
+        """The exact inverse times `factor`, in place unless there is a target. Destroys `data`."""
+        bound = self.last_pass(data, bound, inverse=True)
+        bound = self.middle_passes(data, bound, inverse=True)
+        port = Vectors(self.k, data)
+        return self.first_pass(target or port, port, bound, inverse_factor=factor)
+
+    def first_pass(self, target: Target, source: Source, bound: int, inverse_factor: int | None = None) -> int:
+        """The outermost layers, whose twiddles are the same for every tile. The inverse scales here."""
+        layers, inverse = self.passes[0], inverse_factor is not None
+        factors = self._factors(layers, 0, inverse)
+        scale = None
+        if inverse_factor is not None:
+            scale = inverse_factor * pow(2, -self.ring.layers, self.ring.modulus)
+            factors[0] *= scale
+        twiddles = [self.arithmetic.encode(factor) for factor in factors]
+        stride = self.vectors >> len(layers)
+        step = lcm(source.period, target.period)
+        with self.k.loop(stride // step, unroll=(1, 2) if step == 1 else (1,)):
+            for column in range(step):
+                indices = range(column, self.vectors, stride)
+                tile = [Value(source.load(index), bound) for index in indices]
+                tile = self.butterflies(tile, twiddles, inverse)
+                if scale is not None:
+                    half = len(tile) // 2
+                    tile[:half] = [self.arithmetic.scale(x, self.arithmetic.encode(scale)) for x in tile[:half]]
+                for index, value in zip(indices, tile, strict=True):
+                    self.store(target, index, value)
+            for port in dict.fromkeys([source, target]):
+                port.advance(step)
+        return max(value.bound for value in tile)
+
+    def store(self, target: Target, index: int, value: Value) -> None:
+        target.store(index, value.register)
+
+    def middle_passes(self, data: Register, bound: int, inverse: bool = False, count: int = 1) -> int:
+        """The other layers between vectors, in place, on `count` consecutive polynomials."""
+        for number in range(1, len(self.passes))[:: -1 if inverse else 1]:
+            layers = self.passes[number]
+            span = self.vectors >> layers.start
+            stride = span >> len(layers)
+            port = Vectors(self.k, data)
+            table = self.k.table(
+                lane
+                for block in range(1 << layers.start)
+                for factor in self._factors(layers, block, inverse)
+                for lane in self.arithmetic.encode(factor)
+            )
+            with self.k.loop(1 << layers.start, unroll=(1, 2) if count * stride == 1 else (1,)):
+                twiddles = self._scalar_twiddles(table, len(layers))
+                for first in (self.vectors * each + column for each in range(count) for column in range(stride)):
+                    indices = range(first, first + span, stride)
+                    tile = self.butterflies([Value(port.load(index), bound) for index in indices], twiddles, inverse)
+                    tile = self.make_room(tile, self.passes[number - 1]) if inverse else tile
+                    for index, value in zip(indices, tile, strict=True):
+                        port.store(index, value.register)
+                port.advance(span)
+            bound = max(value.bound for value in tile)
+        return bound
+
+    def last_pass(self, data: Register, bound: int, inverse: bool = False, count: int = 1) -> int:
+        """The layers within a vector, in place, on `count` consecutive polynomials."""
+        if not self.transposed:
+            return bound
+        port, table = Vectors(self.k, data), self.twiddle_table(inverse)
+        with self.k.loop(self.vectors // WORDS, unroll=(1, 2) if count == 1 else (1,)):
+            twiddles = self.vector_twiddles(table)
+            for first in range(0, count * self.vectors, self.vectors):
+                tile = self.load_tile(port, first, bound, transpose=self.ordered or not inverse)
+                tile = self.butterflies(tile, twiddles, inverse)
+                tile = self.make_room(tile, self.passes[-1]) if inverse else tile
+                self.store_tile(port, first, tile, transpose=self.ordered or inverse)
+            port.advance(WORDS)
+        return max(value.bound for value in tile)
+
+    def butterflies(self, tile: Sequence[Value], twiddles: Sequence[Factor], inverse: bool) -> list[Value]:
+        """As many layers as there are twiddles for: the first layer's one, the second's two, and so on."""
+        tile, arithmetic = list(tile), self.arithmetic
+        for depth in range(len(twiddles).bit_length())[:: -1 if inverse else 1]:
+            distance = len(tile) >> depth + 1
+            for low in (index for index in range(len(tile)) if not index & distance):
+                x, y = tile[low], tile[low + distance]
+                if x.bound + (y.bound if inverse else arithmetic.scaled_bound(y.bound)) > arithmetic.limit:
+                    x = arithmetic.reduce(x)
+                if inverse and x.bound + y.bound > arithmetic.limit:
+                    y = arithmetic.reduce(y)
+                butterfly = arithmetic.gentleman_sande if inverse else arithmetic.cooley_tukey
+                tile[low], tile[low + distance] = butterfly(x, y, twiddles[(1 << depth) - 1 + low // (2 * distance)])
+        return tile
+
+    def make_room(self, tile: Sequence[Value], next_layers: range) -> list[Value]:
+        """Reduce the few sums that the next inverse pass would double too often, while it is known which."""
+        room = self.arithmetic.limit >> len(next_layers)
+        worthwhile = max(room, self.ring.modulus)
+        return [self.arithmetic.reduce(value) if value.bound > worthwhile else value for value in tile]
+
+    def load_tile(self, port: Vectors, first: int, bound: int, transpose: bool) -> list[Value]:
+        if transpose:
+            registers = self.k.load_group(WORDS, port.pointer, first * VECTOR_BYTES)
+        else:
+            registers = [port.load(first + index) for index in range(WORDS)]
+        return [Value(register, bound) for register in registers]
+
+    def store_tile(self, port: Vectors, first: int, tile: Sequence[Value], transpose: bool) -> None:
+        if transpose:
+            self.k.store_group([value.register for value in tile], port.pointer, first * VECTOR_BYTES)
+        else:
+            for index, value in enumerate(tile):
+                port.store(first + index, value.register)
+
+    def twiddle_table(self, inverse: bool) -> Register:
+        """A pointer for `vector_twiddles`."""
+        return self.k.table(lane for tile in range(self.vectors // WORDS) for lane in self._tile_lanes(tile, inverse))
+
+    def vector_twiddles(self, table: Register) -> list[Factor]:
+        """Those of the next transposed tile."""
+        parts = len(self.arithmetic.encode(1))
+        count = (1 << len(self.transposed)) - 1
+        return [[self.k.vldp(table, VECTOR_BYTES) for _ in range(parts)] for _ in range(count)]
+
+    def _tile_lanes(self, tile: int, inverse: bool) -> Iterator[int]:
+        blocks = [self._factors(self.transposed, WORDS * tile + word, inverse) for word in range(WORDS)]
+        for factors in zip(*blocks, strict=True):
+            for part in zip(*map(self.arithmetic.encode, factors), strict=True):
+                yield from (lane for lane in part for _ in range(self.k.lanes // WORDS))
+
+    def _scalar_twiddles(self, table: Register, layers: int) -> list[Factor]:
+        load, size = (self.k.lh, 2) if self.k.lane_bits == 16 else (self.k.lw, 4)
+        parts = len(self.arithmetic.encode(1))
+        scalars = [load(table, size * index) for index in range(parts * ((1 << layers) - 1))]
+        self.k.advance(table, size * len(scalars))
+        return [scalars[at : at + parts] for at in range(0, len(scalars), parts)]
+
+    def _factors(self, layers: range, block: int, inverse: bool) -> list[int]:
+        return [
+            pow(self.ring.twiddle(layer, (block << depth) + part), -1 if inverse else 1, self.ring.modulus)
+            for depth, layer in enumerate(layers)
+            for part in range(1 << depth)
+        ]

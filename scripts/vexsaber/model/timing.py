@@ -1,0 +1,254 @@
+"""The beat-overlap model: the cycle in which each instruction issues, and why not sooner.
+
+An instruction issues when it leaves the execute stage. The pipes never stall after that, so each
+rule is a lower bound on one cycle number. Pipes, latencies and holds come from `isa.toml`.
+"""
+
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from copy import copy
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import lru_cache
+from typing import NamedTuple
+
+from vexsaber.errors import InputError
+from vexsaber.isa.encoding import decode
+from vexsaber.isa.table import VECTOR_PIPES, Instruction
+from vexsaber.soc import Soc
+
+BEATS = 4
+
+# Cycles from a branch to its successor. A predicted jump leaves from decode, any other from memory.
+_PREDICTED_JUMP = 2
+_LATE_JUMP = 4
+# A CSR access waits until its predecessor has passed the memory and write-back stages.
+_SCALAR_DRAIN = 3
+_DIVIDER = 34
+_DIVISIONS = ("div", "divu", "rem", "remu")
+
+
+class Stall(IntEnum):
+    """Why the execute stage waits, numbered as on the RTL's trace port."""
+
+    SCALAR_OPERAND = 1
+    PIPE_BUSY = 2
+    VECTOR_OPERAND = 3
+    MEMORY_PORT = 4
+    KECCAK = 5
+    DRAIN = 6
+    FETCH = 7
+
+    @property
+    def text(self) -> str:
+        return self.name.lower().replace("_", " ")
+
+
+@dataclass(frozen=True, slots=True)
+class Demand:
+    """What an instruction asks of the pipeline. Any hashable value may stand for a register."""
+
+    pipe: str
+    latency: int
+    hold: int
+    transfers: bool
+    lanes: int
+    scalar_reads: tuple[Hashable, ...]
+    scalar_writes: tuple[Hashable, ...]
+    scalar_latency: int
+    reads: tuple[Hashable, ...]
+    whole_reads: tuple[Hashable, ...]
+    writes: tuple[Hashable, ...]
+    unit_writes: tuple[str, ...]
+    drains: bool
+    divides: bool
+
+    @classmethod
+    def of(cls, row: Instruction, registers: Mapping[str, Sequence[Hashable]], lanes: int = 0) -> "Demand":
+        """`registers` gives those behind each register operand, and `lanes` a Keccak transfer's count."""
+        definition = row.definition
+
+        def named(kind: str, access: str, among: Iterable[str] = row.operands) -> tuple[Hashable, ...]:
+            return tuple(
+                register
+                for name in among
+                if row.operands[name].kind == kind and access in row.operands[name].access
+                for register in registers[name]
+            )
+
+        whole_operands = [name for name in definition.whole if name in row.operands]
+        whole_units = [name for name in definition.whole if name not in row.operands]
+        return cls(
+            pipe=definition.pipe,
+            latency=definition.latency,
+            hold=definition.hold,
+            transfers=definition.memory is not None,
+            lanes=lanes,
+            scalar_reads=named("scalar", "r"),
+            scalar_writes=named("scalar", "w"),
+            # The new address of a vector access is ready long before its data.
+            scalar_latency=1 if definition.pipe == "load_store" else definition.latency,
+            reads=named("vector", "r"),
+            whole_reads=(*named("vector", "r", whole_operands), *whole_units),
+            writes=named("vector", "w"),
+            unit_writes=definition.writes,
+            drains="csr" in row.operands,
+            divides=row.name in _DIVISIONS,
+        )
+
+
+class Pipeline:
+    """The state of the issue rules. It starts drained, and its first instruction issues in cycle 0."""
+
+    def __init__(self, soc: Soc) -> None:
+        self.beat_cycles = BEATS // soc.beats
+        self.overlap = soc.overlap
+        self.cycle = -1  # of the last issue
+        self._entered = -1  # when that instruction entered execute
+        self._scalar_ready: dict[Hashable, int] = {}
+        self._first_beat_ready: dict[Hashable, int] = {}
+        self._pipe_free = dict.fromkeys(VECTOR_PIPES, 0)
+        self._products_done = 0
+        self._port_held_until = -1
+        self._keccak_free = 0
+        self._divider_free = 0
+        self._fetched = 0
+        self._drained = 0
+
+    def fork(self) -> "Pipeline":
+        twin = copy(self)
+        twin._scalar_ready = dict(self._scalar_ready)
+        twin._first_beat_ready = dict(self._first_beat_ready)
+        twin._pipe_free = dict(self._pipe_free)
+        return twin
+
+    def bounds(self, demand: Demand) -> tuple[int, int, int, int, int, int, int]:
+        """The first cycle that each kind of `Stall` allows, in their order."""
+        scalar = self._divider_free
+        for register in demand.scalar_reads:
+            scalar = max(scalar, self._scalar_ready.get(register, 0))
+
+        pipe = self._pipe_free.get(demand.pipe, 0)
+        if demand.pipe == "multiply":
+            pipe = max(pipe, self._products_done - demand.latency)
+
+        ready = self._first_beat_ready
+        operand = 0
+        for register in demand.reads:
+            operand = max(operand, ready.get(register, 0))
+        for register in demand.writes:
+            operand = max(operand, ready.get(register, 0) - demand.latency + 1)
+        for register in demand.whole_reads:
+            if register in ready:
+                operand = max(operand, ready[register] + self.beat_cycles - 1)
+
+        # A unit's first access comes a cycle after its issue, and a scalar one in the same cycle.
+        port = self._port_held_until + (demand.pipe == "scalar") if demand.transfers else 0
+        keccak = self._keccak_free if demand.pipe == "keccak" else 0
+        drain = max(self._drained, self._keccak_free) if demand.drains else 0
+        return scalar, pipe, operand, port, keccak, drain, self._fetched
+
+    def earliest(self, demand: Demand) -> int:
+        return max(self.cycle + 1, *self.bounds(demand))
+
+    def issue(self, demand: Demand) -> int:
+        """Issue as early as the rules allow, and return the cycle."""
+        bounds = self.bounds(demand)
+        self._entered = max(self.cycle + 1, bounds[Stall.SCALAR_OPERAND - 1], self._fetched)
+        self.cycle = cycle = max(self._entered, *bounds)
+        self._drained = max(self._drained, cycle + _SCALAR_DRAIN)
+        for register in demand.scalar_writes:
+            self._scalar_ready[register] = cycle + demand.scalar_latency
+        if demand.divides:
+            self._hold_divider(demand)
+        elif demand.pipe == "keccak":
+            self._keccak_free = cycle + demand.latency + demand.lanes
+            if demand.transfers:
+                self._port_held_until = cycle + demand.lanes + demand.hold
+        elif demand.pipe != "scalar":
+            self._start_beats(demand)
+        return cycle
+
+    def branch(self, *, predicted: bool, taken: bool) -> None:
+        """Account for the refetch after the last instruction. An indirect jump is taken, unpredicted."""
+        if predicted != taken:
+            self._fetched = self.cycle + _LATE_JUMP
+        elif taken:
+            self._fetched = self._entered + _PREDICTED_JUMP
+
+    def _hold_divider(self, demand: Demand) -> None:
+        self._divider_free = self.cycle + _DIVIDER
+        self._drained = max(self._drained, self._divider_free + _SCALAR_DRAIN - 1)
+        for register in demand.scalar_writes:
+            self._scalar_ready[register] = self._divider_free + 1
+
+    def _start_beats(self, demand: Demand) -> None:
+        last_beat = self.cycle + self.beat_cycles - 1
+        if not self.overlap:
+            for pipe, free in self._pipe_free.items():
+                self._pipe_free[pipe] = max(free, last_beat + 1)
+        self._pipe_free[demand.pipe] = last_beat + 1 + demand.hold
+        if demand.transfers:
+            self._port_held_until = last_beat + 1 + demand.hold
+        if demand.pipe == "multiply":
+            self._products_done = last_beat + 1 + demand.latency
+        for register in (*demand.writes, *demand.unit_writes):
+            self._first_beat_ready[register] = self.cycle + demand.latency
+        self._drained = max(self._drained, last_beat + demand.latency)
+
+
+class Issue(NamedTuple):
+    """One executed instruction. `stalls` has the reason for each cycle lost just before it."""
+
+    pc: int
+    word: int
+    demand: Demand
+    cycle: int
+    stalls: tuple[Stall, ...]
+
+
+def predict(soc: Soc, executed: Sequence[tuple[int, int]]) -> list[Issue]:
+    """Time a run without traps, given as the address and the word of each instruction in turn."""
+    pipeline = Pipeline(soc)
+    issues = []
+    for index, (pc, word) in enumerate(executed):
+        demand, predicted = _analysed(word)
+        bounds = pipeline.bounds(demand)
+        lost = range(pipeline.cycle + 1, pipeline.issue(demand))
+        issues.append(Issue(pc, word, demand, pipeline.cycle, tuple(_reason(bounds, at) for at in lost)))
+        if index + 1 < len(executed):
+            successor = executed[index + 1][0]
+            jumps = successor != pc + 4 or _always_jumps(word)
+            pipeline.branch(predicted=predicted, taken=jumps)
+    return issues
+
+
+def straight_line(words: Iterable[int]) -> list[tuple[int, int]]:
+    """Consecutive words as a run for `predict`."""
+    return [(4 * index, word) for index, word in enumerate(words)]
+
+
+def _reason(bounds: Sequence[int], cycle: int) -> Stall:
+    # An instruction that is still being fetched cannot wait for anything else.
+    return next(stall for stall in (Stall.FETCH, *Stall) if bounds[stall - 1] > cycle)
+
+
+@lru_cache(maxsize=1 << 16)
+def _always_jumps(word: int) -> bool:
+    decoded = decode(word)
+    return decoded is not None and decoded.instruction.name in ("jal", "jalr")
+
+
+@lru_cache(maxsize=1 << 16)
+def _analysed(word: int) -> tuple[Demand, bool]:
+    """The word's demand, and whether the core predicts that it jumps."""
+    decoded = decode(word)
+    if decoded is None:
+        raise InputError(f"{word:#010x} is not an instruction")
+    row, values = decoded
+    registers: dict[str, Sequence[Hashable]] = {}
+    for name, operand in row.operands.items():
+        first = values[name] - values[name] % operand.span
+        is_zero = operand.kind == "scalar" and first == 0
+        registers[name] = () if is_zero else range(first, first + operand.span)
+    predicted = row.name == "jal" or values.get("target", 0) < 0 or row.name == "loop"
+    return Demand.of(row, registers, values.get("count", 0)), predicted
