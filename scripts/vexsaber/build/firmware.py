@@ -1,0 +1,120 @@
+"""Build firmware for a SoC: a user's program, or the request server round any functions."""
+
+import functools
+from collections.abc import Sequence
+from pathlib import Path
+
+from vexsaber import toolchain
+from vexsaber.build.compiler import STRICT, Sources, compile_sources
+from vexsaber.build.image import Footprint, Image, read_footprint, read_symbol
+from vexsaber.build.includes import generated_includes
+from vexsaber.cache import cached
+from vexsaber.errors import InputError
+from vexsaber.paths import SW
+from vexsaber.soc import RAM_BASE, RAM_BYTES, Soc
+from vexsaber.steps import run_step
+
+__all__ = ["Sources", "build_program", "build_server", "compile_for", "flags", "footprint"]
+
+LINKER_SCRIPT = SW / "platform" / "firmware.ld"
+# Hidden, so that a server image, which keeps every exported symbol, takes only what it uses.
+PLATFORM = Sources(
+    files=[SW / "platform" / name for name in ("start.S", "link.c", "libc.c", "string.c")],
+    flags=(*STRICT, "-fvisibility=hidden", "-fno-tree-loop-distribute-patterns"),
+)
+_SERVER = Sources(files=[SW / "apps" / name for name in ("server.c", "measure.S", "coins.c")])
+
+# With the older ISA specification, rv32im includes the CSR instructions and still finds its multilib.
+_FLAGS = ("-march=rv32im", "-mabi=ilp32", "-misa-spec=2.2", "-O2", "-ffunction-sections", "-fdata-sections")
+_MIN_STACK_BYTES = 1024
+_STACK_GRAIN = 256  # no section is aligned more strictly, so moving the program keeps its size
+
+
+def flags() -> tuple[str, ...]:
+    """The compiler's flags, the same on every rung."""
+    return (*_FLAGS, f"--specs={c_library(toolchain.gcc())}.specs")
+
+
+@functools.cache
+def c_library(gcc: Path) -> str:
+    """The name of the specs file that selects the C library: picolibc's, or else newlib's."""
+    for name in ("picolibc", "nosys"):
+        if Path(
+            run_step("Looking for a C library", [gcc, f"-print-file-name={name}.specs"]).strip()
+        ).is_absolute():
+            return name
+    raise InputError(f"{gcc} has neither picolibc nor newlib. Run\n  {toolchain.APT_COMMAND}")
+
+
+def compile_for(soc: Soc, *groups: Sources) -> list[Path]:
+    features = Sources(defines=[f"VX_HAS_{group.upper()}" for group in sorted(soc.groups)], flags=())
+    return [
+        file for sources in groups for file in compile_sources(toolchain.gcc(), flags(), sources + features)
+    ]
+
+
+@functools.cache
+def _platform_objects(*, server: bool) -> list[Path]:
+    groups = [PLATFORM, _SERVER] if server else [PLATFORM]
+    return [file for sources in groups for file in compile_sources(toolchain.gcc(), flags(), sources)]
+
+
+def build_program(sources: Sources | Sequence[Sources], soc: Soc) -> Image:
+    """An image that runs the sources' `main`."""
+    return _link([*_platform_objects(server=False), *_objects(sources, soc)], soc, [])
+
+
+def build_server(sources: Sources | Sequence[Sources], soc: Soc) -> Image:
+    """An image in which a `Session` can call any global function of the sources."""
+    return _link([*_platform_objects(server=True), *_objects(sources, soc)], soc, ["-Wl,--gc-keep-exported"])
+
+
+def footprint(image: Image, functions: Sequence[str]) -> Footprint:
+    """The size of these functions and of all that they reach, without the platform and the server."""
+    roots = [next(f.name for f in image.functions if f.address == image.address(name)) for name in functions]
+    options = [f"-Wl,--entry={roots[0]}", *(f"-Wl,--undefined={name}" for name in roots)]
+    objects = [file for file in image.objects if file.name != "start.S.o"]
+
+    def build(folder: Path) -> None:
+        _run_linker(objects, options, folder / "part.elf", _MIN_STACK_BYTES)
+
+    return read_footprint(cached("footprint", (image.elf, roots), build) / "part.elf")
+
+
+def _objects(sources: Sources | Sequence[Sources], soc: Soc) -> list[Path]:
+    return compile_for(soc, *([sources] if isinstance(sources, Sources) else sources))
+
+
+def _link(objects: Sequence[Path], soc: Soc, options: Sequence[str]) -> Image:
+    def build(folder: Path) -> None:
+        elf = folder / "firmware.elf"
+        _run_linker(objects, [*options, "-Wl,--defsym=VX_RAM_BYTES=0x70000000"], elf, _MIN_STACK_BYTES)
+        size = read_symbol(elf, "vx_program_end") - RAM_BASE - _MIN_STACK_BYTES
+        stack_bytes = (RAM_BYTES - size) // _STACK_GRAIN * _STACK_GRAIN
+        if stack_bytes < _MIN_STACK_BYTES:
+            raise InputError(
+                f"the firmware does not fit in RAM: its code and static data take {size:,} bytes, "
+                f"and {RAM_BYTES:,} must hold those and a stack"
+            )
+        _run_linker(objects, options, elf, stack_bytes)
+
+    key = objects, options, LINKER_SCRIPT, flags(), toolchain.version(toolchain.gcc()), Path(__file__)
+    return Image.load(cached("firmware", key, build) / "firmware.elf", soc, tuple(objects))
+
+
+def _run_linker(objects: Sequence[Path], options: Sequence[str], elf: Path, stack_bytes: int) -> None:
+    layout = [
+        f"-Wl,--defsym=vx_stack_bytes={stack_bytes}",
+        f"-L{generated_includes()}",
+        "-T",
+        str(LINKER_SCRIPT),
+    ]
+    command = [
+        str(toolchain.gcc()),
+        *flags(),
+        "-nostartfiles",
+        "-Wl,--gc-sections,--nmagic",
+        *options,
+        *layout,
+    ]
+    run_step("Linking the firmware", [*command, *objects, "-lm", "-o", elf])

@@ -1,0 +1,126 @@
+"""A linked firmware image, read from its ELF file."""
+
+import bisect
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from elftools.common.exceptions import ELFError
+from elftools.elf.constants import SH_FLAGS
+from elftools.elf.elffile import ELFFile
+from elftools.elf.sections import SymbolTableSection
+
+from vexsaber.errors import InputError
+from vexsaber.soc import RAM_BASE, RAM_BYTES, Soc
+
+_COMPRESSED_INSTRUCTIONS = 1  # a bit of e_flags
+
+
+class Function(NamedTuple):
+    address: int
+    name: str
+
+
+@dataclass(frozen=True)
+class Footprint:
+    code_bytes: int  # instructions, tables and initial values
+    static_bytes: int  # writable data
+
+
+@dataclass(frozen=True)
+class Image:
+    soc: Soc  # what it was built for
+    segments: Sequence[tuple[int, bytes]]  # addresses and contents
+    symbols: Mapping[str, int] = field(default_factory=dict)
+    functions: Sequence[Function] = ()  # by address
+    elf: Path | None = None
+    objects: tuple[Path, ...] = ()  # what it was linked from, if it was built here
+
+    @classmethod
+    def load(cls, elf: Path, soc: Soc, objects: tuple[Path, ...] = ()) -> "Image":
+        try:
+            with elf.open("rb") as stream:
+                file = ELFFile(stream)
+                _require_runnable(elf, file)
+                loaded = [part for part in file.iter_segments("PT_LOAD") if part["p_filesz"]]
+                segments = [
+                    _inside_ram(elf, part["p_paddr"], part.data(), part["p_filesz"]) for part in loaded
+                ]
+                return cls(soc, segments, *read_symbols(file), elf, objects)
+        except ELFError as error:
+            raise InputError(f"{elf} is not a complete ELF file: {error}") from error
+
+    def address(self, symbol: str) -> int:
+        if symbol not in self.symbols:
+            raise InputError(f"the firmware does not define {symbol}")
+        return self.symbols[symbol]
+
+    def function_at(self, address: int) -> Function | None:
+        index = bisect.bisect_right(self.functions, address, key=lambda function: function.address)
+        return self.functions[index - 1] if index and self.word_at(address) is not None else None
+
+    def locate(self, address: int) -> str:
+        function = self.function_at(address)
+        return f"{address:#010x}" + (
+            f" ({function.name}+{address - function.address:#x})" if function else ""
+        )
+
+    def word_at(self, address: int) -> int | None:
+        for start, data in self.segments:
+            if start <= address <= start + len(data) - 4:
+                return int.from_bytes(data[address - start : address - start + 4], "little")
+        return None
+
+
+def _require_runnable(elf: Path, file: ELFFile) -> None:
+    if (file["e_machine"], file.elfclass, file["e_type"]) != ("EM_RISCV", 32, "ET_EXEC"):
+        raise InputError(f"{elf} is not a linked 32-bit RISC-V program")
+    if file["e_flags"] & _COMPRESSED_INSTRUCTIONS:
+        raise InputError(f"{elf} uses compressed instructions; build it with -march=rv32im")
+    if file["e_entry"] != RAM_BASE:
+        raise InputError(f"{elf} starts at {file['e_entry']:#x}, but the SoC starts at {RAM_BASE:#x}")
+
+
+def _inside_ram(elf: Path, address: int, data: bytes, size: int) -> tuple[int, bytes]:
+    if len(data) < size:
+        raise InputError(f"{elf} is truncated")
+    if address < RAM_BASE or address + size > RAM_BASE + RAM_BYTES:
+        raise InputError(
+            f"{elf} loads {size:,} bytes at {address:#x}, "
+            f"outside the {RAM_BYTES // 1024} KiB of RAM at {RAM_BASE:#x}"
+        )
+    return address, data
+
+
+def read_symbols(file: ELFFile) -> tuple[dict[str, int], list[Function]]:
+    """Every symbol's address, and the functions: typed as such, or global labels in code."""
+    table = file.get_section_by_name(".symtab")
+    if not isinstance(table, SymbolTableSection):
+        return {}, []
+    code = {n for n, part in enumerate(file.iter_sections()) if part["sh_flags"] & SH_FLAGS.SHF_EXECINSTR}
+    symbols, functions = {}, {}
+    for symbol in table.iter_symbols():  # locals come first, so a global of the same name wins
+        info, address = symbol["st_info"], symbol["st_value"]
+        if symbol["st_shndx"] == "SHN_UNDEF" or info["type"] == "STT_FILE":
+            continue
+        symbols[symbol.name] = address
+        is_label = info["type"] == "STT_NOTYPE" and info["bind"] != "STB_LOCAL" and symbol["st_shndx"] in code
+        if info["type"] == "STT_FUNC" or (is_label and address not in functions):
+            functions[address] = symbol.name
+    return symbols, sorted(Function(*item) for item in functions.items())
+
+
+def read_footprint(elf: Path) -> Footprint:
+    code = static = 0
+    with elf.open("rb") as stream:
+        for section in ELFFile(stream).iter_sections():
+            if section["sh_flags"] & SH_FLAGS.SHF_ALLOC and section.name not in (".heap", ".reset"):
+                code += section["sh_size"] * (section["sh_type"] != "SHT_NOBITS")
+                static += section["sh_size"] * bool(section["sh_flags"] & SH_FLAGS.SHF_WRITE)
+    return Footprint(code, static)
+
+
+def read_symbol(elf: Path, name: str) -> int:
+    with elf.open("rb") as stream:
+        return read_symbols(ELFFile(stream))[0][name]

@@ -1,0 +1,142 @@
+"""Measuring and checking a key-encapsulation mechanism, given its sizes and its reference."""
+
+import functools
+from abc import abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from vexsaber.errors import InputError
+from vexsaber.reference.drbg import SEED_BYTES, Drbg, official_seeds
+from vexsaber.schemes.base import Case, Scheme, Suite, expect
+from vexsaber.schemes.rsp import Record, read_records
+from vexsaber.targets import Argument, Call, In, Out, Session
+
+SS_BYTES = 32
+_ANSWER_FIELDS = {"seed", "pk", "sk", "ct", "ss"}
+_DECAPSULATION_FIELDS = {"sk", "ct", "ss"}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Kem(Scheme):
+    pk_bytes: int
+    sk_bytes: int
+    ct_bytes: int
+    # The sizes of an operation's requests to NIST's generator, whose output depends on them.
+    keygen_draws: tuple[int, ...]
+    encaps_draws: tuple[int, ...]
+
+    @abstractmethod
+    def keygen(self, coins: bytes) -> tuple[bytes, bytes]:
+        """The reference's public and secret key."""
+
+    @abstractmethod
+    def encaps(self, pk: bytes, coins: bytes) -> tuple[bytes, bytes]:
+        """The reference's ciphertext and shared secret."""
+
+    @abstractmethod
+    def decaps(self, sk: bytes, ct: bytes) -> bytes:
+        """The reference's shared secret."""
+
+    @property
+    def api(self) -> Sequence[str]:
+        return "crypto_kem_keypair", "crypto_kem_enc", "crypto_kem_dec"
+
+    def run_keygen(self, session: Session, coins: bytes, misalign: int = 0) -> Call:
+        """Outputs: pk, sk."""
+        keys = Out(self.pk_bytes, misalign), Out(self.sk_bytes, misalign)
+        return call_with_coins(session, "crypto_kem_keypair", keys, In(coins, misalign))
+
+    def run_encaps(self, session: Session, pk: bytes, coins: bytes, misalign: int = 0) -> Call:
+        """Outputs: ct, ss."""
+        buffers = Out(self.ct_bytes, misalign), Out(SS_BYTES, misalign), In(pk, misalign)
+        return call_with_coins(session, "crypto_kem_enc", buffers, In(coins, misalign))
+
+    def run_decaps(self, session: Session, sk: bytes, ct: bytes, misalign: int = 0) -> Call:
+        """Outputs: ss."""
+        return session.call("crypto_kem_dec", Out(SS_BYTES, misalign), In(ct, misalign), In(sk, misalign))
+
+    def coins(self, seed: bytes) -> tuple[bytes, bytes]:
+        """What key generation and then encapsulation draw from NIST's generator."""
+        drbg = Drbg(seed)
+        keygen = b"".join(map(drbg.random_bytes, self.keygen_draws))
+        return keygen, b"".join(map(drbg.random_bytes, self.encaps_draws))
+
+    def exercise(self, session: Session, seed: int) -> dict[str, Call]:
+        answer = _reference_answer(self, seed)
+        calls = self.check(session, answer)
+        if seed == 0:  # or a decapsulation that skipped its re-encryption would pass, and look fast
+            ct = answer["ct"][:-1] + bytes([answer["ct"][-1] ^ 1])
+            rejection = self.run_decaps(session, answer["sk"], ct)
+            expect("the ss of an invalid ciphertext", rejection.outputs[0], self.decaps(answer["sk"], ct))
+        return calls
+
+    def check(self, session: Session, answer: Mapping[str, bytes]) -> dict[str, Call]:
+        """Run the operations that a known answer covers: all three if it has a seed."""
+
+        def checked(op: str, call: Call, *fields: str) -> dict[str, Call]:
+            expect(f"the status of {op}", call.value, 0)
+            for field, output in zip(fields, call.outputs, strict=True):
+                expect(f"{field} from {op}", output, answer[field])
+            return {op: call}
+
+        calls: dict[str, Call] = {}
+        if "seed" in answer:
+            keygen_coins, encaps_coins = self.coins(answer["seed"])
+            calls |= checked("keygen", self.run_keygen(session, keygen_coins), "pk", "sk")
+            calls |= checked("encaps", self.run_encaps(session, answer["pk"], encaps_coins), "ct", "ss")
+        return calls | checked("decaps", self.run_decaps(session, answer["sk"], answer["ct"]), "ss")
+
+    def known_answers(self, file: Path | None, expected: Path | None) -> Suite:
+        if expected:
+            raise InputError("--expected goes with an ACVP file; an .rsp file holds its own answers")
+        if file is None:
+            return Suite([self._reference_case(count) for count in range(len(_seeds()))])
+        return Suite([self._file_case(file, record) for record in read_records(file)])
+
+    def _reference_case(self, count: int) -> Case:
+        return Case(f"count = {count}", lambda session: self.check(session, _reference_answer(self, count)))
+
+    def _file_case(self, file: Path, record: Record) -> Case:
+        where = f"{file}, line {record.line}: case {record.count}"
+        present = {name for name, value in record.fields.items() if value}
+        wanted = _ANSWER_FIELDS if present & {"seed", "pk"} else _DECAPSULATION_FIELDS
+        if missing := wanted - present:
+            raise InputError(
+                f"{where} lacks {', '.join(sorted(missing))}: "
+                "the file is truncated, or holds no answers of a KEM"
+            )
+        sizes = {
+            "pk": self.pk_bytes,
+            "sk": self.sk_bytes,
+            "ct": self.ct_bytes,
+            "seed": SEED_BYTES,
+            "ss": SS_BYTES,
+        }
+        for name, size in sizes.items():
+            if name in wanted and len(record.fields[name]) != size:
+                raise InputError(
+                    f"{where}: {name} has {len(record.fields[name])} bytes, but {self.name} takes {size}. "
+                    "The file is for another --scheme, or truncated."
+                )
+        answer = {name: record.fields[name] for name in wanted}
+        return Case(f"count = {record.count}", lambda session: self.check(session, answer))
+
+
+def call_with_coins(session: Session, function: str, arguments: Sequence[Argument], coins: In) -> Call:
+    """Call the `_derand` form. Code from elsewhere may have none, and draws the coins from randombytes."""
+    if f"{function}_derand" in session.image.symbols:
+        return session.call(f"{function}_derand", *arguments, coins)
+    return session.call(function, *arguments, coins=coins.data)
+
+
+_seeds = functools.cache(official_seeds)
+
+
+@functools.cache
+def _reference_answer(kem: Kem, count: int) -> Mapping[str, bytes]:
+    seed = _seeds()[count]
+    keygen_coins, encaps_coins = kem.coins(seed)
+    pk, sk = kem.keygen(keygen_coins)
+    ct, ss = kem.encaps(pk, encaps_coins)
+    return {"seed": seed, "pk": pk, "sk": sk, "ct": ct, "ss": ss}

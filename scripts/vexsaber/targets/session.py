@@ -1,0 +1,121 @@
+"""Call and measure the functions of an image that runs the request server, sw/apps/server.c."""
+
+import itertools
+import struct
+import time
+from dataclasses import dataclass
+
+from vexsaber.build.image import Image
+from vexsaber.errors import InputError, ResultError
+from vexsaber.protocol import MAX_PAYLOAD, Decoder, Frame, Kind, words
+from vexsaber.soc import RAM_BASE, Soc
+from vexsaber.targets.arguments import ALIGNMENT, Arena, Argument
+from vexsaber.targets.link import Link
+from vexsaber.targets.traps import reported_trap
+
+STACK_PAINT = 0x6B5D_C9E7
+_REGISTER_ARGUMENTS = 8
+_SERVER_STACK_BYTES = 256
+
+
+@dataclass(frozen=True)
+class Call:
+    function: str
+    value: int  # a0, signed
+    outputs: list[bytes]  # one for each Out and InOut
+    cycles: int
+    instructions: int
+    stack_bytes: int
+    stack_pointer: int  # at the call
+    printed: bytes
+
+
+class Session:
+    """Requests are repeated until answered, so a line that loses or damages bytes only costs time."""
+
+    def __init__(self, link: Link, image: Image, soc: Soc) -> None:
+        self.image = image
+        self.soc = soc
+        self._link = link
+        self._decoder = Decoder()
+        self._sequence = itertools.cycle(range(1 << 16))
+        self._printed = b""
+        self._painted_until = RAM_BASE
+
+    def call(self, function: str, *arguments: Argument, coins: bytes | None = None) -> Call:
+        """Run `function`. `coins` are what its calls of randombytes draw from."""
+        address = self.image.address(function)
+        arena = Arena([*arguments, coins or 0], self.image.address("vx_stack_top") - _SERVER_STACK_BYTES)
+        *values, coins_address = arena.values
+        in_registers = (values + [0] * _REGISTER_ARGUMENTS)[:_REGISTER_ARGUMENTS]
+        on_stack = words(*values[_REGISTER_ARGUMENTS:])
+        on_stack += bytes(-len(on_stack) % ALIGNMENT)
+        stack_pointer = arena.start - len(on_stack)
+        if stack_pointer <= RAM_BASE:
+            raise InputError(f"the arguments of {function} do not fit in the RAM that the firmware leaves")
+
+        if self._painted_until < stack_pointer:
+            self._paint(self._painted_until, stack_pointer)
+        self._painted_until = RAM_BASE  # unless the call completes
+        self.write(stack_pointer, on_stack + arena.content)
+        self.write(self.image.address("vx_coins"), words(coins_address, len(coins or b"")))
+        self._printed = b""
+        answer = self._request(Kind.CALL, words(address, stack_pointer, *in_registers))
+        value, cycles, instructions, clobbered = struct.unpack("<i3I", answer)
+        printed = self._printed
+        deepest = self._painted_until = self._first_unpainted(RAM_BASE, stack_pointer)
+
+        if clobbered:
+            raise ResultError(f"{function} did not restore sp and s0 to s11")
+        if (coins_left := self.read_word(self.image.address("vx_coins") + 4)) < 0:
+            given = len(coins or b"")
+            raise ResultError(f"{function} drew {given - coins_left} random bytes, not {given}")
+        outputs = arena.outputs(function, self.read(arena.start, len(arena.content)))
+        return Call(
+            function, value, outputs, cycles, instructions, stack_pointer - deepest, stack_pointer, printed
+        )
+
+    def read(self, address: int, length: int) -> bytes:
+        return b"".join(
+            self._request(Kind.READ, words(address + offset, min(MAX_PAYLOAD, length - offset)))
+            for offset in range(0, length, MAX_PAYLOAD)
+        )
+
+    def read_word(self, address: int) -> int:
+        return int.from_bytes(self.read(address, 4), "little", signed=True)
+
+    def write(self, address: int, data: bytes) -> None:
+        step = MAX_PAYLOAD - 4
+        for offset in range(0, len(data), step):
+            self._request(Kind.WRITE, words(address + offset) + data[offset : offset + step])
+
+    def _paint(self, start: int, end: int) -> None:
+        self._request(Kind.FILL, words(start, end, STACK_PAINT))
+
+    def _first_unpainted(self, start: int, end: int) -> int:
+        return int.from_bytes(self._request(Kind.SCAN, words(start, end, STACK_PAINT)), "little")
+
+    def _request(self, kind: Kind, payload: bytes) -> bytes:
+        request = Frame(kind, next(self._sequence), payload)
+        deadline = time.monotonic() + self._link.patience
+        received = b""
+        while time.monotonic() < deadline:
+            if not received:
+                self._link.send(request.encode())
+            received = self._link.receive()
+            for item in self._decoder.feed(received):
+                if isinstance(item, bytes):
+                    self._printed += item
+                elif (item.kind, item.sequence) == (request.kind, request.sequence):
+                    return item.payload
+                elif item.kind == Kind.TRAP:
+                    raise reported_trap(self.image, self.soc, item.payload)
+                elif item.kind == Kind.EXIT:
+                    status, _ = struct.unpack("<iI", item.payload)
+                    text = self._printed.decode(errors="replace")
+                    raise ResultError(
+                        f"the firmware exited with status {status} during a call\n{text}".strip()
+                    )
+        raise ResultError(
+            f"the firmware gave no answer for {self._link.patience:g} s: it hangs, or the line is down"
+        )

@@ -1,0 +1,65 @@
+"""What a simulator and a board have in common."""
+
+import math
+import struct
+import time
+import zlib
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+
+from vexsaber.build.image import Image
+from vexsaber.errors import ResultError
+from vexsaber.protocol import END, Decoder, Kind
+from vexsaber.soc import Soc
+from vexsaber.targets.link import Link
+from vexsaber.targets.session import Session
+from vexsaber.targets.traps import reported_trap
+
+
+class Halted(ResultError):
+    """The firmware raised the halt pin without a report, as a program built elsewhere may."""
+
+
+class Target(ABC):
+    soc: Soc  # the hardware, which may have more than the firmware was built for
+    description: str  # where figures come from, for tables and result files
+
+    @abstractmethod
+    def boot(self, image: Image) -> AbstractContextManager[Link]:
+        """Load `image` and start it from reset."""
+
+    @contextmanager
+    def start(self, image: Image) -> Iterator[Session]:
+        """Boot an image of the request server."""
+        with self.boot(image) as link:
+            yield Session(link, image, self.soc)
+
+    def run(self, image: Image, write: Callable[[bytes], object]) -> int:
+        """Run a program to its end, pass its output to `write`, and return its exit status."""
+        try:
+            with self.boot(image) as link:
+                return self._follow(link, image, write)
+        except Halted:
+            return 0
+
+    def _follow(self, link: Link, image: Image, write: Callable[[bytes], object]) -> int:
+        decoder, crc = Decoder(), 0
+        deadline = time.monotonic() + link.patience
+        while time.monotonic() < deadline:
+            if received := link.receive():
+                deadline = time.monotonic() + link.patience
+            else:
+                link.send(bytes([END]))  # a halted program repeats its report
+            for item in decoder.feed(received):
+                if isinstance(item, bytes):
+                    write(item)
+                    crc = zlib.crc32(item, crc)
+                elif item.kind == Kind.TRAP:
+                    raise reported_trap(image, self.soc, item.payload)
+                elif item.kind == Kind.EXIT:
+                    status, sent_crc = struct.unpack("<iI", item.payload)
+                    if sent_crc != crc and link.patience != math.inf:
+                        raise ResultError("the serial line damaged the program's output; run it again")
+                    return int(status)
+        raise ResultError(f"the program was silent for {link.patience:g} s: it hangs, or the line is down")

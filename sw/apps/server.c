@@ -1,0 +1,70 @@
+/*
+ * The request server. It knows no scheme: the host lays arguments out in free RAM and names a
+ * function by address. vexsaber/targets/session.py is the other end.
+ */
+#include <string.h>
+
+#include "platform/link.h"
+
+typedef struct {
+    uint32_t function, stack_pointer, arguments[8];
+} call_request;
+
+typedef struct {
+    uint32_t value, cycles, instructions;
+    uint32_t clobbered; /* nonzero if the function changed sp or a callee-saved register */
+} call_result;
+
+call_result vx_measure(const call_request *request);
+
+/* In both of these, `range` is the first address, the end address and a word. */
+static void fill(const uint32_t range[3]) {
+    const uint32_t pattern = range[2];
+    for (uint32_t *word = (uint32_t *)range[0], *end = (uint32_t *)range[1]; word != end; word++) {
+        *word = pattern;
+    }
+}
+
+static uint32_t first_other(const uint32_t range[3]) {
+    const uint32_t *word = (const uint32_t *)range[0];
+    while (word != (const uint32_t *)range[1] && *word == range[2]) {
+        word++;
+    }
+    return (uint32_t)word;
+}
+
+int main(void) {
+    static vx_frame request;
+    const uint32_t *const payload = request.payload;
+    call_result result = {0};
+    int32_t previous = -1;
+    for (;;) {
+        const size_t length = vx_receive(&request);
+        switch (request.header.kind) {
+        case VX_FRAME_WRITE:
+            memcpy((void *)payload[0], payload + 1, length - sizeof payload[0]);
+            vx_send(request.header, NULL, 0);
+            break;
+        case VX_FRAME_READ:
+            vx_send(request.header, (const void *)payload[0], payload[1]);
+            break;
+        case VX_FRAME_FILL:
+            fill(payload);
+            vx_send(request.header, NULL, 0);
+            break;
+        case VX_FRAME_SCAN: {
+            const uint32_t address = first_other(payload);
+            vx_send(request.header, &address, sizeof address);
+            break;
+        }
+        case VX_FRAME_CALL:
+            /* The host repeats a request until it is answered. Only a call must not run twice. */
+            if (request.header.sequence != previous) {
+                result = vx_measure((const call_request *)payload);
+            }
+            vx_send(request.header, &result, sizeof result);
+            break;
+        }
+        previous = request.header.sequence;
+    }
+}
