@@ -172,7 +172,9 @@ def _memory_conflicts(block: Sequence[Operation]) -> Iterator[tuple[int, int]]:
             (stores if memory == "store" else loads)[base.region].append(access)
         for register in operation.writes:
             if register.kind == "scalar":
-                addresses[register] = _Address(position, 0) if step is None else _Address(anchor, distance + step)
+                addresses[register] = (
+                    _Address(position, 0) if step is None else _Address(anchor, distance + step)
+                )
 
 
 def _step(operation: Operation) -> int | None:

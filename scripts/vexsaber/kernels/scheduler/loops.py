@@ -65,7 +65,9 @@ class _Scheduler:
             if isinstance(piece, Loop):
                 result.append(piece)
             else:
-                result += best_order(Block(without_dead_scalars(piece, live), live, self._vector_limit), self._idle)
+                result += best_order(
+                    Block(without_dead_scalars(piece, live), live, self._vector_limit), self._idle
+                )
         return result
 
     def _loop(self, loop: Loop, live_after: Set[Register]) -> list[Item]:
@@ -104,7 +106,9 @@ class _Scheduler:
                 second = self._trip(first, [*order, branch])
                 period = self._trip(second, [*order, branch]).cycle - second.cycle
                 closed = Loop(rotated.trips, [*order, branch], counter)
-                yield _Rotation(period * loop.trips // copies, [_set(counter, closed.trips), *head, closed, *tail])
+                yield _Rotation(
+                    period * loop.trips // copies, [_set(counter, closed.trips), *head, closed, *tail]
+                )
 
     @staticmethod
     def _trip(pipeline: Pipeline, body: Sequence[Operation]) -> Pipeline:

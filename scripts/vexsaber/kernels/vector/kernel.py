@@ -1,10 +1,10 @@
 """Write a vector kernel in natural order, on virtual registers. See docs/kernels.md.
 
-    k = Kernel("add_one", soc, lane_bits=16)
-    out, source = k.arguments(2)
-    with k.loop(32, {out: 16, source: 16}):
-        k.vst(k.vadd(k.vld(source), 1), out)
-    text = assembly(k)
+k = Kernel("add_one", soc, lane_bits=16)
+out, source = k.arguments(2)
+with k.loop(32, {out: 16, source: 16}):
+    k.vst(k.vadd(k.vld(source), 1), out)
+text = assembly(k)
 """
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -95,7 +95,9 @@ class Kernel:
         bits = bits or self.lane_bits
         numbers = [str(signed(value, bits)) for value in values]
         directive = {8: ".byte", 16: ".half", 32: ".word"}[bits]
-        rows = "".join(f"    {directive} {', '.join(numbers[at : at + 8])}\n" for at in range(0, len(numbers), 8))
+        rows = "".join(
+            f"    {directive} {', '.join(numbers[at : at + 8])}\n" for at in range(0, len(numbers), 8)
+        )
         symbol = f"table_{sha256(rows.encode()).hexdigest()[:12]}"
         section = f'.section .rodata.{symbol}, "aG", @progbits, {symbol}, comdat'
         self.tables[symbol] = f"{section}\n.balign 4\n.weak {symbol}\n{symbol}:\n{rows}"
@@ -132,7 +134,10 @@ class Kernel:
         group = tuple(vectors)
         if group[0].group != group:
             group = _grouped(
-                [self.copy(each) if each.group or each in group[:at] else each for at, each in enumerate(group)]
+                [
+                    self.copy(each) if each.group or each in group[:at] else each
+                    for at, each in enumerate(group)
+                ]
             )
         for member in group:
             self._instruction(f"vst{len(group)}", member, base, offset)
@@ -212,7 +217,9 @@ class Kernel:
             return self.constant(signed(value, bits))
         return value
 
-    def _append(self, row: Instruction, arguments: Mapping[str, Argument], keeps_lanes: bool = False) -> Operation:
+    def _append(
+        self, row: Instruction, arguments: Mapping[str, Argument], keeps_lanes: bool = False
+    ) -> Operation:
         for name, value in arguments.items():
             operand = row.operands[name]
             kind = value.kind if isinstance(value, Register) else "immediate"
@@ -238,4 +245,4 @@ def assembly(*kernels: Kernel) -> str:
     """One source file with these kernels and their tables."""
     tables = {symbol: text for kernel in kernels for symbol, text in kernel.tables.items()}
     functions = [kernel.compiled().assembly() for kernel in kernels]
-    return "\n".join(['#include <vexsaber/isa.inc>\n', *functions, *tables.values()])
+    return "\n".join(["#include <vexsaber/isa.inc>\n", *functions, *tables.values()])

@@ -52,7 +52,9 @@ class Ntt:
             raise KernelError(f"{ring.root} does not have order {2 << ring.layers} modulo {ring.modulus}")
         between_vectors = min(ring.layers, self.vectors.bit_length() - 1)
         merged = 3 if self.k.vector_registers > 8 else 2
-        self.passes = [range(at, min(at + merged, between_vectors)) for at in range(0, between_vectors, merged)]
+        self.passes = [
+            range(at, min(at + merged, between_vectors)) for at in range(0, between_vectors, merged)
+        ]
         self.transposed = range(between_vectors, ring.layers)
         if 1 << len(self.transposed) > WORDS:
             raise KernelError(f"{ring.layers} layers would split the words of a {ring.size}-lane polynomial")
@@ -71,7 +73,9 @@ class Ntt:
         port = Vectors(self.k, data)
         return self.first_pass(target or port, port, bound, inverse_factor=factor)
 
-    def first_pass(self, target: Target, source: Source, bound: int, inverse_factor: int | None = None) -> int:
+    def first_pass(
+        self, target: Target, source: Source, bound: int, inverse_factor: int | None = None
+    ) -> int:
         """The outermost layers, whose twiddles are the same for every tile. The inverse scales here."""
         layers, inverse = self.passes[0], inverse_factor is not None
         factors = self._factors(layers, 0, inverse)
@@ -89,7 +93,9 @@ class Ntt:
                 tile = self.butterflies(tile, twiddles, inverse)
                 if scale is not None:
                     half = len(tile) // 2
-                    tile[:half] = [self.arithmetic.scale(x, self.arithmetic.encode(scale)) for x in tile[:half]]
+                    tile[:half] = [
+                        self.arithmetic.scale(x, self.arithmetic.encode(scale)) for x in tile[:half]
+                    ]
                 for index, value in zip(indices, tile, strict=True):
                     self.store(target, index, value)
             for port in dict.fromkeys([source, target]):
@@ -114,9 +120,13 @@ class Ntt:
             )
             with self.k.loop(1 << layers.start, unroll=(1, 2) if count * stride == 1 else (1,)):
                 twiddles = self._scalar_twiddles(table, len(layers))
-                for first in (self.vectors * each + column for each in range(count) for column in range(stride)):
+                for first in (
+                    self.vectors * each + column for each in range(count) for column in range(stride)
+                ):
                     indices = range(first, first + span, stride)
-                    tile = self.butterflies([Value(port.load(index), bound) for index in indices], twiddles, inverse)
+                    tile = self.butterflies(
+                        [Value(port.load(index), bound) for index in indices], twiddles, inverse
+                    )
                     tile = self.make_room(tile, self.passes[number - 1]) if inverse else tile
                     for index, value in zip(indices, tile, strict=True):
                         port.store(index, value.register)
@@ -151,7 +161,9 @@ class Ntt:
                 if inverse and x.bound + y.bound > arithmetic.limit:
                     y = arithmetic.reduce(y)
                 butterfly = arithmetic.gentleman_sande if inverse else arithmetic.cooley_tukey
-                tile[low], tile[low + distance] = butterfly(x, y, twiddles[(1 << depth) - 1 + low // (2 * distance)])
+                tile[low], tile[low + distance] = butterfly(
+                    x, y, twiddles[(1 << depth) - 1 + low // (2 * distance)]
+                )
         return tile
 
     def make_room(self, tile: Sequence[Value], next_layers: range) -> list[Value]:
@@ -176,7 +188,9 @@ class Ntt:
 
     def twiddle_table(self, inverse: bool) -> Register:
         """A pointer for `vector_twiddles`."""
-        return self.k.table(lane for tile in range(self.vectors // WORDS) for lane in self._tile_lanes(tile, inverse))
+        return self.k.table(
+            lane for tile in range(self.vectors // WORDS) for lane in self._tile_lanes(tile, inverse)
+        )
 
     def vector_twiddles(self, table: Register) -> list[Factor]:
         """Those of the next transposed tile."""

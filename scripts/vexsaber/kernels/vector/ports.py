@@ -63,7 +63,9 @@ class Fields:
     loop, every run must be as long as the advance.
     """
 
-    def __init__(self, k: Kernel, base: Register, width: int, *, signed: bool = False, offset: int = 0) -> None:
+    def __init__(
+        self, k: Kernel, base: Register, width: int, *, signed: bool = False, offset: int = 0
+    ) -> None:
         self._k = k
         self._base = base
         self._offset = offset

@@ -1,0 +1,1 @@
+"""The schemes in plain Python, to read and to check against. They import nothing from the rest."""
