@@ -31,7 +31,7 @@ struct Report {
 class Machine {
   public:
     explicit Machine(VerilatedContext &context) : context(context), soc(&context) {
-#define LANE(n) &soc.rootp->Soc__DOT__ram__DOT__lane_##n[0]
+#define LANE(n) &soc.rootp->Soc__DOT__ram_1__DOT__lane_##n[0]
         lanes = {LANE(0), LANE(1), LANE(2),  LANE(3),  LANE(4),  LANE(5),  LANE(6),  LANE(7),
                  LANE(8), LANE(9), LANE(10), LANE(11), LANE(12), LANE(13), LANE(14), LANE(15)};
         if (const std::string path = option("trace"); !path.empty()) {

@@ -15,7 +15,10 @@ from vexsaber.paths import RTL
 from vexsaber.soc import Soc
 from vexsaber.steps import run_step
 
-_VERILATOR_FLAGS = ("--cc", "-O3", "--x-assign", "fast", "--x-initial", "unique", "--no-timing", "-Wno-fatal")
+_VERILATOR_FLAGS = (
+    *("--cc", "-O3", "--x-assign", "fast", "--x-initial", "unique", "--no-timing", "-Wno-fatal"),
+    *("--flatten", "--public-ignore"),  # VexRiscv marks signals as public, which stops their optimisation
+)
 _CXX_FLAGS = ("-std=gnu++17", "-fcf-protection=none", "-fno-pie", "-DVL_TIME_CONTEXT")
 _RUNTIME = ("verilated.cpp", "verilated_threads.cpp", "verilated_vcd_c.cpp", "verilated_dpi.cpp")
 
