@@ -42,6 +42,13 @@ class Soc:
         return self.groups.issuperset(groups)
 
     @property
+    def vector_unit(self) -> "Soc":
+        """Only what a vector kernel depends on, so that SoCs with equal units share their kernels."""
+        groups = table.load().groups
+        kept = frozenset(name for name in self.groups if "helium" in (name, groups[name].needs))
+        return Soc("vector", kept, self.beats, self.overlap) if kept else Soc("vector", kept)
+
+    @property
     def features(self) -> int:
         """The value of the `features` register."""
         word = sum(1 << table.load().groups[group].bit for group in self.groups)

@@ -21,18 +21,4 @@ ALWAYS_INLINE int32_t binomial_field(const word *group, unsigned index, unsigned
     return (int32_t)(raised >> 2 * eta * (index % together) & ((1u << 2 * eta) - 1)) - (int32_t)eta;
 }
 
-/* `count`, a multiple of 32, samples from count * eta / 4 word-aligned bytes. */
-ALWAYS_INLINE void sample_binomial_16(int16_t *restrict samples, const word *restrict noise,
-                                      size_t count, unsigned eta) {
-    ROLLED for (; count > 0; count -= GROUP_FIELDS) {
-        uint32_t loaded[16];
-        UNROLLED for (unsigned i = 0; i < 2 * eta; i++) { loaded[i] = noise[i]; }
-        UNROLLED for (unsigned i = 0; i < GROUP_FIELDS; i++) {
-            samples[i] = (int16_t)binomial_field(loaded, i, eta);
-        }
-        samples += GROUP_FIELDS;
-        noise += 2 * eta;
-    }
-}
-
 #endif

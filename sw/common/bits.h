@@ -47,49 +47,30 @@ ALWAYS_INLINE void put_field(word *group, uint32_t *pending, unsigned index, uns
 }
 
 /*
- * unpack_16, unpack_32: fields as unsigned values. unpack_signed_16, unpack_signed_32: as two's
- * complement. pack_16, pack_32: the low bits of each value.
- * `count` is a multiple of 32. The bytes may have any alignment, and must not overlap the values.
+ * Loops over the 256 coefficients of a polynomial. Their last argument may use PLACE, the
+ * coefficient's number, and FIELD or SIGNED_FIELD, its value in word-aligned packed form.
  */
-#define DEFINE_UNPACK(name, type, field)                                                                     \
-    ALWAYS_INLINE void name(type *restrict values, const uint8_t *restrict bytes, size_t count,              \
-                            unsigned width) {                                                                \
-        word spare[32];                                                                                      \
-        ROLLED for (; count > 0; count -= GROUP_FIELDS) {                                                    \
-            const word *group = aligned_input(bytes, spare, 4 * width);                                      \
-            uint32_t loaded[32];                                                                             \
-            UNROLLED for (unsigned i = 0; i < width; i++) {                                                  \
-                loaded[i] = group[i];                                                                        \
-            }                                                                                                \
-            UNROLLED for (unsigned i = 0; i < GROUP_FIELDS; i++) {                                           \
-                values[i] = (type)field(loaded, i, width);                                                   \
-            }                                                                                                \
-            values += GROUP_FIELDS;                                                                          \
-            bytes += 4 * width;                                                                              \
+#define PLACE (group * GROUP_FIELDS + i)
+#define FIELD(packed, width) unsigned_field((packed) + group * (width), i, width)
+#define SIGNED_FIELD(packed, width) signed_field((packed) + group * (width), i, width)
+
+#define EACH_COEFFICIENT(statement)                                                                          \
+    ROLLED for (unsigned group = 0; group < 256 / GROUP_FIELDS; group++) {                                   \
+        UNROLLED for (unsigned i = 0; i < GROUP_FIELDS; i++) {                                               \
+            statement;                                                                                       \
         }                                                                                                    \
     }
 
-#define DEFINE_PACK(name, type)                                                                              \
-    ALWAYS_INLINE void name(uint8_t *restrict bytes, const type *restrict values, size_t count,              \
-                            unsigned width) {                                                                \
-        word spare[32];                                                                                      \
-        ROLLED for (; count > 0; count -= GROUP_FIELDS) {                                                    \
-            word *group = aligned_output(bytes, spare);                                                      \
-            uint32_t pending = 0;                                                                            \
-            UNROLLED for (unsigned i = 0; i < GROUP_FIELDS; i++) {                                           \
-                put_field(group, &pending, i, width, (uint32_t)values[i]);                                   \
-            }                                                                                                \
-            commit_output(bytes, spare, 4 * width);                                                          \
-            values += GROUP_FIELDS;                                                                          \
-            bytes += 4 * width;                                                                              \
+/* Packs the low bits of each value. A group is read before it is written, so `out` may be an input. */
+#define PACK_EACH(out, width, value)                                                                         \
+    ROLLED for (unsigned group = 0; group < 256 / GROUP_FIELDS; group++) {                                   \
+        uint32_t pending = 0, packed_[width];                                                                \
+        UNROLLED for (unsigned i = 0; i < GROUP_FIELDS; i++) {                                               \
+            put_field(packed_, &pending, i, width, (uint32_t)(value));                                       \
+        }                                                                                                    \
+        UNROLLED for (unsigned i = 0; i < (width); i++) {                                                    \
+            (out)[group * (width) + i] = packed_[i];                                                         \
         }                                                                                                    \
     }
-
-DEFINE_UNPACK(unpack_16, int16_t, unsigned_field)
-DEFINE_UNPACK(unpack_32, int32_t, unsigned_field)
-DEFINE_UNPACK(unpack_signed_16, int16_t, signed_field)
-DEFINE_UNPACK(unpack_signed_32, int32_t, signed_field)
-DEFINE_PACK(pack_16, int16_t)
-DEFINE_PACK(pack_32, int32_t)
 
 #endif

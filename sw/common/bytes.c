@@ -1,14 +1,23 @@
 #include "common/bytes.h"
 
-REPLACEABLE void copy_bytes(void *out, const void *in, size_t length) {
-    uint8_t *to = out;
-    const uint8_t *from = in;
-    if (is_word_aligned(to) && is_word_aligned(from)) {
-    ROLLED for (; length >= 32; length -= 32, to += 32, from += 32) {
-            uint32_t loaded[8];
-            UNROLLED for (unsigned i = 0; i < 8; i++) { loaded[i] = ((const word *)from)[i]; }
-            UNROLLED for (unsigned i = 0; i < 8; i++) { ((word *)to)[i] = loaded[i]; }
+REPLACEABLE void copy_blocks(word *out, const word *in, size_t length) {
+    ROLLED for (const word *end = in + length / 4; in != end; in += BLOCK_WORDS, out += BLOCK_WORDS) {
+        uint32_t loaded[BLOCK_WORDS];
+        UNROLLED for (unsigned i = 0; i < BLOCK_WORDS; i++) {
+            loaded[i] = in[i];
+        }
+        UNROLLED for (unsigned i = 0; i < BLOCK_WORDS; i++) {
+            out[i] = loaded[i];
         }
     }
-    ROLLED for (size_t i = 0; i < length; i++) { ((volatile uint8_t *)to)[i] = from[i]; }
+}
+
+void copy_bytes(void *out, const void *in, size_t length) {
+    const size_t blocks = whole_blocks(out, in, length);
+    ROLLED for (size_t i = blocks; i < length; i++) {
+        ((volatile uint8_t *)out)[i] = ((const uint8_t *)in)[i];
+    }
+    if (blocks) {
+        copy_blocks(out, in, blocks);
+    }
 }

@@ -8,8 +8,15 @@ ALWAYS_INLINE bool is_word_aligned(const void *pointer) {
     return (uintptr_t)pointer % 4 == 0;
 }
 
-/* The two strings must not overlap. Replaceable. */
+/* How many leading bytes of two strings a block kernel can take. Those kernels are replaceable. */
+#define BLOCK_WORDS 8
+ALWAYS_INLINE size_t whole_blocks(const void *a, const void *b, size_t length) {
+    return is_word_aligned(a) && is_word_aligned(b) ? length - length % (4 * BLOCK_WORDS) : 0;
+}
+
+/* The two strings must not overlap. */
 void copy_bytes(void *out, const void *in, size_t length);
+void copy_blocks(word *out, const word *in, size_t length);
 
 /* `in` itself if it is word-aligned, or else a copy of it in `spare`. */
 ALWAYS_INLINE const word *aligned_input(const uint8_t *in, word *spare, size_t length) {

@@ -1,17 +1,18 @@
 #include "common/secret.h"
 
-REPLACEABLE uint32_t secret_difference(const uint8_t *a, const uint8_t *b, size_t length) {
+REPLACEABLE uint32_t block_difference(const word *a, const word *b, size_t length) {
     uint32_t difference = 0;
-    size_t done = 0;
-    if (is_word_aligned(a) && is_word_aligned(b)) {
-        for (; length - done >= 16; done += 16) {
-            const word *x = (const word *)(a + done), *y = (const word *)(b + done);
-            difference =
-                value_barrier(difference | (x[0] ^ y[0]) | (x[1] ^ y[1]) | (x[2] ^ y[2]) | (x[3] ^ y[3]));
-        }
+    for (const word *end = a + length / 4; a != end; a += 4, b += 4) {
+        difference = value_barrier(difference | (a[0] ^ b[0]) | (a[1] ^ b[1]) | (a[2] ^ b[2]) | (a[3] ^ b[3]));
     }
-    for (; done < length; done++) {
-        difference = value_barrier(difference | (uint32_t)(a[done] ^ b[done]));
+    return difference;
+}
+
+uint32_t secret_difference(const uint8_t *a, const uint8_t *b, size_t length) {
+    const size_t blocks = whole_blocks(a, b, length);
+    uint32_t difference = blocks ? block_difference((const word *)a, (const word *)b, blocks) : 0;
+    for (size_t i = blocks; i < length; i++) {
+        difference = value_barrier(difference | (uint32_t)(a[i] ^ b[i]));
     }
     return difference;
 }
@@ -30,16 +31,21 @@ void secret_copy_if(uint8_t *out, const uint8_t *in, size_t length, uint32_t con
     }
 }
 
-REPLACEABLE void wipe(void *object, size_t length) {
-    uint8_t *bytes = object;
-    size_t done = 0;
-    if (is_word_aligned(bytes)) {
-        for (; length - done >= 32; done += 32) {
-    UNROLLED for (unsigned i = 0; i < 8; i++) { ((volatile word *)(bytes + done))[i] = 0; }
+REPLACEABLE void wipe_blocks(word *blocks, size_t length) {
+    for (const word *end = blocks + length / 4; blocks != end; blocks += BLOCK_WORDS) {
+        UNROLLED for (unsigned i = 0; i < BLOCK_WORDS; i++) {
+            ((volatile word *)blocks)[i] = 0;
         }
     }
-    for (; done < length; done++) {
-        ((volatile uint8_t *)bytes)[done] = 0;
+}
+
+void wipe(void *object, size_t length) {
+    const size_t blocks = whole_blocks(object, object, length);
+    for (size_t i = blocks; i < length; i++) {
+        ((volatile uint8_t *)object)[i] = 0;
+    }
+    if (blocks) {
+        wipe_blocks(object, blocks);
     }
 }
 
@@ -47,13 +53,12 @@ REPLACEABLE void wipe(void *object, size_t length) {
 /* In assembly, since a frame of its own would shield the top of the area. */
 REPLACEABLE __attribute__((naked)) void wipe_traces(__attribute__((unused)) size_t stack_bytes) {
     __asm__("    sub a0, sp, a0\n"
-            "    beq a0, sp, 2f\n"
-            "1:  .irp offset, 0, 4, 8, 12\n"
+            "1:  .irp offset, 0, 4, 8, 12, 16, 20, 24, 28\n"
             "    sw zero, \\offset(a0)\n"
             "    .endr\n"
-            "    addi a0, a0, 16\n"
+            "    addi a0, a0, 32\n"
             "    bltu a0, sp, 1b\n"
-            "2:  .irp register, a0, a1, a2, a3, a4, a5, a6, a7, t0, t1, t2, t3, t4, t5, t6\n"
+            "    .irp register, a0, a1, a2, a3, a4, a5, a6, a7, t0, t1, t2, t3, t4, t5, t6\n"
             "    li \\register, 0\n"
             "    .endr\n"
             "    ret\n");

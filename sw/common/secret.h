@@ -15,26 +15,32 @@ ALWAYS_INLINE uint32_t nonzero_mask(uint32_t value) {
     return value_barrier(0u - (value_barrier(value | (0u - value)) >> 31));
 }
 
-/* Zero exactly when the two strings are equal. Results of several calls may be ORed. Replaceable. */
+/* Zero exactly when the two strings are equal. Results of several calls may be ORed. */
 uint32_t secret_difference(const uint8_t *a, const uint8_t *b, size_t length);
+uint32_t block_difference(const word *a, const word *b, size_t length);
 
 /* Copies `in` over `out` if the condition is not zero. */
 void secret_copy_if(uint8_t *out, const uint8_t *in, size_t length, uint32_t condition);
 
-/* Zeroes an object even if it is never read again. Replaceable. */
+/* Zeroes an object even if it is never read again. */
 void wipe(void *object, size_t length);
+void wipe_blocks(word *blocks, size_t length);
 
 /*
  * The last step of an operation. Zeroes the caller-saved registers and `stack_bytes` (a multiple of
- * 16) below the caller's frame: the locals and the spills of every function that it has called. So
- * an entry point does its work in a NEVER_INLINE function and then calls this. Replaceable; an
- * implementation that uses vector registers must replace it, to zero those too.
+ * 32) below the caller's frame: the locals and the spills of every function that it has called. So
+ * an entry point does its work in a NEVER_INLINE function and then calls this. With a vector
+ * unit it zeroes that too.
  */
 void wipe_traces(size_t stack_bytes);
+#define WIPED_BYTES(at_least) (((at_least) + 31) / 32 * 32)
 
-/* Marks bytes that derive from secrets as public from here on. Emits no code in ordinary builds. */
+/*
+ * Marks bytes that derive from secrets as public from here on. It emits code only for `vexsaber
+ * leaks`, which makes marked bytes equal in the runs that it compares.
+ */
 #ifdef VX_TRACK_DECLASSIFY
-void declassify(const void *object, size_t length, const char *why);
+void declassify(void *object, size_t length, const char *why);
 #else
 #define declassify(object, length, why) ((void)(object), (void)(length), (void)(why))
 #endif

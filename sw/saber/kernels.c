@@ -1,7 +1,27 @@
-/* The products that `bench --kernels` measures, through the same interface as the scheme's. */
+/* The defaults of the multiplier interface, and the products that `bench --kernels` measures. */
 #include "saber/multiplier.h"
 
-REPLACEABLE void polymul(saber_poly *out, const saber_poly *a, const saber_poly *s) {
+#include "common/secret.h"
+
+/* Unless a method says otherwise, its three forms are plain coefficients. */
+REPLACEABLE void saber_prepare_secret(saber_secret *out, const saber_poly *s) {
+    copy_bytes(out, s, sizeof *s);
+}
+
+REPLACEABLE void saber_prepare_public(saber_public *out, const saber_poly *a) {
+    copy_bytes(out, a, sizeof *a);
+}
+
+REPLACEABLE void saber_finish(saber_poly *out, saber_product *product) {
+    copy_bytes(out, product, sizeof *out);
+}
+
+REPLACEABLE void saber_multiply(saber_product *product, saber_public *a, const saber_secret *s) {
+    wipe(product, sizeof *product);
+    saber_multiply_add(product, a, s);
+}
+
+void polymul(saber_poly *out, const saber_poly *a, const saber_poly *s) {
     saber_secret secret;
     saber_public operand;
     saber_product product;
@@ -11,7 +31,7 @@ REPLACEABLE void polymul(saber_poly *out, const saber_poly *a, const saber_poly 
     saber_finish(out, &product);
 }
 
-REPLACEABLE void matvec(saber_poly out[SABER_L], const saber_poly a[SABER_L][SABER_L],
+void matvec(saber_poly out[SABER_L], const saber_poly a[SABER_L][SABER_L],
                         const saber_poly s[SABER_L]) {
     saber_secret secrets[SABER_L];
     saber_public operand;

@@ -9,6 +9,7 @@
 #ifndef SABER_MEMORY_H
 #define SABER_MEMORY_H
 
+#include "common/secret.h"
 #include "hash/fips202.h"
 #include "saber/steps.h"
 
@@ -74,7 +75,7 @@ typedef struct {
 #define LARGER(a, b) ((a) > (b) ? (a) : (b))
 #define FRAME_BYTES (224 + sizeof(sponge))
 #define CALLEE_BYTES LARGER(SABER_KERNEL_STACK_BYTES, HASH_STACK_BYTES - sizeof(sponge))
-#define STACK_BYTES(memory_bytes) (((memory_bytes) + FRAME_BYTES + CALLEE_BYTES + 15) / 16 * 16)
+#define STACK_BYTES(memory_bytes) WIPED_BYTES((memory_bytes) + FRAME_BYTES + CALLEE_BYTES)
 
 #define KEYPAIR_STACK_BYTES STACK_BYTES(sizeof(column_memory))
 #define ENCRYPT_STACK_BYTES                                                                                  \

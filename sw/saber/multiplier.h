@@ -1,7 +1,7 @@
 /*
  * The multiplier interface: sums of products a * s modulo x^256 + 1 and 2^13.
  *
- * An implementation supplies the five functions below. Its impl.toml defines the sizes of its three
+ * An implementation supplies saber_multiply_add, and may replace the other four stages. Its impl.toml defines the sizes of its three
  * forms, which are opaque to the scheme, and the stack that its deepest kernel takes:
  * SABER_SECRET_BYTES, SABER_PUBLIC_BYTES, SABER_PRODUCT_BYTES and SABER_KERNEL_STACK_BYTES.
  *
@@ -40,14 +40,14 @@ typedef struct {
 void saber_prepare_secret(saber_secret *out, const saber_poly *s);
 void saber_prepare_public(saber_public *out, const saber_poly *a);
 
-/* product = a * s and product += a * s. Both may destroy a. */
+/* product = a * s and product += a * s. Both may destroy a, which was prepared just before. */
 void saber_multiply(saber_product *product, saber_public *a, const saber_secret *s);
 void saber_multiply_add(saber_product *product, saber_public *a, const saber_secret *s);
 
 /* Only the low 13 bits of each coefficient are meaningful. May destroy the product. */
 void saber_finish(saber_poly *out, saber_product *product);
 
-/* For `bench --kernels`, from 16-bit coefficients to the same. Both are replaceable. */
+/* For `bench --kernels`, from 16-bit coefficients to the same. */
 void polymul(saber_poly *out, const saber_poly *a, const saber_poly *s);
 void matvec(saber_poly out[SABER_L], const saber_poly a[SABER_L][SABER_L], const saber_poly s[SABER_L]);
 

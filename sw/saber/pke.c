@@ -40,8 +40,8 @@ ALWAYS_INLINE void add_to_sum(column_memory *memory, uint8_t *sums, unsigned i, 
     if (PACKS_SUMS) {
         uint8_t *sum = sums + i * Q_BYTES;
         saber_multiply(memory->products, &passing->operand, &memory->secret);
-        saber_store_added((word *)aligned_input(sum, passing->bytes, Q_BYTES), memory->products,
-                          &passing->poly);
+        saber_finish(&passing->poly, memory->products);
+        saber_add_packed((word *)aligned_input(sum, passing->bytes, Q_BYTES), &passing->poly);
         commit_output(sum, passing->bytes, Q_BYTES);
     } else {
         add_term(&memory->products[i], &passing->operand, &memory->secret, term);
@@ -50,10 +50,11 @@ ALWAYS_INLINE void add_to_sum(column_memory *memory, uint8_t *sums, unsigned i, 
 
 ALWAYS_INLINE void round_sum(word *out, column_memory *memory, const uint8_t *sums, unsigned i) {
     if (PACKS_SUMS) {
-        saber_round_sum(out, aligned_input(sums + i * Q_BYTES, memory->input, Q_BYTES));
+        saber_unpack_13(&memory->passing.poly, aligned_input(sums + i * Q_BYTES, memory->input, Q_BYTES));
     } else {
-        saber_store_rounded(out, &memory->products[i], &memory->passing.poly);
+        saber_finish(&memory->passing.poly, &memory->products[i]);
     }
+    saber_round(out, &memory->passing.poly);
 }
 
 /* b = round(A^T s). The stream gives A by rows, so each s[j] is needed once and every sum stays open. */
@@ -106,10 +107,11 @@ ALWAYS_INLINE void encrypt(ciphertext_sink *sink, const word *message, const uin
         add_to_sum(&memory, (uint8_t *)sums, SABER_L, j);
     }
     ROLLED for (unsigned i = 0; i < SABER_L; i++) {
-        saber_round_sum(sink_place(sink, i * P_BYTES, spare), sums[i]);
+        round_sum(sink_place(sink, i * P_BYTES, spare), &memory, (uint8_t *)sums, i);
         sink_commit(sink, i * P_BYTES, spare, P_BYTES);
     }
-    saber_encrypt_sum(sink_place(sink, SABER_ROUNDED_BYTES, spare), sums[SABER_L], message);
+    saber_unpack_13(&memory.passing.poly, sums[SABER_L]);
+    saber_add_message(sink_place(sink, SABER_ROUNDED_BYTES, spare), &memory.passing.poly, message);
     sink_commit(sink, SABER_ROUNDED_BYTES, spare, T_BYTES);
 }
 
@@ -141,15 +143,16 @@ ALWAYS_INLINE void encrypt(ciphertext_sink *sink, const word *message, const uin
             saber_load_13(&memory.passing.operand, memory.input);
             add_to_row(&memory, j);
         }
-        saber_store_rounded(sink_place(sink, i * P_BYTES, spare), &memory.sum, &memory.passing.poly);
+        saber_finish(&memory.passing.poly, &memory.sum);
+        saber_round(sink_place(sink, i * P_BYTES, spare), &memory.passing.poly);
         sink_commit(sink, i * P_BYTES, spare, P_BYTES);
     }
     ROLLED for (unsigned j = 0; j < SABER_L; j++) {
         saber_load_10(&memory.passing.operand, aligned_input(pk + j * P_BYTES, memory.input, P_BYTES));
         add_to_row(&memory, j);
     }
-    saber_store_encrypted(sink_place(sink, SABER_ROUNDED_BYTES, spare), &memory.sum, &memory.passing.poly,
-                          message);
+    saber_finish(&memory.passing.poly, &memory.sum);
+    saber_add_message(sink_place(sink, SABER_ROUNDED_BYTES, spare), &memory.passing.poly, message);
     sink_commit(sink, SABER_ROUNDED_BYTES, spare, T_BYTES);
 }
 
@@ -171,6 +174,7 @@ NEVER_INLINE void saber_pke_decrypt(word *message, const uint8_t *ct, const uint
         saber_load_secret(memory.secrets, memory.small[j]);
         add_term(&memory.sum, &memory.passing.operand, memory.secrets, j);
     }
-    saber_store_decrypted(message, &memory.sum, &memory.passing.poly,
+    saber_finish(&memory.passing.poly, &memory.sum);
+    saber_recover_message(message, &memory.passing.poly,
                           aligned_input(ct + SABER_ROUNDED_BYTES, memory.input, T_BYTES));
 }

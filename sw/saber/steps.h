@@ -4,8 +4,7 @@
  * example by transforming straight from the bytes.
  *
  * Packed polynomials are word-aligned, and no two arguments of a call overlap. Secrets travel as
- * `nibbles`: 4-bit two's complement, packed like every other width. The store steps may destroy
- * the product and the scratch polynomial.
+ * `nibbles`: 4-bit two's complement, packed like every other width.
  */
 #ifndef SABER_STEPS_H
 #define SABER_STEPS_H
@@ -21,23 +20,26 @@ void saber_sample(word *nibbles, const word *noise);
 void saber_encode_secret(word *packed_13, const word *nibbles);
 void saber_decode_secret(word *nibbles, const word *packed_13);
 
-/* Unpack and prepare. 13-bit fields are taken as signed; 10-bit fields may be taken either way. */
+/* As signed values, except that 10-bit fields may be taken either way. */
+void saber_unpack_secret(saber_poly *out, const word *nibbles);
+void saber_unpack_13(saber_poly *out, const word *packed_13);
+void saber_unpack_10(saber_poly *out, const word *packed_10);
+
+/* Unpack and prepare. */
 void saber_load_secret(saber_secret *out, const word *nibbles);
 void saber_load_13(saber_public *out, const word *packed_13);
 void saber_load_10(saber_public *out, const word *packed_10);
 
-/* Finish the product v, and pack (v + h1) >> 3 at 10 bits. */
-void saber_store_rounded(word *packed_10, saber_product *v, saber_poly *scratch);
+/* (v + h1) >> 3 */
+void saber_round(word *packed_10, const saber_poly *v);
 
-/* Finish, and pack (v + h1 - 512 m) >> (10 - eT) at eT bits. */
-void saber_store_encrypted(word *packed_et, saber_product *v, saber_poly *scratch, const word *message);
+/* (v + h1 - 512 m) >> (10 - eT) */
+void saber_add_message(word *packed_et, const saber_poly *v, const word *message);
 
-/* Finish, and pack (v + h2 - (c << (10 - eT))) >> 9 at one bit. */
-void saber_store_decrypted(word *message, saber_product *v, saber_poly *scratch, const word *packed_et);
+/* (v + h2 - (c << (10 - eT))) >> 9 */
+void saber_recover_message(word *message, const saber_poly *v, const word *packed_et);
 
-/* Only for builds that keep their sums packed (memory.h): finish and add to a sum; round or encrypt a sum. */
-void saber_store_added(word *packed_13, saber_product *v, saber_poly *scratch);
-void saber_round_sum(word *packed_10, const word *packed_13);
-void saber_encrypt_sum(word *packed_et, const word *packed_13, const word *message);
+/* For builds that keep their sums packed: see memory.h. */
+void saber_add_packed(word *packed_13, const saber_poly *v);
 
 #endif

@@ -3,23 +3,30 @@
 import ast
 import functools
 import importlib
-from collections.abc import Iterator
+import inspect
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from vexsaber.cache import cached
+from vexsaber.console import progress
 from vexsaber.errors import InputError
 from vexsaber.paths import PACKAGE, RTL
 
 
-def generate(generator: str, *arguments: object) -> str:
-    """Call `module:function`. Scheduling a kernel takes seconds, so it is done once."""
-    module, _, function = generator.partition(":")
-    if not _source_of(module):
-        raise InputError(f"the generator {generator!r} names no module of vexsaber")
+def generate(generator: str, available: Mapping[str, object]) -> str:
+    """Call `module:function` with those of `available` that it names as parameters.
+
+    Scheduling a kernel takes seconds, so every build that gives the same arguments shares the text.
+    """
+    module, _, name = generator.partition(":")
+    function = getattr(importlib.import_module(module), name, None) if _source_of(module) else None
+    if function is None:
+        raise InputError(f"the generator {generator!r} names no function of vexsaber")
+    arguments = {key: available[key] for key in inspect.signature(function).parameters if key in available}
 
     def build(folder: Path) -> None:
-        text = getattr(importlib.import_module(module), function)(*arguments)
-        (folder / "kernel.S").write_text(text, encoding="utf-8")
+        with progress(f"Generating kernels with {module}"):
+            (folder / "kernel.S").write_text(function(**arguments), encoding="utf-8")
 
     key = generator, arguments, _sources_behind(module), RTL / "isa.toml"
     return (cached("kernels", key, build) / "kernel.S").read_text(encoding="utf-8")

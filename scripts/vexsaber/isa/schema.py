@@ -97,6 +97,7 @@ class Definition(Entry):
     function: int = Field(ge=0)
     forms: tuple[str, ...] = ()
     operands: tuple[str, ...]
+    lane_bits: Literal[16, 32] | None = None  # if there are no forms to say it
     pipe: Pipe
     latency: int = Field(ge=1)
     hold: int = Field(default=0, ge=0)

@@ -91,7 +91,7 @@ def _expand(document: Document, key: str, definition: Definition, suffix: str) -
 
     match = layout.opcode | deposit(layout.function, definition.function) | deposit(form.set, -1)
     mask = 0xFFFFFFFF - sum(deposit(operand.bits, -1) for operand in operands.values())
-    return Instruction(name, definition, operands, form.lane_bits, match, mask)
+    return Instruction(name, definition, operands, form.lane_bits or definition.lane_bits, match, mask)
 
 
 def _require_distinct(kind: str, values: Iterable[tuple[str, object]]) -> None:

@@ -53,4 +53,4 @@ def selecting(truths: Lanes, n: int) -> int:
 
 def mont(x: Lanes, n: int, modulus: int, modinv: int) -> Lanes:
     m = signed(x * modinv, n)
-    return (x - m * signed(modulus, n)) >> n
+    return (x >> n) - (m * signed(modulus, n) >> n)

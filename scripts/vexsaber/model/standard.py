@@ -69,7 +69,7 @@ def compile_standard(m: State, row: Instruction, operands: Operands) -> Step:
         return _csr(m, row, operands)
     if row.definition.memory:
         return (_load if row.definition.memory == "load" else _store)(m, name, operands)
-    return (_arithmetic if "rd" in operands else _system)(m, name, operands)
+    return _arithmetic(m, name, operands) if "rd" in operands else _system(m, row)
 
 
 def _arithmetic(m: State, name: str, operands: Operands) -> Step:
@@ -172,12 +172,10 @@ def _csr(m: State, row: Instruction, operands: Operands) -> Step:
     return step
 
 
-def _system(m: State, name: str, operands: Operands) -> Step:
+def _system(m: State, row: Instruction) -> Step:
     def step(pc: int) -> int:
-        if name == "ecall":
-            raise Trap(Cause.ENVIRONMENT_CALL)
-        if name == "ebreak":
-            raise Trap(Cause.BREAKPOINT)
-        return privileged.leave_trap(m) if name == "mret" else pc + 4
+        if cause := {"ecall": Cause.ENVIRONMENT_CALL, "ebreak": Cause.BREAKPOINT}.get(row.name):
+            raise Trap(cause, row.match)  # VexRiscv gives the instruction as the trap value
+        return privileged.leave_trap(m) if row.name == "mret" else pc + 4
 
     return step

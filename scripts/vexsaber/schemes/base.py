@@ -1,14 +1,15 @@
 """What `bench` and `kat` need to know of a scheme."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from vexsaber.build.firmware import Sources, build_server
 from vexsaber.build.generators import generate
 from vexsaber.build.image import Image
 from vexsaber.errors import ResultError
+from vexsaber.isa import table
 from vexsaber.paths import SW
 from vexsaber.schemes.implementation import Implementation, choose, runnable
 from vexsaber.soc import Soc
@@ -29,6 +30,15 @@ class Suite:
     left_out: int = 0  # cases of the file that are for other schemes
 
 
+@dataclass(frozen=True)
+class Twins:
+    """Runs of one operation that must look alike from outside."""
+
+    op: str
+    varied: str
+    runs: Sequence[Callable[[Session], Call]]
+
+
 def expect(field: str, got: bytes | int, wanted: bytes | int) -> None:
     """Require a result of the firmware to be right, or else name its first wrong byte."""
     if got == wanted:
@@ -46,13 +56,23 @@ class Scheme(ABC):
     name: str
     family: str  # its folder in sw/
     defines: tuple[str, ...] = ()
-    sources: tuple[str, ...] = ()  # relative to sw/, common to all implementations
+    generators: tuple[str, ...] = ()  # of kernels that all its implementations share
+    note: str = ""  # shown wherever the scheme's figures are
     seeds: int = 1  # how many runs a mean takes; 1 if cycles never vary
 
     @property
     @abstractmethod
     def api(self) -> Sequence[str]:
         """The C functions whose code and static data count as the scheme's."""
+
+    @property
+    @abstractmethod
+    def constants(self) -> Mapping[str, int]:
+        """The parameters that its kernel generators may ask for."""
+
+    @abstractmethod
+    def twins(self) -> Iterator["Twins"]:
+        """For `leaks`: each operation that has a secret."""
 
     @abstractmethod
     def exercise(self, session: Session, seed: int) -> dict[str, Call]:
@@ -76,16 +96,21 @@ class Scheme(ABC):
     def library(self, soc: Soc, name: str | None = None) -> Sources:
         """All the sources of one implementation, hashing included."""
         implementation = self.implementation(soc, name)
-        common = Sources(
-            files=[*(SW / source for source in self.sources), *sorted(SW.glob("common/*.c"))],
+        manifest = implementation.manifest
+        used = soc if manifest.only is None else replace(soc, groups=soc.groups & {*manifest.only})
+        own = Sources(
+            files=sorted((SW / self.family).glob("*.c")),
             includes=[SW / self.family],
             defines=self.defines,
+            generated=self._generated(self.generators, used, {}),
         )
-        return self.hashing(soc, implementation.manifest.hash) + common + self._sources(implementation, soc)
+        shared = self.backend("hash", soc, manifest.hash) + self.backend("common", used)
+        return shared + own + self._sources(implementation, used)
 
-    def hashing(self, soc: Soc, backend: str | None = None) -> Sources:
-        common = Sources(files=sorted(SW.glob("hash/*.c")))
-        return common + self._sources(choose("hash", self.name, soc, backend), soc)
+    def backend(self, folder: str, soc: Soc, name: str | None = None) -> Sources:
+        """A folder that all schemes share, with its fastest implementation unless one is named."""
+        portable = Sources(files=sorted((SW / folder).glob("*.c")))
+        return portable + self._sources(choose(folder, self.name, soc, name), soc)
 
     def image(self, soc: Soc, name: str | None = None) -> Image:
         """The request server with one implementation."""
@@ -94,10 +119,12 @@ class Scheme(ABC):
     def _sources(self, implementation: Implementation, soc: Soc) -> Sources:
         return Sources(
             files=[SW / source for source in implementation.sources],
-            generated={
-                f"{generator.replace(':', '.')}.S": generate(generator, self, soc)
-                for generator in implementation.generators
-            },
-            includes=[implementation.folder],
+            generated=self._generated(implementation.generators, soc, implementation.manifest.options),
             defines=[f"{name}={value}" for name, value in implementation.defines.items()],
         )
+
+    def _generated(self, generators: Sequence[str], soc: Soc, options: Mapping[str, object]) -> dict[str, str]:
+        """A generator may ask for the scheme's constants, the options, `unit`, and any group by name."""
+        groups = {group: soc.has(group) for group in table.load().groups}
+        available = {**self.constants, **options, **groups, "unit": soc.vector_unit}
+        return {f"{name.replace(':', '.')}.S": generate(name, available) for name in generators}

@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from vexsaber.errors import InputError
 from vexsaber.isa import table
 from vexsaber.paths import SW
-from vexsaber.soc import Soc
+from vexsaber.soc import RUNGS, Soc
 
 
 class Variant(BaseModel):
@@ -19,7 +19,7 @@ class Variant(BaseModel):
 
     needs: tuple[str, ...] = ()  # instruction groups
     sources: tuple[str, ...] = ()  # relative to sw/
-    generators: tuple[str, ...] = ()  # module:function, called with (scheme, soc), giving assembly
+    generators: tuple[str, ...] = ()  # module:function, giving assembly; see build/generators.py
     defines: dict[str, int | str] = {}
 
 
@@ -30,6 +30,8 @@ class Manifest(Variant):
     rank: int = 0  # the default on a SoC is the highest that can run
     schemes: tuple[str, ...] | None = None  # all of the family, if not given
     hash: str | None = None  # the hash backend, if not the default one
+    only: tuple[str, ...] | None = None  # the groups that all but its hashing keeps to
+    options: dict[str, int | str] = {}  # for its generators
     variant: tuple[Variant, ...] = ()
 
 
@@ -41,10 +43,6 @@ class Implementation:
     folder: Path
     manifest: Manifest
     variant: Variant
-
-    @property
-    def needs(self) -> tuple[str, ...]:
-        return self.manifest.needs + self.variant.needs
 
     @property
     def sources(self) -> tuple[str, ...]:
@@ -75,8 +73,8 @@ def load_manifest(path: Path) -> Manifest:
     except ValueError as error:
         raise InputError(f"{path}: {error}") from None
     for part in (manifest, *manifest.variant):
-        if unknown := set(part.needs) - set(table.load().groups):
-            raise InputError(f"{path}: needs the unknown instruction group {min(unknown)!r}")
+        if unknown := {*part.needs, *(manifest.only or ())} - set(table.load().groups):
+            raise InputError(f"{path} names the unknown instruction group {min(unknown)!r}")
     return manifest
 
 
@@ -92,9 +90,12 @@ def runnable(family: str, scheme: str, soc: Soc) -> dict[str, Implementation]:
 
 def choose(family: str, scheme: str, soc: Soc, name: str | None) -> Implementation:
     choices = runnable(family, scheme, soc)
-    if name in choices or (name is None and choices):
+    if name is None or name in choices:
         return choices[name or next(iter(choices))]
-    problem = (
-        f"{name!r} cannot run" if name in manifests(family) else f"there is no implementation {name!r} of"
+    if name not in manifests(family):
+        raise InputError(f"{scheme} has no implementation {name!r}; on `{soc.name}` it has {', '.join(choices)}")
+    rungs = [rung.name for rung in RUNGS.values() if name in runnable(family, scheme, rung)]
+    raise InputError(
+        f"{name!r} cannot run {scheme} on `{soc.name}`. SoCs that can run it: {', '.join(rungs) or 'none'}. "
+        f"Implementations that `{soc.name}` can run: {', '.join(choices)}."
     )
-    raise InputError(f"{problem} {scheme} on `{soc.name}`; those that can run it there: {', '.join(choices)}")

@@ -1,14 +1,15 @@
 """Measuring and checking a key-encapsulation mechanism, given its sizes and its reference."""
 
-import functools
 from abc import abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache, partial
+from itertools import product
 from pathlib import Path
 
 from vexsaber.errors import InputError
 from vexsaber.reference.drbg import SEED_BYTES, Drbg, official_seeds
-from vexsaber.schemes.base import Case, Scheme, Suite, expect
+from vexsaber.schemes.base import Case, Scheme, Suite, Twins, expect
 from vexsaber.schemes.rsp import Record, read_records
 from vexsaber.targets import Argument, Call, In, Out, Session
 
@@ -87,6 +88,22 @@ class Kem(Scheme):
             calls |= checked("encaps", self.run_encaps(session, answer["pk"], encaps_coins), "ct", "ss")
         return calls | checked("decaps", self.run_decaps(session, answer["sk"], answer["ct"]), "ss")
 
+    def twins(self) -> Iterator[Twins]:
+        coins = [self.coins(seed) for seed in _seeds()[:2]]
+        first, other = _reference_answer(self, 0), _reference_answer(self, 1)
+        pk, sk, ct = first["pk"], first["sk"], first["ct"]
+        # A secret key is the secret vector, pk, its hash and the rejection secret.
+        public = sk.index(pk)
+        other_sk = other["sk"][:public] + sk[public:-SS_BYTES] + other["sk"][-SS_BYTES:]
+        forged = [bytes([ct[0] ^ 1]) + ct[1:], ct[:-1] + bytes([ct[-1] ^ 0x80])]
+        yield Twins("keygen", "coins", [partial(self.run_keygen, coins=each) for each, _ in coins])
+        yield Twins("encaps", "coins", [partial(self.run_encaps, pk=pk, coins=each) for _, each in coins])
+        yield Twins(
+            "decaps",
+            "secret key, and accepted or rejected ciphertext",
+            [partial(self.run_decaps, sk=s, ct=c) for s, c in [(sk, ct), (other_sk, ct), *product([sk], forged)]],
+        )
+
     def known_answers(self, file: Path | None, expected: Path | None) -> Suite:
         if expected:
             raise InputError("--expected goes with an ACVP file; an .rsp file holds its own answers")
@@ -130,10 +147,10 @@ def call_with_coins(session: Session, function: str, arguments: Sequence[Argumen
     return session.call(function, *arguments, coins=coins.data)
 
 
-_seeds = functools.cache(official_seeds)
+_seeds = cache(official_seeds)
 
 
-@functools.cache
+@cache
 def _reference_answer(kem: Kem, count: int) -> Mapping[str, bytes]:
     seed = _seeds()[count]
     keygen_coins, encaps_coins = kem.coins(seed)

@@ -224,9 +224,5 @@ def permutation(steps: Plain) -> Function:
     return code
 
 
-def plain(_scheme: object, _soc: object) -> str:
-    return assembly(permutation(Plain()))
-
-
-def logic(_scheme: object, _soc: object) -> str:
-    return assembly(permutation(Logic()))
+def kernel(logic: bool) -> str:
+    return assembly(permutation(Logic() if logic else Plain()))

@@ -78,6 +78,27 @@ class FusedBarrett(Barrett):
         return loop.code.emit("mulmod", x, words[0], x.mulh(words[1]))
 
 
+def barrett(modulus: int, *, fused: bool) -> Barrett:
+    return FusedBarrett(modulus) if fused else Barrett(modulus)
+
+
+class Fractional(Multiplication):
+    """For a small q: the low word of x w' is the fraction of x w / q, and that times q is the residue."""
+
+    def words(self, factor: int) -> tuple[int, ...]:
+        return Barrett(self.modulus).words(factor)[1:]
+
+    def bound(self, operand_bound: int) -> int:
+        # Rounding w' moves the result by |x| q / 2^33, which rounding to nearest must absorb.
+        if (operand_bound + 2) * self.modulus >= WORD:
+            raise OverflowError(f"an operand within {operand_bound} is too large for a fractional product")
+        return self.modulus // 2 + 1
+
+    def multiply(self, loop: Loop, x: Value, words: Sequence[Value]) -> Value:
+        half = loop.constant(WORD // 2 // self.modulus)
+        return (x * words[0] + half).mulh(loop.constant(self.modulus))
+
+
 class Montgomery(Multiplication):
     """(x w - m q) / 2^32, where w is the factor times 2^32 and m = x w / q mod 2^32. The result is nearly centred."""
 

@@ -15,6 +15,8 @@ from vexsaber.kernels.scalar.modular import LARGEST, Multiplication, Term, centr
 
 SIDE = 16
 COLUMN_LAYERS = 4
+# What the last multiplication of an inverse may be given, so that its result is nearly centred.
+_LAST_OPERAND = 3 << 29
 
 
 def reversed_bits(number: int, width: int) -> int:
@@ -202,7 +204,7 @@ class Transform:
         code, scale = source.pointer.code, scale * pow(2, -self.layers, self.method.modulus)
         with self.sweep(code, by_rows=True) as sweep:
             terms = self._gentleman_sande(sweep, sweep.load(source), range(COLUMN_LAYERS, self.layers))
-            half_done = sweep.store(source, terms, LARGEST >> COLUMN_LAYERS)  # each layer to come doubles
+            half_done = sweep.store(source, terms, _LAST_OPERAND >> COLUMN_LAYERS)  # each layer doubles
         with self.sweep(code, by_rows=False, spare_registers=4) as sweep:
             terms = self._gentleman_sande(sweep, sweep.load(half_done), range(1, COLUMN_LAYERS))
             for i, j in _pairs(8):  # the last layer takes the scale into its twiddle
@@ -232,7 +234,7 @@ class Transform:
         code, scale = source.pointer.code, scale * pow(2, -self.layers, self.method.modulus)
         with self.sweep(code, by_rows=True, spare_registers=6) as sweep:
             terms = self._cyclic_inverse(sweep, sweep.load(source), range(COLUMN_LAYERS, self.layers))
-            half_done = sweep.store(source, terms, LARGEST - COLUMN_LAYERS * self.method.bound(LARGEST))
+            half_done = sweep.store(source, terms, _LAST_OPERAND - COLUMN_LAYERS * self.method.bound(LARGEST))
         with self.sweep(code, by_rows=False) as sweep:
             terms = self._cyclic_inverse(sweep, sweep.load(half_done), range(COLUMN_LAYERS))
             for i in range(SIDE):

@@ -33,6 +33,10 @@ class Ring:
         exponent = int(f"{(1 << layer) + block:0{self.layers}b}"[::-1], 2)
         return pow(self.root, exponent, self.modulus)
 
+    def block_root(self, block: int) -> int:
+        """The transform's blocks are residues modulo x^degree - block_root."""
+        return self.twiddle(self.layers - 1, block // 2) * (-1 if block % 2 else 1)
+
 
 class Ntt:
     """Writes transforms into the kernel of `arithmetic`, whose `prepare` is left to the caller.

@@ -1,9 +1,13 @@
 """Polynomials as numbered vectors, however they lie in memory."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Protocol
 
 from vexsaber.kernels.vector.kernel import VECTOR_BYTES, Kernel, Register
+from vexsaber.kernels.vector.operators import Vector
+
+POLYNOMIAL = 256
+_VECTORS_A_TRIP = 4  # so that a loop's own cost is small
 
 
 class Port(Protocol):
@@ -95,38 +99,28 @@ class Fields:
         return self._cursors[index + 1], skip
 
 
-class Computed:
-    """A source or a target given as a function of the index, over other ports that move with it."""
-
-    def __init__(
-        self,
-        *ports: Port,
-        load: Callable[[int], Register] | None = None,
-        store: Callable[[int, Register], None] | None = None,
-    ) -> None:
-        self._ports = ports
-        self._load = load
-        self._store = store
-        self.period = max(port.period for port in ports)
-
-    def load(self, index: int) -> Register:
-        assert self._load, "this port is only a target"
-        return self._load(index)
-
-    def store(self, index: int, vector: Register) -> None:
-        assert self._store, "this port is only a source"
-        self._store(index, vector)
-
-    def advance(self, vectors: int) -> None:
-        for port in self._ports:
-            port.advance(vectors)
+def lanewise(
+    k: Kernel, formula: Callable[..., Sequence[Vector]], targets: Sequence[Target], *sources: Source
+) -> None:
+    """The targets become `formula` of the sources, over one polynomial."""
+    with k.loop(POLYNOMIAL // k.lanes // _VECTORS_A_TRIP):
+        for index in range(_VECTORS_A_TRIP):
+            results = formula(*(Vector(k, source.load(index)) for source in sources))
+            for target, result in zip(targets, results, strict=True):
+                target.store(index, result.register)
+        for port in dict.fromkeys([*sources, *targets]):
+            port.advance(_VECTORS_A_TRIP)
 
 
-def transfer(k: Kernel, target: Target, source: Source, vectors: int) -> None:
-    """Move `vectors` vectors, several a trip so that the loop's own cost is small."""
-    step = next(step for step in (4, 2, 1) if vectors % step == 0)
-    with k.loop(vectors // step):
-        for index in range(step):
-            target.store(index, source.load(index))
-        source.advance(step)
-        target.advance(step)
+def step(k: Kernel, formula: Callable[..., Vector], *widths: int, in_place: bool = False) -> Kernel:
+    """A whole function of polynomials packed at these widths. The first gets `formula` of the others.
+
+    With `in_place`, the first is an input too.
+    """
+    pointers = list(zip(k.arguments(len(widths)), widths, strict=True))
+    target, *sources = [
+        Vectors(k, pointer) if width == k.lane_bits else Fields(k, pointer, width)
+        for pointer, width in pointers[:1] * in_place + pointers
+    ]
+    lanewise(k, lambda *inputs: [formula(*inputs)], [target], *sources)
+    return k

@@ -1,19 +1,6 @@
 /* The definition of the product, in plain C. Sums wrap modulo 2^16, a multiple of q. */
 #include "saber/multiplier.h"
 
-void saber_prepare_secret(saber_secret *out, const saber_poly *s) {
-    *(saber_poly *)out = *s;
-}
-
-void saber_prepare_public(saber_public *out, const saber_poly *a) {
-    *(saber_poly *)out = *a;
-}
-
-void saber_multiply(saber_product *product, saber_public *a, const saber_secret *s) {
-    *product = (saber_product){0};
-    saber_multiply_add(product, a, s);
-}
-
 void saber_multiply_add(saber_product *product, saber_public *a, const saber_secret *s) {
     const saber_poly *large = (const saber_poly *)a, *small = (const saber_poly *)s;
     saber_poly *sums = (saber_poly *)product;
@@ -27,8 +14,4 @@ void saber_multiply_add(saber_product *product, saber_public *a, const saber_sec
         }
         sums->coefficients[k] = (int16_t)sum;
     }
-}
-
-void saber_finish(saber_poly *out, saber_product *product) {
-    *out = *(saber_poly *)product;
 }

@@ -2,6 +2,7 @@ package vexsaber
 
 import java.nio.file.Paths
 import spinal.core._
+import vexsaber.board.{BoardConfig, BoardTop}
 import vexsaber.soc.{Soc, SocConfig}
 
 /** Usage: Generate CONFIG.json OUT_DIR. Writes OUT_DIR/<top>.v. */
@@ -15,7 +16,8 @@ object Generate {
       inlineRom = true,
       headerWithRepoHash = false
     ).generateVerilog(json.obj.get("top").fold("Soc")(_.str) match {
-      case "Soc" => new Soc(config)
+      case "Soc"      => new Soc(config)
+      case "BoardTop" => new BoardTop(config, BoardConfig.fromJson(json("board")))
     })
   }
 }

@@ -1,0 +1,158 @@
+"""Test a board's RAM and multipliers, which open FPGA flows have been known to configure wrongly."""
+
+import random
+import struct
+
+from vexsaber.errors import ResultError
+from vexsaber.fpga.loader import BAD_FETCH, Loader
+from vexsaber.isa import rv32im
+from vexsaber.isa.encoding import csr_addresses, encode, instructions
+from vexsaber.isa.table import Instruction
+from vexsaber.model.machine import Machine
+from vexsaber.soc import RAM_BASE, RAM_BYTES, ROM_BASE, Soc
+
+# Each on a 4 KiB boundary, so that one lui gives its address.
+_OPERANDS = RAM_BASE
+_SIGNATURES = RAM_BASE + 0x1000
+_SCRATCH = RAM_BASE + 0x2000
+_CODE = RAM_BASE + 0x3000
+
+# An instruction's operands for one round: four vectors, three scalars, a modulus and its inverse.
+_ROUND = struct.Struct("<16I3I2I")
+_ROUNDS = 16
+_EXTREMES = (0xFFFF_FFFF, 0x8000_8000, 0x7FFF_7FFF, 0x8000_0000, 0x7FFF_FFFF)
+
+_ZERO, _RA, _T0, _LINK, _A0, _NEXT, _END, _SIGNATURE, _RESULTS, _SPILL = (
+    rv32im.REGISTER_NAMES.index(name) for name in "zero ra t0 t2 a0 s0 s1 s2 s3 s4".split()
+)
+_SCALARS = {"rd": _A0, "rs1": _A0 + 1, "rs2": _A0 + 2, "rs3": _A0 + 3}
+_ADVICE = "The bitstream is faulty: build it with another flow or a slower --mhz"
+
+
+def self_test(loader: Loader, soc: Soc) -> None:
+    """Raise `ResultError` unless all is well. This overwrites RAM."""
+    address, wrong_bits = loader.test_ram(RAM_BASE, RAM_BYTES)
+    if address == BAD_FETCH:
+        raise ResultError(f"self-test failed: instructions are fetched wrongly from RAM. {_ADVICE}.")
+    if address:
+        raise ResultError(
+            f"self-test failed: RAM at {address:#010x} has wrong bits {wrong_bits:#010x}. {_ADVICE}."
+        )
+    if wrong := _wrong_instructions(loader, soc):
+        raise ResultError(f"self-test failed: wrong results from {', '.join(wrong)}. {_ADVICE}, or --no-dsp.")
+
+
+def tested_instructions(soc: Soc) -> list[Instruction]:
+    """All that may use a multiplier. Random operands could make a user's own instruction trap."""
+    return [
+        row
+        for row in instructions().values()
+        if row.name in ("mul", "mulh", "mulhsu", "mulhu")
+        or (
+            soc.has(row.definition.group)
+            and row.definition.pipe in ("scalar", "multiply")
+            and row.definition.latency > 1
+            and row.definition.format != "user"
+        )
+    ]
+
+
+def _wrong_instructions(loader: Loader, soc: Soc) -> list[str]:
+    """Run one program on the board and on the instruction model, and compare their signatures."""
+    rows = tested_instructions(soc)
+    body = _program(soc, rows)
+    # The board goes back to its ROM afterwards, or on a trap.
+    start = [
+        encode("lui", _T0, ROM_BASE >> 12),
+        encode("csrrw", _ZERO, csr_addresses()["mtvec"], _T0),
+        encode("addi", _RA, _T0, 0),
+    ]
+    size = 4 * len(rows)
+    code = struct.pack(f"<{len(start) + len(body)}I", *start, *body)
+    segments = [(_OPERANDS, _operands()), (_SIGNATURES, bytes(size)), (_CODE, code)]
+
+    loader.run(segments, _CODE)
+    model = Machine(soc)
+    for address, data in segments:
+        model.write(address, data)
+    model.call(_CODE + 4 * len(start), stack=0)
+    loader.wait_for_return()
+
+    got, wanted = loader.read(_SIGNATURES, size), model.read(_SIGNATURES, size)
+    return [row.name for n, row in enumerate(rows) if got[4 * n : 4 * n + 4] != wanted[4 * n : 4 * n + 4]]
+
+
+def _operands() -> bytes:
+    source = random.Random(0)
+    rounds = []
+    for number in range(_ROUNDS):
+        words = [_EXTREMES[number] if number < len(_EXTREMES) else source.getrandbits(32) for _ in range(19)]
+        modulus = source.getrandbits(32) | 1
+        rounds.append(_ROUND.pack(*words, modulus, pow(modulus, -1, 1 << 32)))
+    return b"".join(rounds)
+
+
+def _program(soc: Soc, rows: list[Instruction]) -> list[int]:
+    """A function that stores one signature for each row, of all its results in all rounds."""
+    load = [*_load_operands(soc), encode("jalr", _ZERO, _LINK, 0)]
+    fold = [*_fold_results(soc), encode("jalr", _ZERO, _LINK, 0)]
+    code = [encode("jal", _ZERO, 4 * (1 + len(load) + len(fold))), *load, *fold]
+
+    def call(index: int) -> None:
+        code.append(encode("jal", _LINK, 4 * (index - len(code))))
+
+    code += [
+        encode("lui", _RESULTS, _SIGNATURES >> 12),
+        encode("lui", _SPILL, _SCRATCH >> 12),
+        encode("lui", _END, _OPERANDS >> 12),
+        encode("addi", _END, _END, _ROUNDS * _ROUND.size),
+    ]
+    for number, row in enumerate(rows):
+        code += [encode("lui", _NEXT, _OPERANDS >> 12), encode("addi", _SIGNATURE, _ZERO, 0)]
+        loop = len(code)
+        call(1)
+        code += _exercise(row)
+        call(1 + len(load))
+        code.append(encode("bne", _NEXT, _END, 4 * (loop - len(code))))
+        code.append(encode("sw", _SIGNATURE, _RESULTS, 4 * number))
+    return [*code, encode("jalr", _ZERO, _RA, 0)]
+
+
+def _load_operands(soc: Soc) -> list[int]:
+    code = [encode("vld", vector, _NEXT, 16 * vector) for vector in range(4)] if soc.has("helium") else []
+    code += [encode("addi", _A0, _ZERO, 0), *(encode("lw", _A0 + 1 + n, _NEXT, 64 + 4 * n) for n in range(3))]
+    present = soc.elaboration(trace=False)["csrs"]
+    for offset, name in ((76, "modulus"), (80, "modinv")):
+        if name in present:
+            code += [encode("lw", _T0, _NEXT, offset), encode("csrrw", _ZERO, present[name], _T0)]
+    return [*code, encode("addi", _NEXT, _NEXT, _ROUND.size)]
+
+
+def _exercise(row: Instruction) -> list[int]:
+    vectors = iter(range(4))
+    values = [
+        next(vectors) if operand.kind == "vector" else _SCALARS.get(name, operand.values[-1])
+        for name, operand in row.operands.items()
+    ]
+    csrs = csr_addresses()
+    code = [*(encode("csrrw", _ZERO, csrs[name], _A0 + 1) for name in row.definition.reads)]
+    code.append(row.encode(*values))
+    for name in row.definition.writes:
+        code += [encode("csrrs", _T0, csrs[name], _ZERO), encode("add", _A0, _A0, _T0)]
+    return code
+
+
+def _fold_results(soc: Soc) -> list[int]:
+    """Fold a0 and the first two vectors into the signature, with no multiplier."""
+    step = [
+        encode("add", _A0, _A0, _SIGNATURE),
+        encode("srli", _T0, _A0, 25),
+        encode("slli", _A0, _A0, 7),
+        encode("or", _SIGNATURE, _A0, _T0),
+    ]
+    if not soc.has("helium"):
+        return step
+    code = [*step, encode("vst", 0, _SPILL, 0), encode("vst", 1, _SPILL, 16)]
+    for word in range(8):
+        code += [encode("lw", _A0, _SPILL, 4 * word), *step]
+    return code

@@ -1,0 +1,120 @@
+"""Synthesize a design with Yosys, count its cells and check its structure."""
+
+import json
+import shutil
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from vexsaber import toolchain
+from vexsaber.cache import cached
+from vexsaber.errors import ResultError
+from vexsaber.fpga.boards import ECP5, XC7, Area
+from vexsaber.fpga.design import TOP, Design
+from vexsaber.soc import RAM_BYTES
+from vexsaber.steps import StepError, run_step
+
+# Modules that are counted apart. Yosys does not optimise across their borders.
+UNITS = {
+    "VexRiscv": "core",
+    "VectorUnit": "vector unit",
+    "KeccakUnit": "Keccak unit",
+    "Ram": "RAM",
+    "Soc": "bus, peripherals and ROM",
+    TOP: "UART and board",
+}
+
+_COMMANDS = {XC7: "synth_xilinx -family xc7 -flatten", ECP5: "synth_ecp5"}
+_FREE = "CARRY4 MUXF7 MUXF8 IBUF OBUF BUFG PLLE2_BASE GND VCC PFUMX L6MUX21 EHXPLLL $scopeinfo"
+_CELLS = {
+    name: area
+    for names, area in {
+        _FREE: Area(),
+        "INV LUT1 LUT2 LUT3 LUT4 LUT5 LUT6 SRL16E SRLC32E RAM32X1S RAM64X1S": Area(lut=1),
+        "RAM32X1D RAM64X1D RAM128X1S CCU2C": Area(lut=2),
+        "RAM32M RAM64M RAM128X1D RAM256X1S": Area(lut=4),
+        "TRELLIS_DPR16X4": Area(lut=6),
+        "FDRE FDSE FDCE FDPE TRELLIS_FF": Area(ff=1),
+        "DSP48E1 MULT18X18D": Area(dsp=1),
+        "RAMB36E1 DP16KD": Area(bram=1),
+        "RAMB18E1": Area(bram=0.5),
+    }.items()
+    for name in names.split()
+}
+
+
+@dataclass(frozen=True)
+class Netlist:
+    """`folder` holds netlist.json and yosys.log."""
+
+    folder: Path
+    units: Mapping[str, Area]
+
+    @property
+    def total(self) -> Area:
+        return sum(self.units.values(), Area())
+
+
+def script(design: Design, *, by_unit: bool) -> str:
+    """The Yosys script from top.v to netlist.json and cells.json."""
+    command = f"{_COMMANDS[design.board.family]} -top {TOP}{'' if design.dsp else ' -nodsp'}"
+    keep = " ".join(f"N:{module}" for module in UNITS if module != TOP)
+    lines = [
+        "read_verilog top.v",
+        f"{command} -run :{'prepare' if design.board.family is XC7 else 'coarse'}",
+        "setattr -unset keep_hierarchy",
+        "# Refuse latches, combinational loops, and wires with no driver or several.",
+        "design -push-copy",
+        "proc",
+        "flatten",
+        "opt_clean",
+        "select -assert-none t:$*latch*",
+        "check -assert",
+        "design -pop",
+        *([f"setattr -mod -set keep_hierarchy 1 {keep}"] if by_unit else []),
+        f"{command} -run {'prepare' if design.board.family is XC7 else 'coarse'}:edif",
+        "tee -q -o cells.json stat -json",
+        "write_json netlist.json",
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def synthesize(design: Design, *, by_unit: bool = True) -> Netlist:
+    """Without `by_unit`, the design is optimised as a whole, for routing."""
+    verilog, commands = design.verilog(), script(design, by_unit=by_unit)
+    return run_yosys(f"Synthesizing {design.title}", verilog, commands)
+
+
+def run_yosys(title: str, verilog: Path, commands: str) -> Netlist:
+    def build(folder: Path) -> None:
+        shutil.copy(verilog, folder / "top.v")
+        (folder / "synth.ys").write_text(commands)
+        yosys = [toolchain.tool("yosys"), "-q", "-l", "yosys.log", "-s", "synth.ys"]
+        try:
+            run_step(title, yosys, cwd=folder, env=toolchain.environment())
+        except StepError as error:
+            if "Assertion failed: selection is not empty" in error.output:
+                raise ResultError(f"the design has latches. {error}") from error
+            if "found logic loop" in error.output:
+                raise ResultError(f"the design has a combinational loop. {error}") from error
+            raise
+
+    folder = cached("netlist", (verilog, commands, toolchain.PINNED["yosys"]), build)
+    modules = json.loads((folder / "cells.json").read_text())["modules"]
+    cells = {name.removeprefix("\\"): module["num_cells_by_type"] for name, module in modules.items()}
+    return Netlist(folder, {UNITS[module]: _area(cells[module]) for module in UNITS if module in cells})
+
+
+def _area(cells: Mapping[str, int]) -> Area:
+    if unknown := sorted(cells.keys() - _CELLS.keys() - UNITS.keys()):
+        raise ResultError(f"the netlist has cells whose area is not known: {', '.join(unknown)}")
+    return sum((_CELLS[name] * count for name, count in cells.items() if name in _CELLS), Area())
+
+
+def check_fit(design: Design, netlist: Netlist) -> None:
+    board = design.board
+    needed = RAM_BYTES // board.family.bram_bytes
+    if (ram := netlist.units.get(UNITS["Ram"])) and ram.bram != needed:
+        raise ResultError(f"the RAM of {design.title} takes {ram.bram:g} block RAMs, where one copy is {needed}")
+    if excess := netlist.total.beyond(board.capacity):
+        raise ResultError(f"{design.soc.name} does not fit {board.name}: it needs {', '.join(excess)}")

@@ -1,0 +1,45 @@
+"""The board's top level in simulation, behind a pseudo-terminal. fpga/virtual holds the USB bridge's part."""
+
+import os
+import pty
+import subprocess
+import tty
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from vexsaber.build.simulator import verilate
+from vexsaber.fpga.boards import BOARDS, DEFAULT_BOARD
+from vexsaber.fpga.design import FASTEST_CYCLES_PER_BIT, TOP, Design
+from vexsaber.paths import FPGA
+from vexsaber.soc import Soc
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class VirtualBoard:
+    port: str
+    process: "subprocess.Popen[bytes]"
+
+
+def virtual_design(soc: Soc) -> Design:
+    return Design(soc, BOARDS[DEFAULT_BOARD], simulated=True)
+
+
+@contextmanager
+def virtual_board(verilog: Path) -> Iterator[VirtualBoard]:
+    """Power up the Verilog of a `virtual_design`."""
+    program = verilate(verilog, TOP, [FPGA / "virtual" / "virtual_board.cpp"])
+    # We hold the port's end open too, so that it outlives each program that uses it.
+    bridge, port = pty.openpty()
+    try:
+        tty.setraw(port)
+        with open(bridge, "rb") as terminal:
+            process = subprocess.Popen([program, str(FASTEST_CYCLES_PER_BIT)], stdin=terminal)
+        with process:
+            try:
+                yield VirtualBoard(os.ttyname(port), process)
+            finally:
+                process.kill()
+    finally:
+        os.close(port)

@@ -1,0 +1,19 @@
+"""The prime in which Saber's NTTs work. Sums of products are exact there, and then taken modulo 2^13."""
+
+# 80^4 + 1. Its square root of -1 is 80^2, so the first layer's products need no reduction.
+MODULUS = 40_960_001
+MOST_TERMS = 4
+LARGEST_PUBLIC = 4096
+# 256 * 4096 * l * mu / 2, at its largest for Saber and FireSaber. multiplier.h derives it.
+LARGEST_SUM = 12_582_912
+
+_NON_RESIDUE = 3
+
+
+def root(layers: int) -> int:
+    return pow(_NON_RESIDUE, (MODULUS - 1) >> layers + 1, MODULUS)
+
+
+def is_exact(bound: int) -> bool:
+    """Whether a residue within `bound` can only be the true sum."""
+    return bound + LARGEST_SUM < MODULUS

@@ -1,0 +1,96 @@
+"""Saber's multiplier by a 32-bit NTT on scalar registers. sw/saber/impl/ntt/scalar.c has the rest.
+
+A public operand is left half transformed: its last layers feed the base multiplication in registers.
+"""
+
+from dataclasses import replace
+
+from vexsaber.kernels.saber import ring
+from vexsaber.kernels.saber.ring import LARGEST_PUBLIC, MODULUS
+from vexsaber.kernels.scalar.emitter import Function, Value, assembly
+from vexsaber.kernels.scalar.modular import WORD, Montgomery, Term, barrett
+from vexsaber.kernels.scalar.ntt import SIDE, Polynomial, Sweep, Transform
+
+_MONTGOMERY = Montgomery(MODULUS)
+_POLYNOMIAL_BYTES = 1024
+
+
+class _Multiplier:
+    def __init__(self, transform: Transform, inverse: str) -> None:
+        self.transform = transform
+        self.invert = transform.inverse_ct if inverse == "cooley-tukey" else transform.inverse_gs
+        self.functions: list[Function] = []
+
+    def start(self, name: str, arguments: int) -> list[Value]:
+        self.functions.append(code := Function(name))
+        values = code.arguments(arguments)
+        self.transform.method.set_up(code)
+        return values
+
+    def columns(self) -> int:
+        out, coefficients = self.start("ntt_columns_widening", 2)
+        self.transform.forward_columns(Polynomial(coefficients, 2, LARGEST_PUBLIC), Polynomial(out))
+        data = Polynomial(*self.start("ntt_columns", 1), bound=LARGEST_PUBLIC)
+        return self.transform.forward_columns(data, data).bound
+
+    def secret_rows(self, bound: int) -> int:
+        """A second polynomial holds each coefficient times its block's root, for the terms that wrap."""
+        (pointer,) = self.start("ntt_secret_rows", 1)
+        secret, wrapped = Polynomial(pointer, bound=bound), Polynomial(pointer + _POLYNOMIAL_BYTES)
+        with self.transform.sweep(pointer.code, by_rows=True) as sweep:
+            terms = self.transform.forward_row(sweep, secret)
+            for i, term in enumerate(terms):
+                sweep.store_one(secret, i, term)
+                if i % self.transform.degree:
+
+                    def root(row: int, i: int = i) -> int:
+                        return self.transform.block_root(row * SIDE + i)
+
+                    sweep.store_one(wrapped, i, sweep.multiplied(term, root))
+        return max(term.bound for term in terms)
+
+    def multiply(self, name: str, public_bound: int, secret_bound: int, *, adds: bool) -> int:
+        """Returns the bound on one product, which is divided by 2^32."""
+        product, public, secret = (Polynomial(pointer) for pointer in self.start(name, 3))
+        secret = replace(secret, bound=secret_bound)
+        wrapped = replace(secret, pointer=secret.pointer + _POLYNOMIAL_BYTES)
+        degree, bound = self.transform.degree, 0
+        with self.transform.sweep(product.pointer.code, by_rows=True) as sweep:
+            terms = self.transform.forward_row(sweep, replace(public, bound=public_bound))
+            for first in range(0, SIDE, degree):
+                diagonals = _diagonals(sweep, secret, wrapped, first, degree)
+                for k in range(degree):
+                    pairs = [(terms[first + i], diagonals[k - i]) for i in range(degree)]
+                    term = _MONTGOMERY.dot(sweep.loop, pairs)
+                    bound = max(bound, term.bound)
+                    sweep.store_one(product, first + k, term + sweep.load_one(product, first + k) if adds else term)
+        return bound
+
+    def finish(self, bound: int) -> None:
+        out, product = self.start("saber_finish", 2)
+        result = self.invert(Polynomial(product, bound=bound), Polynomial(out, 2), WORD, _MONTGOMERY)
+        if not ring.is_exact(result.bound):
+            raise OverflowError(f"a result within {result.bound} need not be the true sum")
+
+    def transforms(self) -> None:
+        """For `bench --kernels`: in place, on residues within q."""
+        for name, transform in (("ntt", self.transform.forward), ("intt", self.invert)):
+            data = Polynomial(*self.start(name, 1), bound=MODULUS)
+            transform(data, data)
+
+
+def _diagonals(sweep: Sweep, secret: Polynomial, wrapped: Polynomial, first: int, degree: int) -> dict[int, Term]:
+    """The factor from input i to output k of a block is entry k - i."""
+    return {d: sweep.load_one(wrapped if d < 0 else secret, first + d % degree) for d in range(1 - degree, degree)}
+
+
+def kernels(layers: int, modmul: bool, product: str = "barrett", inverse: str = "gentleman-sande") -> str:
+    method = _MONTGOMERY if product == "montgomery" else barrett(MODULUS, fused=modmul)
+    multiplier = _Multiplier(Transform(method, ring.root(layers), layers), inverse)
+    half_done = multiplier.columns()
+    secret = multiplier.secret_rows(half_done)
+    multiplier.multiply("saber_multiply", half_done, secret, adds=False)
+    term = multiplier.multiply("saber_multiply_add", half_done, secret, adds=True)
+    multiplier.finish(ring.MOST_TERMS * term)
+    multiplier.transforms()
+    return assembly(*multiplier.functions)

@@ -1,0 +1,92 @@
+"""Saber and Saber+."""
+
+import random
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from vexsaber.kernels.saber import ring
+from vexsaber.reference import saber
+from vexsaber.reference.ring import N, Poly, Ring
+from vexsaber.reference.saber import SEED_BYTES, Q
+from vexsaber.schemes import kernels
+from vexsaber.schemes.implementation import Implementation
+from vexsaber.schemes.kem import Kem
+from vexsaber.schemes.kernels import expect_residues, to_bytes
+from vexsaber.targets import Call, InOut, Out, Session
+
+_PLUS_NOTE = "Saber+ here interoperates with neither Saber nor its authors' code."
+
+
+@dataclass(frozen=True, kw_only=True)
+class Saber(Kem):
+    reference: saber.Saber
+
+    @property
+    def constants(self) -> Mapping[str, int]:
+        return {"mu": self.reference.mu, "et": self.reference.et}
+
+    def keygen(self, coins: bytes) -> tuple[bytes, bytes]:
+        return self.reference.keygen(coins[:SEED_BYTES], coins[SEED_BYTES:-SEED_BYTES], coins[-SEED_BYTES:])
+
+    def encaps(self, pk: bytes, coins: bytes) -> tuple[bytes, bytes]:
+        return self.reference.encaps(pk, coins)
+
+    def decaps(self, sk: bytes, ct: bytes) -> bytes:
+        return self.reference.decaps(sk, ct)
+
+    def exercise_kernels(self, session: Session, implementation: Implementation) -> dict[str, Call]:
+        source, rank, largest = random.Random(0), self.reference.rank, self.reference.mu // 2
+        matrix = [[source.choices(range(-Q // 2, Q // 2), k=N) for _ in range(rank)] for _ in range(rank)]
+        secret = [source.choices(range(-largest, largest + 1), k=N) for _ in range(rank)]
+        calls = {
+            "polymul": self.run_product(session, "polymul", [matrix[0][:1]], secret[:1]),
+            "matvec": self.run_product(session, "matvec", matrix, secret),
+            **kernels.keccak(session),
+        }
+        if layers := int(implementation.manifest.options.get("layers", 0)):
+            calls |= kernels.transforms(session, Ring(ring.MODULUS, ring.root(layers), layers), 4)
+        return calls | self._stages(session, implementation, matrix[0][0], secret[0])
+
+    def run_product(self, session: Session, kernel: str, matrix: list[list[Poly]], secret: list[Poly]) -> Call:
+        entries = to_bytes((entry for row in matrix for entry in row), 2)
+        call = session.call(kernel, Out(2 * N * len(matrix)), entries, to_bytes(secret, 2))
+        wanted = [saber.dot(row, secret) for row in matrix]
+        expect_residues(f"the result of {kernel}", call.outputs[0], wanted, 2, Q)
+        return call
+
+    def _stages(self, session: Session, implementation: Implementation, a: Poly, s: Poly) -> dict[str, Call]:
+        """The forms in between are the method's own, so the stages are checked by their end result."""
+        calls: dict[str, Call] = {}
+
+        def stage(name: str, *arguments: bytes | InOut | Out) -> bytes:
+            calls[name] = session.call(f"saber_{name}", *arguments)
+            return calls[name].outputs[0]
+
+        def form(name: str) -> Out:
+            return Out(int(implementation.defines[f"SABER_{name}_BYTES"]))
+
+        secret = stage("prepare_secret", form("SECRET"), to_bytes([s], 2))
+        public = stage("prepare_public", form("PUBLIC"), to_bytes([a], 2))
+        product = stage("multiply", form("PRODUCT"), InOut(public), secret)
+        product = stage("multiply_add", InOut(product), InOut(public), secret)
+        result = stage("finish", Out(2 * N), InOut(product))
+        expect_residues("the result of the stages", result, [saber.dot([a, a], [s, s])], 2, Q)
+        return calls
+
+
+SCHEMES = [
+    Saber(
+        name=name,
+        family="saber",
+        reference=reference,
+        defines=(f"SABER_L={reference.rank}", *["SABER_PLUS"] * name.endswith("-plus")),
+        generators=("vexsaber.kernels.saber.vector_steps:kernels",),
+        note=_PLUS_NOTE * name.endswith("-plus"),
+        pk_bytes=reference.pk_bytes,
+        sk_bytes=reference.sk_bytes,
+        ct_bytes=reference.ct_bytes,
+        keygen_draws=(SEED_BYTES,) * 3,
+        encaps_draws=(SEED_BYTES,),
+    )
+    for name, reference in saber.PARAMETER_SETS.items()
+]

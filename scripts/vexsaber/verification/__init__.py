@@ -1,0 +1,1 @@
+"""Checks of the RTL and the firmware that need no known answer."""

@@ -1,0 +1,148 @@
+"""Replay a trace of the RTL on the instruction model, and stop at the first difference."""
+
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterable
+
+from vexsaber.build.image import Image
+from vexsaber.errors import ResultError
+from vexsaber.isa.encoding import disassemble
+from vexsaber.isa.rv32im import REGISTER_NAMES
+from vexsaber.model import privileged
+from vexsaber.model.machine import Machine
+from vexsaber.model.state import Cause, Trap
+from vexsaber.soc import Soc
+from vexsaber.targets.trace import Event, Kind
+
+# An instruction's last write comes at most this long after it retires: a Keccak transfer of 25 lanes.
+_SETTLING_CYCLES = 32
+_NEIGHBOURS = 6
+_BYTE_MASKS = [sum(0xFF << 8 * byte for byte in range(4) if mask >> byte & 1) for mask in range(16)]
+
+Observer = Callable[[Machine, Event], None]
+
+
+class _Difference(Exception):
+    pass
+
+
+class Lockstep(Machine):
+    """Units write in their own time, so writes are matched in order for each word and each beat.
+
+    `replay` is the command that a report ends with. `observer` sees each step before it is taken.
+    """
+
+    def __init__(self, soc: Soc, image: Image, replay: str = "", observer: Observer | None = None) -> None:
+        super().__init__(soc)
+        self._image, self._replay, self._observer = image, replay, observer
+        self._stores: defaultdict[int, deque[Event]] = defaultdict(deque)
+        self._beats: defaultdict[tuple[int, int], deque[Event]] = defaultdict(deque)
+        self._waiting: deque[Event] = deque()
+        self._recent: deque[Event] = deque(maxlen=_NEIGHBOURS + 1)
+        for address, data in image.segments:
+            self.write(address, data)
+
+    def follow(self, events: Iterable[Event]) -> None:
+        """Raise ResultError unless the model does all that `events` show, and nothing else."""
+        waiting = self._waiting
+        try:
+            for event in events:
+                if event.kind == Kind.BANK:
+                    if event.flags:
+                        self._stores[event.a].append(event)
+                elif event.kind == Kind.VECTOR:
+                    self._beats[event.a, event.index].append(event)
+                elif event.kind != Kind.CYCLE:
+                    waiting.append(event)
+                    while waiting[0].cycle + _SETTLING_CYCLES < event.cycle:
+                        self._take(waiting.popleft())
+            while waiting:
+                self._take(waiting.popleft())
+            self._require_no_spare_write()
+        except _Difference as difference:
+            raise ResultError(self._report(str(difference))) from None
+
+    def _take(self, event: Event) -> None:
+        if event.kind == Kind.HOST_WRITE:
+            for byte in range(4):
+                if event.flags >> byte & 1:
+                    self.write(event.a + byte, bytes([event.b >> 8 * byte & 0xFF]))
+            return
+        self._recent.append(event)
+        if event.a != self.pc:
+            raise _Difference(f"the pc is {event.a:#010x} in the RTL, and {self.pc:#010x} in the model")
+        if self._observer:
+            self._observer(self, event)
+        if event.kind == Kind.RETIRE:
+            self._retire(event)
+        elif event.b == Cause.TIMER_INTERRUPT:
+            if not privileged.timer_may_interrupt(self):
+                raise _Difference("the RTL takes an interrupt that is masked")
+            privileged.enter_trap(self, Trap(Cause.TIMER_INTERRUPT, self.csr["mtval"]))
+        else:
+            self._trap(event)
+
+    def _retire(self, event: Event) -> None:
+        before = self.x[:32]
+        if trap := self.step():
+            raise _Difference(f"the RTL retires it, and the model traps: {trap}")
+        if event.b != self.word:
+            raise _Difference(f"the word is {event.b:#010x} in the RTL, and {self.word:#010x} in the model")
+        if event.flags and (rd := event.b >> 7 & 31):
+            before[rd] = event.c
+            if self.last_guess == self.retired - 1:  # a clock or a device, which the model lacks
+                self.x[rd] = event.c
+        if before != self.x[:32]:
+            rd = next(n for n, value in enumerate(before) if value != self.x[n])
+            raise _Difference(_both(REGISTER_NAMES[rd], before[rd], self.x[rd]))
+
+    def _trap(self, event: Event) -> None:
+        trap = self.step()
+        if trap is None or (trap.cause, trap.value) != (event.b, event.c):
+            raise _Difference(
+                f"the RTL traps with cause {event.b}, value {event.c:#010x}; the model: {trap or 'no trap'}"
+            )
+
+    def wrote_memory(self, address: int, data: bytes) -> None:
+        lead = address % 4
+        value, mask = int.from_bytes(data, "little") << 8 * lead, (1 << len(data)) - 1 << lead
+        for word in range(address - lead, address + len(data), 4):
+            if mask & 15:
+                if not self._stores[word]:
+                    raise _Difference(f"the model stores to {word:#010x}, and the RTL does not")
+                store = self._stores[word].popleft()
+                if store.flags != mask & 15:
+                    raise _Difference(_both(f"the byte mask at {word:#010x}", store.flags, mask & 15))
+                if (stored := store.b & _BYTE_MASKS[store.flags]) != value & 0xFFFF_FFFF:
+                    raise _Difference(_both(f"the store to {word:#010x}", stored, value & 0xFFFF_FFFF))
+            value, mask = value >> 32, mask >> 4
+
+    def wrote_beat(self, register: int, beat: int, word: int) -> None:
+        if not self._beats[register, beat]:
+            raise _Difference(f"the model writes beat {beat} of v{register}, and the RTL does not")
+        if (written := self._beats[register, beat].popleft().b) != word:
+            raise _Difference(_both(f"beat {beat} of v{register}", written, word))
+
+    def _require_no_spare_write(self) -> None:
+        spare = [event for queue in (*self._stores.values(), *self._beats.values()) for event in queue]
+        # A store may be followed by the end of the trace before it retires.
+        end = self._recent[-1].cycle - 2 if self._recent else 0
+        if early := [event for event in spare if event.cycle < end]:
+            event = min(early)
+            place = f"{event.a:#010x}" if event.kind == Kind.BANK else f"beat {event.index} of v{event.a}"
+            raise _Difference(f"in cycle {event.cycle} the RTL writes {place}, and the model never does")
+
+    def _report(self, difference: str) -> str:
+        def line(event: Event, mark: str = " ") -> str:
+            word = event.b if event.kind == Kind.RETIRE else self._image.word_at(event.a) or 0
+            trapped = f"  (trap {event.b:#x})" if event.kind == Kind.TRAP else ""
+            return f"{mark} cycle {event.cycle}  {event.a:#010x}  {disassemble(word, event.a)}{trapped}"
+
+        *before, current = self._recent
+        after = [event for event in self._waiting if event.kind != Kind.HOST_WRITE][: _NEIGHBOURS // 2]
+        lines = [f"The RTL and the model differ at {self._image.locate(current.a)}: {difference}"]
+        lines += [*map(line, before), line(current, ">"), *map(line, after)]
+        return "\n".join([*lines, f"Replay with waveforms: {self._replay}"] if self._replay else lines)
+
+
+def _both(what: str, rtl: int, model: int) -> str:
+    return f"{what} is {rtl:#010x} in the RTL, and {model:#010x} in the model"

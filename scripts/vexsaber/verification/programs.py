@@ -1,0 +1,109 @@
+"""Short programs built from words, with no assembler: the registers they share and their frame."""
+
+import random
+import struct
+from collections.abc import Sequence
+
+from vexsaber.build.image import Image
+from vexsaber.isa.encoding import csr_addresses, encode
+from vexsaber.model.privileged import STATUS_ENABLE, TIMER_ENABLE
+from vexsaber.protocol import PIN_HALTED
+from vexsaber.soc import MEMORY_MAP, RAM_BASE, RAM_BYTES, Soc
+
+# The data is the top of RAM, so that accesses can straddle its end.
+DATA_BYTES = 16 * 1024
+DATA = RAM_BASE + RAM_BYTES - DATA_BYTES
+MIDDLE = DATA + DATA_BYTES // 2
+MOST_WORDS = (RAM_BYTES - DATA_BYTES) // 4
+
+ZERO = 0
+VALUES = tuple(range(1, 24))
+POINTERS = (24, 25, 26)
+COUNTER, ANCHOR, DEVICES, HANDLER, PERIOD = range(27, 32)  # ANCHOR holds MIDDLE
+
+_EDGES = (0, 1, 2, 0x7FFF, 0x8000, 0x8001, 0xFFFE, 0xFFFF, 0x4000)
+_TIMER = MEMORY_MAP["TIMER"] - MEMORY_MAP["UART_DATA"]
+_PINS = MEMORY_MAP["PINS"] - MEMORY_MAP["UART_DATA"]
+
+
+def random_word(source: random.Random, edge_rate: float = 0.3) -> int:
+    if source.random() < edge_rate:
+        return source.choice(_EDGES) << 16 | source.choice(_EDGES)
+    return source.getrandbits(32)
+
+
+def constant(register: int, value: int) -> list[int]:
+    low = (value + 2048) % 4096 - 2048
+    return [encode("lui", register, (value - low) >> 12 & 0xFFFFF), encode("addi", register, register, low)]
+
+
+def csr(mnemonic: str, rd: int, name: str, source: int) -> int:
+    return encode(mnemonic, rd, csr_addresses()[name], source)
+
+
+def custom_csrs(soc: Soc) -> list[str]:
+    """Those that a program can write."""
+    return [name for name in soc.elaboration(trace=False)["csrs"] if name != "features"]
+
+
+def _handler() -> list[int]:
+    """Skips an instruction that trapped. After an interrupt, sets the timer again."""
+    return [
+        csr("csrrs", HANDLER, "mcause", ZERO),
+        encode("blt", HANDLER, ZERO, 24),
+        csr("csrrs", HANDLER, "mtval", ZERO),
+        csr("csrrs", HANDLER, "mepc", ZERO),
+        encode("addi", HANDLER, HANDLER, 4),
+        csr("csrrw", ZERO, "mepc", HANDLER),
+        encode("mret"),
+        encode("addi", PERIOD, PERIOD, 29),
+        encode("andi", PERIOD, PERIOD, 255),
+        encode("addi", HANDLER, PERIOD, 40),
+        encode("sw", HANDLER, DEVICES, _TIMER),
+        encode("mret"),
+    ]
+
+
+def _prologue(soc: Soc, source: random.Random) -> list[int]:
+    """Sets all the state that a program can read, since power-up leaves most of it undefined."""
+    handler = _handler()
+    code = [encode("jal", HANDLER, 4 + 4 * len(handler)), *handler, csr("csrrw", ZERO, "mtvec", HANDLER)]
+    for register in (*VALUES, COUNTER, PERIOD):
+        code += constant(register, random_word(source))
+    for register in (ANCHOR, *POINTERS):
+        code += constant(register, MIDDLE)
+    code += constant(DEVICES, MEMORY_MAP["UART_DATA"])
+    code += [csr("csrrw", ZERO, name, source.choice(VALUES)) for name in (*custom_csrs(soc), "mscratch")]
+    code.append(encode("ecall"))  # which defines the trap registers
+    if soc.has("helium"):
+        code += [encode("vld", vector, ANCHOR, 16 * vector) for vector in range(16)]
+    return code
+
+
+def start_timer(cycles: int) -> list[int]:
+    code = [encode("addi", COUNTER, ZERO, TIMER_ENABLE), csr("csrrw", ZERO, "mie", COUNTER)]
+    code += [csr("csrrsi", ZERO, "mstatus", STATUS_ENABLE), encode("addi", COUNTER, ZERO, cycles)]
+    return [*code, encode("sw", COUNTER, DEVICES, _TIMER)]
+
+
+def _epilogue(soc: Soc) -> list[int]:
+    """Brings the state that the trace does not show into view, and halts."""
+    code = [csr("csrrci", ZERO, "mstatus", STATUS_ENABLE)]
+    if soc.has("keccak"):
+        code.append(encode("ksqueeze", ANCHOR, ZERO, 25))
+    code += [csr("csrrs", COUNTER, name, ZERO) for name in (*custom_csrs(soc), "instret", "features")]
+    code += [encode("addi", COUNTER, ZERO, PIN_HALTED), encode("sw", COUNTER, DEVICES, _PINS)]
+    return [*code, encode("jal", ZERO, 0)]
+
+
+def program(soc: Soc, body: Sequence[int], seed: int = 0) -> Image:
+    """`body` runs on registers and data made from `seed`. The symbols `body` and `end` bracket it."""
+    source = random.Random(seed)
+    prologue = _prologue(soc, source)
+    code = [*prologue, *body, *_epilogue(soc)]
+    if len(code) > MOST_WORDS:
+        raise ValueError(f"a program holds at most {MOST_WORDS} words")
+    data = [random_word(source) for _ in range(DATA_BYTES // 4)]
+    segments = [(at, struct.pack(f"<{len(words)}I", *words)) for at, words in ((RAM_BASE, code), (DATA, data))]
+    start = RAM_BASE + 4 * len(prologue)
+    return Image(soc, segments, {"body": start, "end": start + 4 * len(body)})

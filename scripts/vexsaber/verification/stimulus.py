@@ -1,0 +1,195 @@
+"""Constrained-random instruction streams, dense in hazards. They follow isa.toml, additions included."""
+
+import random
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+
+from vexsaber.build.image import Image
+from vexsaber.isa import rv32im, table
+from vexsaber.isa.encoding import decode, encode, instructions
+from vexsaber.isa.schema import Operand
+from vexsaber.isa.table import Instruction
+from vexsaber.soc import MEMORY_MAP, RAM_BASE, RAM_BYTES, Soc
+from vexsaber.verification import programs
+from vexsaber.verification.programs import ANCHOR, COUNTER, DEVICES, POINTERS, VALUES, ZERO, constant, csr
+
+_BRANCHES = ("beq", "bne", "blt", "bge", "bltu", "bgeu")
+_PLAIN = [
+    row
+    for row in rv32im.INSTRUCTIONS.values()
+    if "rd" in row.operands and not row.definition.memory and not row.name.startswith(("j", "csr"))
+]
+_ACCESSES = [row for row in rv32im.INSTRUCTIONS.values() if row.definition.memory]
+_CUSTOM_OPCODES = (0x0B, 0x2B, 0x5B, 0x7B)
+_FOCUS_INSTRUCTIONS = 24
+
+
+def custom_rows(soc: Soc) -> list[Instruction]:
+    return [row for row in table.load().instructions.values() if soc.has(row.definition.group)]
+
+
+class Stimulus:
+    """Each method gives a few words. Registers come from a small set, which changes now and then."""
+
+    def __init__(self, soc: Soc, seed: int) -> None:
+        self.soc = soc
+        self.random = random.Random(seed)
+        self._by_pipe: dict[str, list[Instruction]] = defaultdict(list)
+        for row in custom_rows(soc):
+            if "target" not in row.operands:
+                self._by_pipe[row.definition.pipe].append(row)
+        self._pipes = [pipe for pipe in self._by_pipe for _ in range(1 if pipe == "keccak" else 4)]
+        self.refocus()
+
+    def refocus(self) -> None:
+        self._vectors = self.random.sample(range(16), self.random.choice((2, 3, 4, 8, 16)))
+        self._scalars = self.random.sample(VALUES, self.random.choice((2, 4, 12)))
+
+    def _scalar(self) -> int:
+        return ZERO if self.random.random() < 0.04 else self.random.choice(self._scalars)
+
+    def _operand(self, name: str, operand: Operand) -> int:
+        if operand.kind == "scalar":
+            return self._scalar()
+        if operand.kind == "vector":
+            return self.random.choice(self._vectors)
+        values = operand.values
+        if name in ("offset", "step") and self.random.random() < 0.9:
+            return 4 * self.random.randint(-6, 6)
+        if name == "count" and self.random.random() < 0.6:
+            return self.random.randint(1, 3)
+        return self.random.choice((values[0], values[-1], *self.random.choices(values, k=4)))
+
+    def instruction(self, row: Instruction, base: int | None = None) -> int:
+        """An access goes through `base`, or else through a pointer into the data."""
+        values = {name: self._operand(name, operand) for name, operand in row.operands.items()}
+        if row.definition.memory:
+            values["rs1"] = base or self.random.choice(POINTERS)
+            if row.definition.group == rv32im.GROUP:
+                size = {"b": 1, "h": 2, "w": 4}[row.name[1]]
+                values["offset"] = self.random.randrange(-24, 40, size)
+            elif row.definition.pipe == "load_store" and "rd" in values and self.random.random() < 0.7:
+                values["rd"] = values["rs1"]
+        return row.encode(*values.values())
+
+    def _aim(self, pointer: int, alignment: int = 4) -> int:
+        return encode("addi", pointer, ANCHOR, self.random.randrange(-16, 32, alignment))
+
+    def use(self, row: Instruction) -> list[int]:
+        """A pointer that the instruction moves is put back, so that none drifts out of the data."""
+        if row.definition.pipe != "load_store" or "rd" not in row.operands:
+            return [self.instruction(row)]
+        pointer = self.random.choice(POINTERS)
+        alignment = 1 if row.definition.group == "bitfield" else 2 if row.name == "vstc.h" else 4
+        uses = [self.instruction(row, pointer) for _ in range(self.random.randint(1, 3))]
+        return [self._aim(pointer, alignment), *uses, self._aim(pointer)]
+
+    def custom(self) -> list[int]:
+        if not self._pipes:
+            return self.plain()
+        return self.use(self.random.choice(self._by_pipe[self.random.choice(self._pipes)]))
+
+    def plain(self) -> list[int]:
+        row = self.random.choice(_PLAIN)
+        slow = row.name.startswith(("div", "rem")) and self.random.random() < 0.8
+        return [self.instruction(instructions()["mul"] if slow else row)]
+
+    def access(self) -> list[int]:
+        return [self.instruction(self.random.choice(_ACCESSES))]
+
+    def fresh_values(self) -> list[int]:
+        """Without these, registers would soon decay to zero."""
+        code = constant(self.random.choice(self._scalars), programs.random_word(self.random))
+        if self.soc.has("helium"):
+            offset = 4 * self.random.randint(128, 1000)
+            code.append(encode("vld", self.random.choice(self._vectors), ANCHOR, offset))
+        return code
+
+    def control_register(self) -> list[int]:
+        name = self.random.choice([*programs.custom_csrs(self.soc), "mscratch"])
+        mnemonic = self.random.choice(("csrrw", "csrrs", "csrrc", "csrrwi", "csrrsi", "csrrci"))
+        return [csr(mnemonic, self._scalar(), name, self._scalar())]
+
+    def straight(self, pieces: int) -> list[int]:
+        """No branch and no trap."""
+        makers = {self.custom: 14, self.plain: 3, self.access: 3, self.fresh_values: 2}
+        return [word for _ in range(pieces) for word in self._one_of(makers)]
+
+    def shadowed(self) -> list[int]:
+        """A forward branch is predicted not taken, so what it skips enters the pipeline."""
+        shadow = self.straight(self.random.randint(1, 2))
+        distance = 4 + 4 * len(shadow)
+        match self.random.randrange(6):
+            case 0:
+                return [encode("jal", self._scalar(), distance), *shadow]
+            case 1:
+                return [encode("auipc", COUNTER, 0), encode("jalr", ZERO, COUNTER, 4 + distance), *shadow]
+        return [encode(self.random.choice(_BRANCHES), self._scalar(), self._scalar(), distance), *shadow]
+
+    def loop(self) -> list[int]:
+        body = self.straight(self.random.randint(0, 3))
+        if self.soc.has("helium") and self.random.random() < 0.7:
+            close = [encode("loop", COUNTER, COUNTER, -4 * len(body))]
+        else:
+            close = [encode("addi", COUNTER, COUNTER, -1), encode("bne", COUNTER, ZERO, -4 * len(body) - 4)]
+        return [encode("addi", COUNTER, ZERO, self.random.randint(1, 3)), *body, *close, *self.custom()]
+
+    def bad_access(self) -> list[int]:
+        """Misaligned, at either edge of RAM, or far from it. Only some of these trap."""
+        rows = [row for row in custom_rows(self.soc) if row.definition.memory]
+        row = self.random.choice(self.random.choice([_ACCESSES, rows or _ACCESSES, rows or _ACCESSES]))
+        end = RAM_BASE + RAM_BYTES
+        places = [programs.MIDDLE + self.random.randint(1, 3), end - self.random.randrange(0, 72, 4)]
+        places += [end - self.random.randrange(16), RAM_BASE - 2**14, end + 2**14, 0x4000_0000, 0x9000_0000]
+        places.append(MEMORY_MAP["BUS_BASE"] + 2**14)
+        return [*constant(COUNTER, self.random.choice(places)), self.instruction(row, COUNTER), *self.custom()]
+
+    def bad_word(self) -> list[int]:
+        """A reserved encoding next to a real one, an instruction that the SoC lacks, or a system trap."""
+        while True:
+            row = self.random.choice(list(table.load().instructions.values()))
+            word = row.match | self.random.getrandbits(32) & ~row.mask
+            match self.random.randrange(8):
+                case 0:
+                    return [encode(self.random.choice(("ecall", "ebreak")))]
+                case 1:
+                    return [self.random.choice([csr("csrrw", ZERO, "features", 1), encode("csrrs", 1, 0x8FF, 0)])]
+                case 2:
+                    word = self.random.getrandbits(25) << 7 | self.random.choice(_CUSTOM_OPCODES)
+                case 3 | 4 | 5:
+                    word ^= 1 << self.random.randrange(7, 32)
+            decoded = decode(word)
+            if not decoded or not {decoded.instruction.definition.group} & {rv32im.GROUP, *self.soc.groups}:
+                return [word, *self.custom()]
+
+    def device(self) -> list[int]:
+        offset = MEMORY_MAP["PLATFORM"] - MEMORY_MAP["UART_DATA"]
+        return [encode("lw", self._scalar(), DEVICES, offset), encode("fence", 0), encode("wfi")]
+
+    def mixed(self, words: int) -> list[int]:
+        makers = {
+            lambda: self.straight(4): 24,
+            self.shadowed: 6,
+            self.loop: 3,
+            self.control_register: 4,
+            self.bad_access: 3,
+            self.bad_word: 2,
+            self.device: 0.2,
+        }
+        code: list[int] = []
+        while len(code) < words:
+            self.refocus()
+            end = len(code) + _FOCUS_INSTRUCTIONS
+            while len(code) < end:
+                code += self._one_of(makers)
+        return code
+
+    def _one_of(self, makers: dict[Callable[[], list[int]], float] | dict[Callable[[], list[int]], int]) -> list[int]:
+        weights: Sequence[float] = list(makers.values())
+        return self.random.choices(list(makers), weights)[0]()
+
+
+def random_program(soc: Soc, seed: int, words: int) -> Image:
+    """With an odd seed, the timer interrupts it throughout."""
+    timer = programs.start_timer(50) if seed % 2 else []
+    return programs.program(soc, [*timer, *Stimulus(soc, seed).mixed(words)], seed)

@@ -1,0 +1,35 @@
+/* The block kernels of bytes.h and secret.h, two vectors at a time. */
+#include <vexsaber/isa.h>
+
+#include "common/secret.h"
+
+enum { V0, V1, V2, V3, SUM };
+
+void copy_blocks(word *out, const word *in, size_t length) {
+    ROLLED for (const word *end = in + length / 4; in != end;) {
+        in = vx_vldp(V1, vx_vldp(V0, in, 16), 16);
+        out = vx_vstp(V1, vx_vstp(V0, out, 16), 16);
+    }
+}
+
+uint32_t block_difference(const word *a, const word *b, size_t length) {
+    vx_vdup_wx(SUM, 0);
+    ROLLED for (const word *end = a + length / 4; a != end;) {
+        a = vx_vldp(V0, a, 16);
+        b = vx_vldp(V1, b, 16);
+        a = vx_vldp(V2, a, 16);
+        b = vx_vldp(V3, b, 16);
+        vx_vxor_w(V0, V0, V1);
+        vx_vxor_w(V2, V2, V3);
+        vx_vor_w(SUM, SUM, V0);
+        vx_vor_w(SUM, SUM, V2);
+    }
+    return vx_vext_w(SUM, 0) | vx_vext_w(SUM, 1) | vx_vext_w(SUM, 2) | vx_vext_w(SUM, 3);
+}
+
+void wipe_blocks(word *blocks, size_t length) {
+    vx_vdup_wx(V0, 0);
+    ROLLED for (const word *end = blocks + length / 4; blocks != end;) {
+        blocks = vx_vstp(V0, vx_vstp(V0, blocks, 16), 16);
+    }
+}
