@@ -5,7 +5,7 @@
 
 #include "common/bits.h"
 
-/* Sample `index` of a group of 32, which takes 2 eta words. 2 <= eta <= 8; the result is in [-eta, eta]. */
+/* Sample `index` of a group of fields of 2 eta bits. 2 <= eta <= 8; the result is in [-eta, eta]. */
 ALWAYS_INLINE int32_t binomial_field(const word *group, unsigned index, unsigned eta) {
     /* Neighbours are counted together in one word; the compiler shares that work among them. */
     const unsigned together = eta <= 2 ? 8 : eta <= 4 ? 4 : 2, width = 2 * eta * together;

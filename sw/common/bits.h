@@ -1,15 +1,13 @@
 /*
  * Bit fields of any width, least significant bit first, as Saber, ML-KEM and ML-DSA all pack them.
  *
- * A group of 32 fields fills exactly `width` words, so with a constant width every shift in a group
- * is a constant. Wrap these helpers in one function for each width, which a backend can replace.
+ * A group of fields fills whole words, so with a constant width every shift in a group is a
+ * constant. Wrap these helpers in one function for each width, which a backend can replace.
  */
 #ifndef COMMON_BITS_H
 #define COMMON_BITS_H
 
 #include "common/bytes.h"
-
-#define GROUP_FIELDS 32
 
 /* The field in the top `width` bits of the result, above bits of no meaning. */
 ALWAYS_INLINE uint32_t field_at_top(const word *group, unsigned index, unsigned width) {
@@ -47,29 +45,34 @@ ALWAYS_INLINE void put_field(word *group, uint32_t *pending, unsigned index, uns
 }
 
 /*
- * Loops over the 256 coefficients of a polynomial. Their last argument may use PLACE, the
- * coefficient's number, and FIELD or SIGNED_FIELD, its value in word-aligned packed form.
+ * Loops over the 256 coefficients of a polynomial, in the smallest groups that fill whole words at
+ * each of `widths`, which are ORed together. The last argument may use PLACE, the coefficient's
+ * number, and FIELD or SIGNED_FIELD, its value in a word-aligned packed polynomial.
  */
-#define PLACE (group * GROUP_FIELDS + i)
-#define FIELD(packed, width) unsigned_field((packed) + group * (width), i, width)
-#define SIGNED_FIELD(packed, width) signed_field((packed) + group * (width), i, width)
+#define GROUP_FIELDS(widths) ((widths) % 2 ? 32u : (widths) % 4 ? 16u : 8u)
+#define PLACE (group * fields + i)
+#define GROUP_OF(packed, width) ((packed) + group * (fields * (width) / 32))
+#define FIELD(packed, width) unsigned_field(GROUP_OF(packed, width), i, width)
+#define SIGNED_FIELD(packed, width) signed_field(GROUP_OF(packed, width), i, width)
 
-#define EACH_COEFFICIENT(statement)                                                                          \
-    ROLLED for (unsigned group = 0; group < 256 / GROUP_FIELDS; group++) {                                   \
-        UNROLLED for (unsigned i = 0; i < GROUP_FIELDS; i++) {                                               \
+#define EACH_GROUP(widths) ROLLED for (unsigned group = 0, fields = GROUP_FIELDS(widths); group < 256 / fields; group++)
+
+#define EACH_COEFFICIENT(widths, statement)                                                                  \
+    EACH_GROUP(widths) {                                                                                     \
+        UNROLLED for (unsigned i = 0; i < fields; i++) {                                                     \
             statement;                                                                                       \
         }                                                                                                    \
     }
 
 /* Packs the low bits of each value. A group is read before it is written, so `out` may be an input. */
-#define PACK_EACH(out, width, value)                                                                         \
-    ROLLED for (unsigned group = 0; group < 256 / GROUP_FIELDS; group++) {                                   \
+#define PACK_EACH(out, width, input_widths, value)                                                           \
+    EACH_GROUP((width) | (input_widths)) {                                                                   \
         uint32_t pending = 0, packed_[width];                                                                \
-        UNROLLED for (unsigned i = 0; i < GROUP_FIELDS; i++) {                                               \
+        UNROLLED for (unsigned i = 0; i < fields; i++) {                                                     \
             put_field(packed_, &pending, i, width, (uint32_t)(value));                                       \
         }                                                                                                    \
-        UNROLLED for (unsigned i = 0; i < (width); i++) {                                                    \
-            (out)[group * (width) + i] = packed_[i];                                                         \
+        UNROLLED for (unsigned i = 0; i < fields * (width) / 32; i++) {                                      \
+            GROUP_OF(out, width)[i] = packed_[i];                                                            \
         }                                                                                                    \
     }
 

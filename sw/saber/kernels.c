@@ -21,7 +21,7 @@ REPLACEABLE void saber_multiply(saber_product *product, saber_public *a, const s
     saber_multiply_add(product, a, s);
 }
 
-void polymul(saber_poly *out, const saber_poly *a, const saber_poly *s) {
+REPLACEABLE void polymul(saber_poly *out, const saber_poly *a, const saber_poly *s) {
     saber_secret secret;
     saber_public operand;
     saber_product product;

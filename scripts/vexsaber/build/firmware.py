@@ -25,7 +25,10 @@ PLATFORM = Sources(
 _SERVER = Sources(files=[SW / "apps" / name for name in ("server.c", "measure.S", "coins.c")])
 
 # With the older ISA specification, rv32im includes the CSR instructions and still finds its multilib.
-_FLAGS = ("-march=rv32im", "-mabi=ilp32", "-misa-spec=2.2", "-O2", "-ffunction-sections", "-fdata-sections")
+_FLAGS = (
+    *("-march=rv32im", "-mabi=ilp32", "-misa-spec=2.2", "-O2", "-ffunction-sections", "-fdata-sections"),
+    "-fno-tree-vectorize",  # which would pack halfwords into words, at a loss
+)
 _MIN_STACK_BYTES = 1024
 _STACK_GRAIN = 256  # no section is aligned more strictly, so moving the program keeps its size
 

@@ -31,7 +31,7 @@ class Manifest(Variant):
     schemes: tuple[str, ...] | None = None  # all of the family, if not given
     hash: str | None = None  # the hash backend, if not the default one
     only: tuple[str, ...] | None = None  # the groups that all but its hashing keeps to
-    options: dict[str, int | str] = {}  # for its generators
+    options: dict[str, bool | int | str] = {}  # for its generators
     variant: tuple[Variant, ...] = ()
 
 

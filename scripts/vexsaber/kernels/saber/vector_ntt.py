@@ -86,6 +86,27 @@ class _Complete:
         out, product = k.arguments(2)
         ntt.inverse(product, bound, self.product_factor, Halfwords(k, out))
 
+    def fused_product(self) -> None:
+        k, ntt = self.start("fused_product")
+        out, *factors, scratch = k.arguments(4)
+        for at, factor in enumerate(factors):
+            target = Vectors(k, scratch, at * ntt.vectors * VECTOR_BYTES)
+            bound = ntt.first_pass(target, Halfwords(k, factor), LARGEST_PUBLIC)
+        bound = ntt.middle_passes(scratch, bound, count=2)
+        port, forward, backward = Vectors(k, scratch), ntt.twiddle_table(False), ntt.twiddle_table(True)
+        with k.loop(_TILES, unroll=(1,)):
+            twiddles = ntt.vector_twiddles(forward)
+            a, s = (
+                ntt.butterflies(ntt.load_tile(port, first, bound, transpose=True), twiddles, False)
+                for first in (0, ntt.vectors)
+            )
+            tile = ntt.butterflies([*map(ntt.arithmetic.multiply, a, s)], ntt.vector_twiddles(backward), True)
+            tile = ntt.make_room(tile, ntt.passes[-1])
+            ntt.store_tile(port, 0, tile, transpose=True)
+            port.advance(WORDS)
+        bound = ntt.middle_passes(scratch, max(value.bound for value in tile), inverse=True)
+        ntt.first_pass(Halfwords(k, out), Vectors(k, scratch), bound, inverse_factor=self.product_factor)
+
     def transforms(self) -> None:
         """For `bench --kernels`: in place, on residues within q."""
         k, ntt = self.start("ntt", ordered=True)
@@ -173,4 +194,6 @@ def kernels(unit: Soc, layers: int, product: str = "fastest", centring: str = "b
     multiplier.multiply("saber_multiply", public, secret, adds=False)
     multiplier.finish(ring.MOST_TERMS * multiplier.multiply("saber_multiply_add", public, secret, adds=True))
     multiplier.transforms()
+    if layers == 8:
+        multiplier.fused_product()
     return assembly(*multiplier.kernels)

@@ -18,10 +18,7 @@ from contextlib import contextmanager
 from vexsaber.kernels.scalar.blocks import Block, compile_blocks
 from vexsaber.kernels.scalar.operations import STACK, ZERO, Operand, Operation, Virtual
 from vexsaber.kernels.scalar.registers import SAVED
-
-
-def signed_word(number: int) -> int:
-    return (number + 2**31) % 2**32 - 2**31
+from vexsaber.kernels.tables import signed, table
 
 
 def _fits_immediate(number: int) -> bool:
@@ -167,7 +164,7 @@ class Function:
         self._start_block()
 
     def constant(self, number: int) -> Value:
-        number = signed_word(number)
+        number = signed(number, 32)
         if _fits_immediate(number):
             return self.emit("li", number)
         low = (number + 2048) % 4096 - 2048
@@ -179,7 +176,7 @@ class Function:
 
     def table(self, words: Sequence[int]) -> Value:
         """A pointer to constant words. They are read only when the text is written, so a list may still grow."""
-        symbol = f".L{self.name}_table{len(self._tables)}"
+        symbol = f"{self.name}_table{len(self._tables)}"
         self._tables[symbol] = words
         return self.address(symbol)
 
@@ -223,9 +220,9 @@ class Function:
             body += [*(f"lw {place}" for place in places), f"addi sp, sp, {size}"]
         lines = [f'.section .text.{name}, "ax"', ".balign 4", f".globl {name}", f".type {name}, @function"]
         lines += [f"{name}:", *body, "ret", f".size {name}, . - {name}"]
-        for symbol, words in self._tables.items():
-            lines += [f'.section .rodata.{name}, "a"', ".balign 4", f"{symbol}:"]
-            lines += [f".word {signed_word(word)}" for word in words]
+        for alias, words in self._tables.items():
+            symbol, definition = table(words, 32)
+            lines += [f".weakref {alias}, {symbol}", definition]
         return "".join(f"{line}\n" if line.endswith(":") else f"    {line}\n" for line in lines)
 
 

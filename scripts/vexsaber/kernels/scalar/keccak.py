@@ -2,12 +2,12 @@
 
 Bit interleaving would save 18 instructions a round, which is less than converting costs. The first
 and last rounds stand alone, to read and write the caller's state; a loop of two rounds does the
-rest, between the stack and the registers.
+rest, between the stack and the registers. The compact form has only the loop, on the caller's state.
 """
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache, reduce
+from functools import cache, partial, reduce
 from itertools import combinations, product
 
 from vexsaber.kernels.scalar.emitter import Function, Local, Value, assembly
@@ -46,6 +46,9 @@ class Lane:
     words: tuple[Value, ...]
     inverted: bool = False
 
+    def held_as(self, inverted: bool) -> "Lane":
+        return self if inverted == self.inverted else Lane(tuple(~word for word in self.words), inverted)
+
     def __xor__(self, other: "Lane") -> "Lane":
         return Lane(
             tuple(a ^ b for a, b in zip(self.words, other.words, strict=True)), self.inverted ^ other.inverted
@@ -53,7 +56,7 @@ class Lane:
 
 
 class Plain:
-    """The steps in RV32I. The three settings only steer register pressure, and were found by search."""
+    """The steps in RV32I. The settings only steer register pressure."""
 
     row_order = (0, 1, 2, 3, 4)
     running_columns = 4  # columns whose parity is summed row by row, not after the round
@@ -104,10 +107,6 @@ class Plain:
 class Logic(Plain):
     """The steps with the `logic` group."""
 
-    row_order = (0, 1, 2, 3, 4)
-    running_columns = 4
-    resident_lanes = 8
-    headroom = 0
     inverted = frozenset()
 
     def funnel(self, high: Value, low: Value, count: int) -> Value:
@@ -167,12 +166,13 @@ def _store(memory: Value | Local, place: Place, lane: Lane) -> None:
         memory.store(8 * PLACES.index(place) + 4 * half, word)
 
 
-def permutation(steps: Plain) -> Function:
+def permutation(steps: Plain, *, compact: bool = False) -> Function:
     code = Function("keccak_f1600", steps.headroom)
     (state,) = code.arguments(1)
-    stack, saved_pointer = code.local(200), code.local(4)
+    stack, saved_pointer = state if compact else code.local(200), code.local(4)
     saved_pointer.store(0, state)
     needed_first = [MOVES[x, y][0] for y in steps.row_order for x in range(5)][: steps.resident_lanes]
+    displaced = [place for place in PLACES if place in steps.inverted or place in needed_first]
     resident: dict[Place, Lane] = {}
 
     def recall(place: Place) -> Lane:
@@ -184,15 +184,20 @@ def permutation(steps: Plain) -> Function:
         else:
             _store(stack, place, lane)
 
-    effect = _theta_effect(steps, [steps.parity([_load(state, (x, y)) for y in range(5)]) for x in range(5)])
-    effect = _round(
-        steps, lambda place: _load(state, place), effect, CONSTANTS[0].__getitem__, steps.inverted, remember
-    )
+    def entering(place: Place) -> Lane:
+        return _load(state, place).held_as(compact and place in steps.inverted)
+
+    effect = _theta_effect(steps, [steps.parity([entering((x, y)) for y in range(5)]) for x in range(5)])
+    if compact:
+        for place in displaced:
+            remember(place, entering(place))
+    else:
+        first = CONSTANTS[0].__getitem__
+        effect = _round(steps, entering, effect, first, steps.inverted, remember)
 
     # Each pass reads two round constants and the number of passes left.
-    table = code.table(
-        [word for i in range(1, 23, 2) for word in (*CONSTANTS[i], *CONSTANTS[i + 1], (21 - i) // 2)]
-    )
+    starts = range(0, ROUNDS, 2) if compact else range(1, ROUNDS - 1, 2)
+    table = code.table([word for i in starts for word in (*CONSTANTS[i], *CONSTANTS[i + 1], starts[-1] - i)])
     with code.loop() as loop:
         variables = [*effect, *(resident[place] for place in needed_first)]
         between: dict[Place, Lane] = {}
@@ -212,17 +217,18 @@ def permutation(steps: Plain) -> Function:
         loop.repeat_unless_zero(table.load(16))
         loop.advance(table, 20)
 
-    state = saved_pointer.load()
-    _round(
-        steps,
-        recall,
-        effect,
-        CONSTANTS[-1].__getitem__,
-        frozenset(),
-        lambda place, lane: _store(state, place, lane),
-    )
+    if compact:
+        for place in displaced:
+            _store(state, place, recall(place).held_as(False))
+    else:
+        keep = partial(_store, saved_pointer.load())
+        _round(steps, recall, effect, CONSTANTS[-1].__getitem__, frozenset(), keep)
     return code
 
 
 def kernel(logic: bool) -> str:
     return assembly(permutation(Logic() if logic else Plain()))
+
+
+def compact_kernel(logic: bool) -> str:
+    return assembly(permutation(Logic() if logic else Plain(), compact=True))

@@ -10,7 +10,6 @@ text = assembly(k)
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
-from hashlib import sha256
 
 from vexsaber.isa import rv32im
 from vexsaber.isa.encoding import instructions
@@ -18,6 +17,7 @@ from vexsaber.isa.schema import Operand
 from vexsaber.isa.table import Instruction
 from vexsaber.kernels.scheduler.emit import Function, compile_function
 from vexsaber.kernels.scheduler.program import ZERO, Argument, Item, KernelError, Loop, Operation, Register
+from vexsaber.kernels.tables import signed, table
 from vexsaber.soc import Soc
 
 __all__ = ["VECTOR_BYTES", "ZERO", "Kernel", "KernelError", "Register", "Scalar", "assembly", "signed"]
@@ -29,11 +29,6 @@ Scalar = Register | int
 _FIRST_ARGUMENT = rv32im.REGISTER_NAMES.index("a0")
 _MOST_TRIPS = 2047
 _OPTIONAL = ("offset", "skip")
-
-
-def signed(value: int, bits: int) -> int:
-    half = 1 << bits - 1
-    return (value + half) % (2 * half) - half
 
 
 class Kernel:
@@ -91,16 +86,8 @@ class Kernel:
         return self.addi(self.lui(f"%hi({symbol})"), f"%lo({symbol})")
 
     def table(self, values: Iterable[int], bits: int | None = None) -> Register:
-        """A pointer to read-only lanes. Equal tables are stored once in an image."""
-        bits = bits or self.lane_bits
-        numbers = [str(signed(value, bits)) for value in values]
-        directive = {8: ".byte", 16: ".half", 32: ".word"}[bits]
-        rows = "".join(
-            f"    {directive} {', '.join(numbers[at : at + 8])}\n" for at in range(0, len(numbers), 8)
-        )
-        symbol = f"table_{sha256(rows.encode()).hexdigest()[:12]}"
-        section = f'.section .rodata.{symbol}, "aG", @progbits, {symbol}, comdat'
-        self.tables[symbol] = f"{section}\n.balign 4\n.weak {symbol}\n{symbol}:\n{rows}"
+        """A pointer to read-only lanes."""
+        symbol, self.tables[symbol] = table(values, bits or self.lane_bits)
         return self.address(symbol)
 
     def pointer(self, base: Register, offset: int = 0) -> Register:

@@ -10,7 +10,7 @@ void ntt_columns_widening(word *out, const saber_poly *in);
 void ntt_secret_rows(saber_secret *secret);
 
 ALWAYS_INLINE void load(word *restrict out, const word *restrict packed, unsigned width) {
-    EACH_COEFFICIENT(out[PLACE] = (uint32_t)SIGNED_FIELD(packed, width));
+    EACH_COEFFICIENT(width, out[PLACE] = (uint32_t)SIGNED_FIELD(packed, width));
     ntt_columns(out);
 }
 
