@@ -42,6 +42,26 @@ class Soc:
         return self.groups.issuperset(groups)
 
     @property
+    def settings(self) -> str:
+        """The overrides that lead from the rung to this SoC."""
+        rung = RUNGS.get(self.name, RUNGS["base"])
+        changes = [
+            f"{group}={'on' if self.has(group) else 'off'}" for group in sorted(self.groups ^ rung.groups)
+        ]
+        if self.has("helium"):
+            changes += [f"beats={self.beats}"] * (self.beats != rung.beats) + ["overlap=off"] * (not self.overlap)
+        return ",".join(changes)
+
+    @property
+    def label(self) -> str:
+        return f"{self.name} ({self.settings})" if self.settings else self.name
+
+    @property
+    def description(self) -> str:
+        unit = [f"beats={self.beats}", f"overlap={'on' if self.overlap else 'off'}"] * self.has("helium")
+        return " ".join(["rv32im", *sorted(self.groups), *unit])
+
+    @property
     def vector_unit(self) -> "Soc":
         """Only what a vector kernel depends on, so that SoCs with equal units share their kernels."""
         groups = table.load().groups
@@ -58,15 +78,13 @@ class Soc:
 
     @classmethod
     def from_features(cls, word: int) -> "Soc":
-        """The SoC that reports `word`, named after the rung that it equals, if any."""
-        for rung in RUNGS.values():
-            if rung.features == word:
-                return rung
+        """The SoC that reports `word`, named after the nearest rung."""
         groups = table.load().groups
-        soc = cls("custom", frozenset(name for name in groups if word >> groups[name].bit & 1))
-        if not soc.has("helium"):
-            return soc
-        return replace(soc, beats=word >> _BEATS_SHIFT & 7, overlap=bool(word >> _OVERLAP_SHIFT & 1))
+        present = frozenset(name for name in groups if word >> groups[name].bit & 1)
+        nearest = min(RUNGS.values(), key=lambda rung: len(rung.groups ^ present))
+        if "helium" not in present:
+            return cls(nearest.name, present)
+        return cls(nearest.name, present, word >> _BEATS_SHIFT & 7, bool(word >> _OVERLAP_SHIFT & 1))
 
     def with_settings(self, settings: Iterable[str]) -> "Soc":
         """Apply `--set` overrides, in order."""

@@ -121,6 +121,11 @@ def read_footprint(elf: Path) -> Footprint:
     return Footprint(code, static)
 
 
+def defined_symbols(object_file: Path) -> set[str]:
+    with object_file.open("rb") as stream:
+        return set(read_symbols(ELFFile(stream))[0])
+
+
 def read_symbol(elf: Path, name: str) -> int:
     with elf.open("rb") as stream:
         return read_symbols(ELFFile(stream))[0][name]

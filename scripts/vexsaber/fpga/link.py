@@ -10,7 +10,7 @@ from contextlib import contextmanager
 import serial
 from serial.tools import list_ports
 
-from vexsaber.errors import InputError
+from vexsaber.targets.link import LinkError
 
 # Text passes unchanged, since no UTF-8 holds this byte.
 ESCAPE = 0xFE
@@ -32,10 +32,6 @@ _DEAD_SECONDS = 5.0
 # A ping queues behind the data sent before it, which a virtual board takes in slowly.
 _SECONDS_PER_QUEUED_BYTE = 0.0005
 _WRITE_BYTES = 512
-
-
-class LinkError(InputError):
-    """The port cannot be used, or the board behind it has stopped answering."""
 
 
 class SerialLink:

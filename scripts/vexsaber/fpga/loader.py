@@ -7,7 +7,8 @@ import time
 import zlib
 from enum import IntEnum
 
-from vexsaber.fpga.link import BAUD_RATES, LinkError, SerialLink
+from vexsaber.fpga.link import BAUD_RATES, SerialLink
+from vexsaber.targets.link import LinkError
 
 # What TEST_RAM gives in place of an address if RAM reads well but does not execute.
 BAD_FETCH = 1

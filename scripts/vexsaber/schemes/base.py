@@ -58,12 +58,18 @@ class Scheme(ABC):
     defines: tuple[str, ...] = ()
     generators: tuple[str, ...] = ()  # of kernels that all its implementations share
     note: str = ""  # shown wherever the scheme's figures are
+    headline_kernels: tuple[str, ...] = ("matvec", "keccak")  # shown beside the operations
     seeds: int = 1  # how many runs a mean takes; 1 if cycles never vary
 
     @property
     @abstractmethod
     def api(self) -> Sequence[str]:
         """The C functions whose code and static data count as the scheme's."""
+
+    @property
+    @abstractmethod
+    def sizes(self) -> Mapping[str, int]:
+        """What api.h must define."""
 
     @property
     @abstractmethod

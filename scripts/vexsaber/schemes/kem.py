@@ -43,6 +43,14 @@ class Kem(Scheme):
     def api(self) -> Sequence[str]:
         return "crypto_kem_keypair", "crypto_kem_enc", "crypto_kem_dec"
 
+    @property
+    def sizes(self) -> Mapping[str, int]:
+        return {
+            "CRYPTO_PUBLICKEYBYTES": self.pk_bytes,
+            "CRYPTO_SECRETKEYBYTES": self.sk_bytes,
+            "CRYPTO_CIPHERTEXTBYTES": self.ct_bytes,
+        }
+
     def run_keygen(self, session: Session, coins: bytes, misalign: int = 0) -> Call:
         """Outputs: pk, sk."""
         keys = Out(self.pk_bytes, misalign), Out(self.sk_bytes, misalign)

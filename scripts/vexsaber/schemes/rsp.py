@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from vexsaber.errors import InputError
-
-MAX_FILE_BYTES = 64 << 20
+from vexsaber.files import read_text
 
 
 @dataclass(frozen=True)
@@ -17,16 +16,7 @@ class Record:
 
 
 def read_records(file: Path) -> list[Record]:
-    try:
-        with file.open(encoding="utf-8-sig") as stream:
-            text = stream.read(MAX_FILE_BYTES + 1)
-    except OSError as error:
-        raise InputError(f"cannot read {file}: {error.strerror}") from error
-    except UnicodeDecodeError as error:
-        raise InputError(f"{file} is not an .rsp file: it is not UTF-8 text") from error
-    if len(text) > MAX_FILE_BYTES:
-        raise InputError(f"{file} is larger than {MAX_FILE_BYTES >> 20} MiB")
-    return parse_records(text, str(file))
+    return parse_records(read_text(file), str(file))
 
 
 def parse_records(text: str, origin: str) -> list[Record]:

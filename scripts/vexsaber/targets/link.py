@@ -2,13 +2,22 @@
 
 from typing import Protocol
 
+from vexsaber.errors import InputError
+
+# How often the host asks before it gives a line up.
+ATTEMPTS = 12
+
+
+class LinkError(InputError):
+    """The port cannot be used, or the board behind it has stopped answering."""
+
 
 class Link(Protocol):
     @property
-    def patience(self) -> float:
-        """How many seconds an answer may take, retries included. Infinite only if no byte can be lost."""
+    def lossy(self) -> bool:
+        """Whether bytes can be lost or damaged."""
 
     def send(self, data: bytes) -> None: ...
 
     def receive(self) -> bytes:
-        """Whatever has arrived, or nothing after a short silence."""
+        """The next bytes, or none if the firmware is waiting for the host. Raises if it hangs."""

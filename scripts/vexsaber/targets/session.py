@@ -2,7 +2,6 @@
 
 import itertools
 import struct
-import time
 from dataclasses import dataclass
 
 from vexsaber.build.image import Image
@@ -10,7 +9,7 @@ from vexsaber.errors import InputError, ResultError
 from vexsaber.protocol import MAX_PAYLOAD, Decoder, Frame, Kind, words
 from vexsaber.soc import RAM_BASE, Soc
 from vexsaber.targets.arguments import ALIGNMENT, Arena, Argument
-from vexsaber.targets.link import Link
+from vexsaber.targets.link import ATTEMPTS, Link, LinkError
 from vexsaber.targets.traps import reported_trap
 
 STACK_PAINT = 0x6B5D_C9E7
@@ -28,6 +27,7 @@ class Call:
     stack_bytes: int
     stack_pointer: int  # at the call
     printed: bytes
+    number: int  # how many calls came before it in the session
 
 
 class Session:
@@ -39,6 +39,7 @@ class Session:
         self._link = link
         self._decoder = Decoder()
         self._sequence = itertools.cycle(range(1 << 16))
+        self._calls = itertools.count()
         self._printed = b""
         self._painted_until = RAM_BASE
 
@@ -71,9 +72,8 @@ class Session:
             given = len(coins or b"")
             raise ResultError(f"{function} drew {given - coins_left} random bytes, not {given}")
         outputs = arena.outputs(function, self.read(arena.start, len(arena.content)))
-        return Call(
-            function, value, outputs, cycles, instructions, stack_pointer - deepest, stack_pointer, printed
-        )
+        stack = stack_pointer - deepest, stack_pointer
+        return Call(function, value, outputs, cycles, instructions, *stack, printed, next(self._calls))
 
     def read(self, address: int, length: int) -> bytes:
         return b"".join(
@@ -97,25 +97,22 @@ class Session:
 
     def _request(self, kind: Kind, payload: bytes) -> bytes:
         request = Frame(kind, next(self._sequence), payload)
-        deadline = time.monotonic() + self._link.patience
-        received = b""
-        while time.monotonic() < deadline:
-            if not received:
-                self._link.send(request.encode())
-            received = self._link.receive()
-            for item in self._decoder.feed(received):
-                if isinstance(item, bytes):
-                    self._printed += item
-                elif (item.kind, item.sequence) == (request.kind, request.sequence):
-                    return item.payload
-                elif item.kind == Kind.TRAP:
-                    raise reported_trap(self.image, self.soc, item.payload)
-                elif item.kind == Kind.EXIT:
-                    status, _ = struct.unpack("<iI", item.payload)
-                    text = self._printed.decode(errors="replace")
-                    raise ResultError(
-                        f"the firmware exited with status {status} during a call\n{text}".strip()
-                    )
-        raise ResultError(
-            f"the firmware gave no answer for {self._link.patience:g} s: it hangs, or the line is down"
-        )
+        for _ in range(ATTEMPTS):
+            self._link.send(request.encode())
+            while received := self._link.receive():
+                for item in self._decoder.feed(received):
+                    if isinstance(item, bytes):
+                        self._printed += item
+                    elif (item.kind, item.sequence) == (request.kind, request.sequence):
+                        return item.payload
+                    else:
+                        self._raise_if_report(item)
+        raise LinkError(f"the firmware gave no intact answer in {ATTEMPTS} attempts; try another cable")
+
+    def _raise_if_report(self, frame: Frame) -> None:
+        if frame.kind == Kind.TRAP:
+            raise reported_trap(self.image, self.soc, frame.payload)
+        if frame.kind == Kind.EXIT:
+            status, _ = struct.unpack("<iI", frame.payload)
+            text = self._printed.decode(errors="replace")
+            raise ResultError(f"the firmware exited with status {status} during a call\n{text}".strip())

@@ -1,6 +1,5 @@
 """The Verilator model of a SoC as a target. rtl/sim/harness.cpp is the other end."""
 
-import math
 import struct
 import subprocess
 from collections.abc import Iterator
@@ -81,7 +80,7 @@ class Simulator(Target):
 class Harness:
     """The link to a simulation. Its clock runs only inside `receive`."""
 
-    patience = math.inf
+    lossy = False
 
     def __init__(self, process: "subprocess.Popen[bytes]", image: Image, simulator: Simulator) -> None:
         assert process.stdin and process.stdout

@@ -1,8 +1,6 @@
 """What a simulator and a board have in common."""
 
-import math
 import struct
-import time
 import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
@@ -12,7 +10,7 @@ from vexsaber.build.image import Image
 from vexsaber.errors import ResultError
 from vexsaber.protocol import END, Decoder, Kind
 from vexsaber.soc import Soc
-from vexsaber.targets.link import Link
+from vexsaber.targets.link import ATTEMPTS, Link, LinkError
 from vexsaber.targets.session import Session
 from vexsaber.targets.traps import reported_trap
 
@@ -44,12 +42,10 @@ class Target(ABC):
             return 0
 
     def _follow(self, link: Link, image: Image, write: Callable[[bytes], object]) -> int:
-        decoder, crc = Decoder(), 0
-        deadline = time.monotonic() + link.patience
-        while time.monotonic() < deadline:
-            if received := link.receive():
-                deadline = time.monotonic() + link.patience
-            else:
+        decoder, crc, silences = Decoder(), 0, 0
+        while silences < ATTEMPTS:
+            if not (received := link.receive()):
+                silences += 1
                 link.send(bytes([END]))  # a halted program repeats its report
             for item in decoder.feed(received):
                 if isinstance(item, bytes):
@@ -59,7 +55,7 @@ class Target(ABC):
                     raise reported_trap(image, self.soc, item.payload)
                 elif item.kind == Kind.EXIT:
                     status, sent_crc = struct.unpack("<iI", item.payload)
-                    if sent_crc != crc and link.patience != math.inf:
-                        raise ResultError("the serial line damaged the program's output; run it again")
+                    if sent_crc != crc and link.lossy:
+                        raise LinkError("the serial line damaged the program's output; run it again")
                     return int(status)
-        raise ResultError(f"the program was silent for {link.patience:g} s: it hangs, or the line is down")
+        raise ResultError("the program hangs, waiting for input")

@@ -1,0 +1,76 @@
+"""Read the user's files within a size limit, and write theirs all at once or not at all."""
+
+import gzip
+import json
+import os
+import tempfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from vexsaber.errors import InputError
+
+MAX_FILE_BYTES = 64 << 20
+
+
+def read_text(file: Path) -> str:
+    """UTF-8 text. A file named *.gz is unpacked first, and the limit holds for what it unpacks to."""
+    opener = gzip.open if file.suffix.lower() == ".gz" else open
+    try:
+        with opener(file, "rt", encoding="utf-8-sig") as stream:
+            text: str = stream.read(MAX_FILE_BYTES + 1)
+    except UnicodeDecodeError as error:
+        raise InputError(f"{file} is not UTF-8 text. Save it as UTF-8, or if gzipped, name it *.gz.") from error
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise InputError(f"{file} is not a complete gzip file: {error}") from error
+    except OSError as error:
+        raise InputError(f"cannot read {file}: {error.strerror}") from error
+    if len(text) > MAX_FILE_BYTES:
+        raise InputError(f"{file} is larger than {MAX_FILE_BYTES >> 20} MiB")
+    return text
+
+
+def read_json(file: Path) -> Any:
+    text = read_text(file)
+    if not text.strip():
+        raise InputError(f"{file} is empty")
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{file} is damaged, truncated or not JSON: {error}") from None
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror}") from error
+
+
+def require_writable(file: Path | None) -> None:
+    """Fail before a long run, rather than after it."""
+    if file is None:
+        return
+    if file.exists() and not file.is_file():
+        raise InputError(f"cannot write {file}: it is not a regular file")
+    with writing(file):
+        file.parent.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=file.parent).close()
+
+
+def write_atomically(file: Path, content: str | bytes) -> None:
+    require_writable(file)
+    file = file.resolve()
+    partial = file.with_name(f".{file.name}.{os.getpid()}.partial")
+    with writing(file):
+        try:
+            with partial.open("wb") as stream:
+                stream.write(content.encode() if isinstance(content, str) else content)
+                stream.flush()
+                os.fsync(stream.fileno())
+            partial.replace(file)
+        finally:
+            partial.unlink(missing_ok=True)

@@ -1,0 +1,1 @@
+"""Measure firmware on a target, checking every result."""

@@ -1,0 +1,80 @@
+"""Build a user's folder in the style of pqm4 or PQClean, unchanged, into the request server."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from vexsaber.build.firmware import Sources, build_server, compile_for
+from vexsaber.build.image import Image, defined_symbols
+from vexsaber.errors import InputError
+from vexsaber.paths import SW
+from vexsaber.schemes.base import Scheme
+from vexsaber.soc import Soc
+
+_SUFFIXES = (".c", ".S", ".s")
+_COMPAT = SW / "compat"
+# The host chooses the coins, or it could not check the answers. NIST's rng.c needs OpenSSL, too.
+_OWN_GENERATORS = ("rng.c", "randombytes.c")
+_NOT_THE_SCHEME = {"main", "randombytes"}
+_SIZE_MACRO = re.compile(r"^\s*#\s*define\s+(\w*?)CRYPTO_PUBLICKEYBYTES\b", re.MULTILINE)
+
+
+def image(scheme: Scheme, soc: Soc, folder: Path) -> Image:
+    if not (folder / "api.h").is_file():
+        reason = "has no api.h" if folder.is_dir() else "is not a folder"
+        raise InputError(f"{folder} {reason}. Name the folder with api.h and the implementation's sources.")
+    folder = folder.absolute()
+    hashing = scheme.backend("hash", soc)
+    own_hashing = (folder / "fips202.h").is_file()
+    theirs = Sources(
+        includes=[folder, _COMPAT], defines=() if own_hashing else hashing.defines, flags=("-std=gnu11",)
+    )
+    files, defined = _scheme_files(folder, theirs, soc)
+    groups = [replace(theirs, files=files, generated={"sizes.c": _size_probe(folder, scheme)})]
+    if not any(name.endswith("shake128") for name in defined):
+        if own_hashing:
+            raise InputError(f"{folder} has a fips202.h but no fips202.c. Add that, or remove both to use ours.")
+        groups.append(hashing + Sources(files=[_COMPAT / "fips202_blocks.c"], includes=[_COMPAT]))
+    built = build_server(groups, soc)
+    _require_sizes(built, scheme, folder)
+    return replace(built, symbols={**_unprefixed(built, scheme, folder), **built.symbols})
+
+
+def _scheme_files(folder: Path, how: Sources, soc: Soc) -> tuple[Sequence[Path], set[str]]:
+    """The sources without test programs and random generators, and the names that they define."""
+    files, names = [], set[str]()
+    for file in sorted(folder.iterdir()):
+        if file.suffix in _SUFFIXES and file.name not in _OWN_GENERATORS and not file.name.startswith("."):
+            defined = defined_symbols(compile_for(soc, replace(how, files=[file]))[0])
+            if not defined & _NOT_THE_SCHEME:
+                files.append(file)
+                names |= defined
+    if not files:
+        raise InputError(f"{folder} has no C or assembly sources of a scheme")
+    return files, names
+
+
+def _size_probe(folder: Path, scheme: Scheme) -> str:
+    found = _SIZE_MACRO.search((folder / "api.h").read_text(encoding="utf-8-sig", errors="replace"))
+    macros = ", ".join((found[1] if found else "") + name for name in scheme.sizes)
+    return f'#include <stddef.h>\n#include <stdint.h>\n#include "api.h"\nconst uint32_t vx_sizes[] = {{{macros}}};\n'
+
+
+def _require_sizes(built: Image, scheme: Scheme, folder: Path) -> None:
+    for index, (name, wanted) in enumerate(scheme.sizes.items()):
+        if (size := built.word_at(built.address("vx_sizes") + 4 * index)) != wanted:
+            raise InputError(
+                f"{folder / 'api.h'} makes {name} {size}, but {scheme.name} takes {wanted}. "
+                "Choose another --scheme."
+            )
+
+
+def _unprefixed(built: Image, scheme: Scheme, folder: Path) -> dict[str, int]:
+    """The API's addresses under their plain names."""
+    first = scheme.api[0]
+    names = [function.name for function in built.functions]
+    prefixes = sorted(name.removesuffix(first) for name in names if name.endswith(first))
+    if len(prefixes) != 1:
+        raise InputError(f"{folder} must define {first} once, with any prefix, and has it {len(prefixes)} times")
+    return {name.removeprefix(prefixes[0]): built.symbols[name] for name in names}

@@ -1,0 +1,159 @@
+"""Result files. docs/results.md describes the format."""
+
+import json
+import subprocess
+from collections.abc import Iterable, Mapping
+from datetime import UTC, datetime
+from importlib.metadata import version
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import BaseModel, ConfigDict, Discriminator, Field, Tag, ValidationError
+
+from vexsaber import toolchain
+from vexsaber.build import firmware
+from vexsaber.cache import digest
+from vexsaber.errors import InputError
+from vexsaber.files import read_json, write_atomically
+from vexsaber.paths import PACKAGE, ROOT, RTL, SW
+from vexsaber.soc import Soc
+
+FORMAT = 1
+Count = Annotated[int, Field(ge=0, lt=1 << 63)]
+Amount = Annotated[float, Field(ge=0, lt=1 << 63)]
+
+
+class _Row(BaseModel):
+    model_config = ConfigDict(extra="allow", strict=True, allow_inf_nan=False)
+
+    soc: str
+    settings: str = ""  # how it differs from the rung, in the words of --set
+
+    @property
+    def soc_label(self) -> str:
+        return f"{self.soc} ({self.settings})" if self.settings else self.soc
+
+
+class Profile(BaseModel):
+    """Cycles, divided in four ways."""
+
+    kinds: dict[str, Count]
+    functions: dict[str, Count]
+    stalls: dict[str, Count]
+    pipes: dict[str, Count]
+
+
+class CycleRow(_Row):
+    scheme: str
+    impl: str
+    op: str
+    cycles: Annotated[int, Field(gt=0, lt=1 << 63)]
+    instructions: Count
+    ram_bytes: Count
+    code_bytes: Count
+    verified: bool
+    runs: Count = 1
+    min_cycles: Count | None = None
+    max_cycles: Count | None = None
+    target: str = "simulation"
+    hardware: str | None = None  # the SoC that ran the firmware, if not `soc`
+    baseline_cycles: Count | None = None
+    note: str | None = None
+    profile: Profile | None = None
+
+    @property
+    def key(self) -> tuple[str, ...]:
+        return self.scheme, self.soc_label, self.impl, self.op
+
+
+class AreaRow(_Row):
+    board: str
+    lut: Count
+    ff: Count
+    dsp: Count
+    bram: Amount
+    fmax_mhz: Annotated[float, Field(gt=0)] | None
+    source: str = "synthesis"
+    seed: int | None = None
+    units: dict[str, dict[str, float]] | None = None
+
+    @property
+    def key(self) -> tuple[str, ...]:
+        return self.board, self.soc_label, self.source, str(self.seed or "")
+
+
+Row = CycleRow | AreaRow
+
+
+def _kind(row: object) -> str:
+    return "area" if isinstance(row, AreaRow) or (isinstance(row, dict) and "board" in row) else "bench"
+
+
+class Results(BaseModel):
+    model_config = ConfigDict(extra="allow")
+
+    format: int = FORMAT
+    provenance: dict[str, Any]
+    results: list[
+        Annotated[Annotated[CycleRow, Tag("bench")] | Annotated[AreaRow, Tag("area")], Discriminator(_kind)]
+    ]
+
+    def save(self, file: Path) -> None:
+        content = self.model_dump(mode="json", exclude={"results"})
+        rows = [json.dumps(_without_defaults(row)) for row in self.results]
+        head = json.dumps(content, indent=1).removesuffix("\n}")
+        write_atomically(file, head + ',\n "results": [\n  ' + ",\n  ".join(rows) + "\n ]\n}\n")
+
+
+def _without_defaults(row: Row) -> dict[str, Any]:
+    content = row.model_dump(mode="json")
+    return {key: value for key, value in content.items() if value is not None or key == "fmax_mhz"}
+
+
+def load(file: Path) -> Results:
+    content = read_json(file)
+    if not isinstance(content, dict) or type(content.get("format")) is not int:
+        raise InputError(f"{file} is not a VexSaber result file: it has no format number")
+    if content["format"] != FORMAT:
+        raise InputError(
+            f"{file} has format {content['format']}, and this VexSaber reads format {FORMAT}. "
+            "A newer release may read it."
+        )
+    try:
+        return Results.model_validate(content)
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise InputError(f"{file} is damaged: {'.'.join(map(str, first['loc']))}: {first['msg']}") from None
+
+
+def sources_digest() -> str:
+    """Names the sources exactly, even outside a git checkout."""
+    return digest([RTL / "src", RTL / "sim", RTL / "isa.toml", SW, sorted(PACKAGE.rglob("*.py"))])
+
+
+def provenance(socs: Iterable[Soc], target: str, tools: Mapping[str, str] | None = None) -> dict[str, Any]:
+    return {
+        "vexsaber": version("vexsaber"),
+        "commit": _commit(),
+        "sources": sources_digest(),
+        "date": datetime.now(UTC).strftime("%Y-%m-%d"),
+        "tools": {
+            "gcc": toolchain.version(toolchain.gcc()),
+            "vexriscv": version("pythondata-cpu-vexriscv"),
+            **toolchain.PINNED,
+            **(tools or {}),
+        },
+        "flags": " ".join(firmware.flags()),
+        "features": {soc.label: soc.description for soc in socs},
+        "target": target,
+    }
+
+
+def _commit() -> str | None:
+    """A wheel carries the commit that it was built from."""
+    if (stamp := ROOT / "commit").is_file():
+        return stamp.read_text()
+    if not (ROOT / ".git").exists():
+        return None
+    describe = ["git", "describe", "--always", "--dirty", "--abbrev=40", "--exclude=*"]
+    return subprocess.run(describe, cwd=ROOT, capture_output=True, text=True).stdout.strip() or None
