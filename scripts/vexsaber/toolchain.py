@@ -6,6 +6,7 @@ import os
 import shutil
 import subprocess
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 from vexsaber.cache import digest, locked
@@ -82,7 +83,7 @@ def gcc() -> Path:
         raise InputError(f"{GCC_SETTING} is {chosen!r}, which is not a program. Set it to a RISC-V GCC.")
     with locked(cache_dir() / "tools" / "apt"):
         if not find_gcc():
-            _install_gcc()
+            apt_install(APT_PACKAGES)
     if found := find_gcc():
         return found
     raise InputError(
@@ -90,17 +91,19 @@ def gcc() -> Path:
     )
 
 
-def _install_gcc() -> None:
+def apt_install(packages: Sequence[str]) -> bool:
+    """False if there is no apt, or it would ask for a password."""
     if not shutil.which("apt-get"):
-        return
+        return False
     as_root = [] if os.geteuid() == 0 else ["sudo", "--non-interactive"]
     if as_root and not (
         shutil.which("sudo") and subprocess.run([*as_root, "true"], capture_output=True).returncode == 0
     ):
-        return
+        return False
     apt = [*as_root, "env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "--yes", "--quiet"]
     run_step("Reading the apt package lists", [*apt, "update"])
-    run_step("Installing RISC-V GCC", [*apt, "install", *APT_PACKAGES])
+    run_step(f"Installing {', '.join(packages)}", [*apt, "install", "--no-install-recommends", *packages])
+    return True
 
 
 def binutil(name: str) -> Path:

@@ -126,6 +126,13 @@ def defined_symbols(object_file: Path) -> set[str]:
         return set(read_symbols(ELFFile(stream))[0])
 
 
+def needed_symbols(object_file: Path) -> set[str]:
+    with object_file.open("rb") as stream:
+        table = ELFFile(stream).get_section_by_name(".symtab")
+        symbols = table.iter_symbols() if isinstance(table, SymbolTableSection) else ()
+        return {symbol.name for symbol in symbols if symbol["st_shndx"] == "SHN_UNDEF"}
+
+
 def read_symbol(elf: Path, name: str) -> int:
     with elf.open("rb") as stream:
         return read_symbols(ELFFile(stream))[0][name]

@@ -43,7 +43,7 @@ class Design:
 
     @property
     def title(self) -> str:
-        return f"{self.soc.name} for {self.board.name}"
+        return f"{self.soc.label} for {self.board.name}"
 
     def verilog(self) -> Path:
         board = self.board

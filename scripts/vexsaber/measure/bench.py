@@ -86,6 +86,8 @@ def measure(
             for seed in range(min(seeds or scheme.seeds, scheme.seeds)):
                 for op, call in scheme.exercise(session, seed).items():
                     operations[op].append(call)
+            heap = image.symbols.get("vx_heap_used")
+            heap_bytes = session.read_word(heap) if heap else 0
             if kernels and isinstance(point.impl, str):
                 parts = scheme.exercise_kernels(session, scheme.implementation(point.soc, point.impl))
         samples = profiling.read(counts, image) if profile else []
@@ -93,6 +95,7 @@ def measure(
     result = Measurement()
     for op, calls in {**operations, **{op: [call] for op, call in parts.items()}}.items():
         row = _row(point, target, image, op, calls, is_kernel=op in parts)
+        row.ram_bytes += heap_bytes
         if samples:
             sample = samples[calls[0].number]
             row.profile = sample.profile

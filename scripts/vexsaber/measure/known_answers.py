@@ -2,18 +2,40 @@
 
 from collections.abc import Callable, Sequence
 
-from vexsaber.errors import ResultError
+from vexsaber.errors import ResultError, VexSaberError
 from vexsaber.measure.bench import Point
+from vexsaber.parallel import cores, outcomes
 from vexsaber.schemes.base import Case
-from vexsaber.targets import Target
+from vexsaber.targets import Simulator, Target
+from vexsaber.targets.simulator import DEFAULT_MAX_CYCLES
 
 
-def run_cases(point: Point, target: Target, cases: Sequence[Case], done: Callable[[], object]) -> None:
-    """Stop at the first wrong answer, and name its case."""
-    with point.blamed(), target.start(point.image()) as session:
-        for case in cases:
-            try:
-                case.run(session)
-            except ResultError as error:
-                raise ResultError(f"case {case.name}: {error}") from error
-            done()
+def run_cases(
+    point: Point,
+    board: Target | None,
+    cases: Sequence[Case],
+    advance: Callable[[], object] = lambda: None,
+    max_cycles: int = DEFAULT_MAX_CYCLES,
+) -> None:
+    """Raise for the first case with a wrong answer. Without a board, each core runs a simulator."""
+    image = point.image()
+    waiting = enumerate(cases)
+    failures: dict[int, str] = {}
+
+    def run_share(target: Target) -> None:
+        with target.start(image) as session:
+            for number, case in waiting:
+                try:
+                    case.run(session)
+                except ResultError as error:
+                    failures[number] = f"{point}: case {case.name}: {error}"
+                if failures:
+                    return
+                advance()
+
+    targets = [board] if board else [Simulator(point.soc, max_cycles)] * min(cores(), len(cases))
+    for _, outcome in outcomes(run_share, targets):
+        if isinstance(outcome, VexSaberError):
+            raise outcome
+    if failures:
+        raise ResultError(failures[min(failures)])

@@ -58,7 +58,6 @@ class Scheme(ABC):
     defines: tuple[str, ...] = ()
     generators: tuple[str, ...] = ()  # of kernels that all its implementations share
     note: str = ""  # shown wherever the scheme's figures are
-    headline_kernels: tuple[str, ...] = ("matvec", "keccak")  # shown beside the operations
     seeds: int = 1  # how many runs a mean takes; 1 if cycles never vary
 
     @property
@@ -112,6 +111,12 @@ class Scheme(ABC):
         )
         shared = self.backend("hash", soc, manifest.hash) + self.backend("common", used)
         return shared + own + self._sources(implementation, used)
+
+    def headers(self, soc: Soc, name: str | None = None) -> Sources:
+        """What a program needs to include "api.h" and "hash/fips202.h"."""
+        hashing = choose("hash", self.name, soc, self.implementation(soc, name).manifest.hash)
+        defines = [f"{name}={value}" for name, value in hashing.defines.items()]
+        return Sources(includes=[SW / self.family], defines=[*self.defines, *defines])
 
     def backend(self, folder: str, soc: Soc, name: str | None = None) -> Sources:
         """A folder that all schemes share, with its fastest implementation unless one is named."""

@@ -1,0 +1,13 @@
+"""Install the Debian packages that only the tests need."""
+
+import shutil
+import sys
+
+from vexsaber.toolchain import apt_install
+
+PACKAGES = {"cc": "gcc", "g++": "g++", "chromium": "chromium", "tclsh": "tcl", "git": "git"}
+
+if __name__ == "__main__":
+    missing = [package for program, package in PACKAGES.items() if not shutil.which(program)]
+    if missing and not apt_install(missing):
+        sys.exit(f"The tests need more tools. Run\n  sudo apt-get install {' '.join(missing)}")

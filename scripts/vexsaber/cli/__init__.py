@@ -1,0 +1,49 @@
+"""The `vexsaber` command."""
+
+import signal
+import sys
+from importlib.metadata import version
+from typing import Annotated
+
+import typer
+
+from vexsaber.cli import bench, checks, fpga, setup, workbench
+from vexsaber.console import err, out, printable
+from vexsaber.errors import InputError, VexSaberError
+
+app = typer.Typer(
+    no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
+)
+for group in (setup, bench, checks, fpga, workbench):
+    app.add_typer(group.commands)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        out.print(f"vexsaber {version('vexsaber')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _vexsaber(
+    _: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
+) -> None:
+    """Lattice cryptography on a small RISC-V SoC: measure it, check it, and put it on an FPGA.
+
+    Exit status: 0 success, 1 a wrong result or a missed budget, 2 bad input or a missing tool.
+
+    \b
+    Examples:
+      vexsaber bench
+      vexsaber kat --scheme ml-kem-768 --soc full
+      vexsaber run hello.c --soc vector
+    """
+
+
+def main() -> None:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that tools and simulators stop with us
+    try:
+        app()
+    except (VexSaberError, OSError) as error:
+        err.print(f"error: {printable(str(error))}")
+        sys.exit(error.exit_status if isinstance(error, VexSaberError) else InputError.exit_status)

@@ -1,0 +1,181 @@
+"""Commands that measure: `bench` and `run`."""
+
+import sys
+import tempfile
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from vexsaber import results, schemes
+from vexsaber.cache import digest
+from vexsaber.cli import options
+from vexsaber.console import err, out
+from vexsaber.errors import VexSaberError
+from vexsaber.files import require_writable, write_atomically
+from vexsaber.measure import profiling, program
+from vexsaber.measure.bench import PORTABLE, Measurement, Point, add_baselines, measure, on_base
+from vexsaber.parallel import each_finished
+from vexsaber.paths import cache_dir
+from vexsaber.report import tables
+from vexsaber.report.sheet import show
+from vexsaber.results import CycleRow, Results
+from vexsaber.targets import Simulator
+from vexsaber.targets.simulator import DEFAULT_MAX_CYCLES
+
+commands = typer.Typer()
+
+
+@commands.command()
+def bench(
+    scheme: options.Schemes = None,
+    soc: options.Socs = None,
+    impl: options.Impls = None,
+    impl_dir: options.ImplDir = None,
+    settings: options.Settings = None,
+    kernels: Annotated[bool, Option("--kernels", help="Show every kernel and stage.")] = False,
+    profile: options.Profiled = False,
+    flame: options.Flame = None,
+    seeds: options.Seeds = None,
+    port: options.Port = None,
+    json_file: options.Json = None,
+    max_cycles: options.MaxCycles = DEFAULT_MAX_CYCLES,
+) -> None:
+    """Run schemes, check every output, and compare cycles. By default: Saber on all four SoCs.
+
+    \b
+    Examples:
+      vexsaber bench --scheme ml-kem-768 --soc base,full --json mlkem.json
+      vexsaber bench --soc vector --impl all --kernels
+      vexsaber bench --soc full --set beats=4 --profile
+      vexsaber bench --impl-dir my-saber --soc base
+      vexsaber bench --port /dev/ttyUSB1
+    """
+    options.refuse_on_board(port, profile=profile, flame=flame)
+    for file in (json_file, flame):
+        require_writable(file)
+    profile = profile or flame is not None
+    socs = options.chosen_socs(soc, settings)
+    done: dict[Point, Measurement] = {}
+    failures: list[VexSaberError] = []
+
+    with options.board_at(port, max_cycles) as board:
+        socs = options.fitted(socs, board, named=bool(soc))
+        points = options.chosen_points(scheme, socs, impl)
+        points += options.chosen_points(scheme, socs, None, impl_dir) if impl_dir else []
+        ran_on = [*socs, *([board.soc] if board else [])]
+        provenance = results.provenance(ran_on, board.description if board else "simulation")
+
+        def run_point(point: Point) -> Measurement:
+            target = board or Simulator(point.soc, max_cycles)
+            return measure(point, target, kernels=True, profile=profile, seeds=seeds)
+
+        def rows() -> list[CycleRow]:
+            return [row for point in points if point in done for row in done[point].rows]
+
+        def save() -> None:
+            if json_file and done:
+                kept = [row for row in rows() if kernels or row.op in tables.OPERATIONS]
+                Results(provenance=provenance, results=[*kept]).save(json_file)
+
+        for point, outcome in each_finished("Measuring", run_point, points, in_turn=board is not None):
+            if isinstance(outcome, VexSaberError):
+                failures.append(outcome)
+            else:
+                done[point] = outcome
+                save()
+
+    portable = _compare_with_base(done, seeds, with_portable=not (impl or port or failures))
+    save()
+    for sheet in tables.cycle_sheets([*portable, *rows()], kernels=kernels):
+        show(sheet)
+    if profile and done:
+        for sheet in tables.profile_sheets(tables.named_profiles(rows()), functions=True):
+            show(sheet)
+        out.print(_save_stacks("".join(each.folded_stacks for each in done.values()), flame))
+    if failures:
+        raise type(failures[0])("\n".join(dict.fromkeys(map(str, failures))))
+
+
+def _compare_with_base(done: dict[Point, Measurement], seeds: int | None, *, with_portable: bool) -> list[CycleRow]:
+    """Record each row's baseline, and return portable C's rows to show beside it.
+
+    A mean over many seeds on `base` takes minutes, so it is never measured unasked.
+    """
+    portable = []
+    for scheme in dict.fromkeys(point.scheme for point in done):
+        own = {point: each.rows for point, each in done.items() if point.scheme == scheme}
+        base = next((point.soc for point in own if point.soc.label == "base"), None)
+        baseline = own.get(Point(scheme, base, scheme.implementation(base).name), []) if base else []
+        if scheme.seeds == 1:
+            baseline = baseline or on_base(scheme, seeds=seeds)
+            portable += on_base(scheme, PORTABLE) if base and with_portable else []
+        add_baselines([row for rows in own.values() for row in rows], baseline)
+    return portable
+
+
+def _save_stacks(folded: str, file: Path | None) -> str:
+    file = file or cache_dir() / "profiles" / f"{digest(folded)}.folded"
+    write_atomically(file, folded)
+    return f"Call stacks, for speedscope or flamegraph.pl: {file}"
+
+
+@commands.command()
+def run(
+    files: Annotated[list[Path], Argument(metavar="PROGRAM...", help="C and assembly files, or one ELF file.")],
+    soc: Annotated[str | None, Option(metavar="NAME", help="[default: full, or what the board has]")] = None,
+    settings: options.Settings = None,
+    scheme: Annotated[str, Option(metavar="NAME", help="Whose library to link, if any is used.")] = "saber",
+    impl: Annotated[str | None, Option(metavar="NAME", help="That library's implementation.")] = None,
+    port: options.Port = None,
+    waves: Annotated[bool, Option("--waves", help="Write PROGRAM.vcd in the current folder.")] = False,
+    profile: options.Profiled = False,
+    flame: options.Flame = None,
+    beats: Annotated[str | None, Option(metavar="FUNCTION", help="Draw this function's beat diagram.")] = None,
+    lockstep: Annotated[bool, Option("--lockstep", help="Check each instruction against the model.")] = False,
+    max_cycles: options.MaxCycles = DEFAULT_MAX_CYCLES,
+) -> None:
+    """Build and run your program. Its output and exit status are passed on.
+
+    \b
+    Examples:
+      vexsaber run sw/apps/examples/hello.c --soc base
+      vexsaber run sw/apps/examples/key_exchange.c --scheme ml-kem-768 --profile
+      vexsaber run sw/apps/examples/vector_sum.c --beats scale_and_add
+    """
+    options.refuse_on_board(port, waves=waves, profile=profile, flame=flame, beats=beats, lockstep=lockstep)
+    waves_file = Path(f"{files[0].stem}.vcd") if waves else None
+    for file in (flame, waves_file):
+        require_writable(file)
+    library = options.one_of("scheme", schemes.catalogue(), scheme)
+    with options.board_at(port, max_cycles) as board, tempfile.TemporaryDirectory() as folder:
+        chosen = board.soc if board and not (soc or settings) else options.chosen_soc(soc or "full", settings)
+        image = program.build(files, chosen, library, impl and impl.lower())
+        if board:
+            raise typer.Exit(_exit_status(board.run(image, _pass_on)))
+        counts = Path(folder) / "profile" if profile or flame else None
+        simulator = Simulator(chosen, max_cycles, waves=waves_file, profile=counts)
+        status, remarks = program.simulate(simulator, image, _pass_on, lockstep=lockstep, diagram_of=beats)
+        _remark([*remarks, *([f"Waveforms: {waves_file}"] if waves_file else [])])
+        for sample in profiling.read(counts, image) if counts else []:
+            for sheet in tables.profile_sheets([(files[0].name, sample.profile)], functions=True):
+                show(sheet)
+            out.print(_save_stacks(sample.folded(), flame))
+    raise typer.Exit(_exit_status(status))
+
+
+def _pass_on(output: bytes) -> None:
+    sys.stdout.buffer.write(output)
+    sys.stdout.buffer.flush()
+
+
+def _remark(lines: Iterable[str]) -> None:
+    for line in lines:
+        err.print(line)
+
+
+def _exit_status(status: int) -> int:
+    """A shell keeps eight bits, and a failure must not become a success."""
+    return status % 256 or int(status != 0)

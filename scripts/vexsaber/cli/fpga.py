@@ -1,0 +1,138 @@
+"""Commands for FPGAs: `synth`, `bitstream`, `program` and `virtual-board`."""
+
+from dataclasses import astuple
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from vexsaber import results
+from vexsaber.cli import options
+from vexsaber.console import err, out
+from vexsaber.errors import InputError
+from vexsaber.files import require_writable
+from vexsaber.fpga import bitstream as bitstreams
+from vexsaber.fpga import link, rows, synthesis, virtual
+from vexsaber.fpga.boards import DEFAULT_BOARD, DEFAULT_MHZ
+from vexsaber.fpga.design import Design
+from vexsaber.fpga.flows import BITSTREAM, choose_flow
+from vexsaber.report.sheet import Cell, Sheet, show
+from vexsaber.report.tables import area_sheet
+from vexsaber.results import Results, Row
+
+commands = typer.Typer()
+
+Dsp = Annotated[bool, Option("--dsp/--no-dsp", help="Whether multipliers may use DSP blocks.")]
+
+
+@commands.command()
+def synth(
+    soc: options.Socs = None,
+    settings: options.Settings = None,
+    board_name: options.BoardName = DEFAULT_BOARD,
+    dsp: Dsp = True,
+    json_file: options.Json = None,
+) -> None:
+    """Synthesize with Yosys and show each unit's area, by default of `full`. Fails if it does not fit.
+
+    \b
+    Examples:
+      vexsaber synth --soc all --json area.json
+      vexsaber synth --soc full --set beats=4 --board arty-a7-100t
+    """
+    require_writable(json_file)
+    board, socs = options.chosen_board(board_name), options.chosen_socs(soc, settings, default="full")
+    measured: list[Row] = []
+    for each in socs:
+        design = Design(each, board, dsp=dsp)
+        netlist = synthesis.synthesize(design)
+        shares = zip(astuple(netlist.total), astuple(board.capacity), strict=True)
+        lines: list[list[Cell]] = [
+            [name, *astuple(area)]
+            for name, area in {**netlist.units, "total": netlist.total, "capacity": board.capacity}.items()
+        ]
+        lines.append(["used", *(f"{used / limit:.0%}" for used, limit in shares)])
+        note = "Source: Yosys synthesis, not placed or routed."
+        show(Sheet(design.title, ("unit", "LUT", "FF", "DSP", "BRAM"), lines, 1, note))
+        measured.append(rows.synthesized(design, netlist))
+        if json_file:
+            Results(provenance=results.provenance(socs, "synthesis"), results=measured).save(json_file)
+        synthesis.check_fit(design, netlist)
+
+
+@commands.command()
+def bitstream(
+    soc: options.OneSoc = "full",
+    settings: options.Settings = None,
+    board_name: options.BoardName = DEFAULT_BOARD,
+    flow_name: Annotated[
+        str | None, Option("--flow", metavar="NAME", help="vivado or open. [default: what is installed]")
+    ] = None,
+    mhz: Annotated[int, Option(metavar="N", help="The SoC's clock.")] = DEFAULT_MHZ,
+    baud: Annotated[int, Option(metavar="N", help="The serial port's rate.")] = link.BAUD_RATES[0],
+    dsp: Dsp = True,
+    seed: Annotated[
+        options.Names, Option(metavar="NUMBERS", help="Route with each and keep the best. [default: 1]")
+    ] = None,
+    folder: Annotated[
+        Path | None, Option("--out", metavar="DIR", help="The project folder. [default: in the cache]")
+    ] = None,
+    json_file: options.Json = None,
+) -> None:
+    """Place and route, report the clock, and write a bitstream if it meets timing.
+
+    \b
+    Examples:
+      vexsaber bitstream --soc full --board arty-a7-35t --flow vivado
+      vexsaber bitstream --soc base --board ulx3s-85f --seed 1,2,3 --json clock.json
+    """
+    require_writable(json_file)
+    design = Design(options.chosen_soc(soc, settings), options.chosen_board(board_name), mhz, baud, dsp)
+    flow = choose_flow(design, flow_name and flow_name.lower())
+    folder = folder or bitstreams.default_folder(design.soc, design.board)
+    routes = bitstreams.build(flow, options.numbers("--seed", seed) or [1], folder)
+    show(area_sheet([rows.routed(design, route) for route in routes]))
+    if json_file:
+        provenance = results.provenance([design.soc], "routing", flow.tools())
+        Results(provenance=provenance, results=[rows.routed(design, routes[0])]).save(json_file)
+    bitstreams.require_timing(flow, routes[0], folder)
+    out.print(f"Bitstream for {mhz} MHz: {folder / BITSTREAM}")
+
+
+@commands.command()
+def program(
+    file: Annotated[Path | None, Argument(metavar="[FILE]", help="[default: the last one built]")] = None,
+    soc: options.OneSoc = "full",
+    board_name: options.BoardName = DEFAULT_BOARD,
+    flash: Annotated[bool, Option("--flash", help="Write it to flash, to survive power-off.")] = False,
+) -> None:
+    """Load a bitstream into a board, with openFPGALoader.
+
+    \b
+    Example:
+      vexsaber program --soc full --board arty-a7-35t
+    """
+    board = options.chosen_board(board_name)
+    file = file or bitstreams.default_folder(options.chosen_soc(soc, None), board) / BITSTREAM
+    bitstreams.program(board, file, flash=flash)
+    out.print(f"Loaded {file} into {board.name}.")
+
+
+@commands.command()
+def virtual_board(soc: options.OneSoc = "full", settings: options.Settings = None) -> None:
+    """Simulate the board behind a pseudo-terminal, whose path is the first line of output.
+
+    \b
+    Example:
+      vexsaber virtual-board --soc full     # then, elsewhere: vexsaber bench --port /dev/pts/N
+    """
+    chosen = options.chosen_soc(soc, settings)
+    with virtual.virtual_board(virtual.virtual_design(chosen).verilog()) as board:
+        print(board.port, flush=True)
+        err.print(f"A simulated board with the SoC `{chosen.label}`. Ctrl-C switches it off.")
+        try:
+            board.process.wait()
+        except KeyboardInterrupt:
+            return
+    raise InputError("the board's simulator stopped")

@@ -1,0 +1,96 @@
+"""Commands that say what there is: `setup`, `doctor` and `list`."""
+
+import os
+import shutil
+from collections.abc import Iterator
+
+import typer
+
+from vexsaber import schemes, toolchain
+from vexsaber.build.firmware import c_library
+from vexsaber.console import out
+from vexsaber.errors import InputError
+from vexsaber.fpga.boards import BOARDS
+from vexsaber.paths import cache_dir
+from vexsaber.report.sheet import Sheet, show
+from vexsaber.schemes.implementation import manifests
+from vexsaber.soc import RUNGS
+
+commands = typer.Typer()
+
+_BUDGETED_GCC = "12.2"
+_OPTIONAL = {
+    "cc": "for native tests: sudo apt-get install gcc",
+    "vivado": "for an Arty bitstream: install Vivado, or see docs/fpga.md for the open flow",
+    "openFPGALoader": "for `program`: sudo apt-get install openfpgaloader",
+}
+
+
+@commands.command()
+def setup() -> None:
+    """Install the tools now, rather than on first use.
+
+    \b
+    Example:
+      VEXSABER_CACHE=/scratch/vexsaber vexsaber setup
+    """
+    c_library(toolchain.gcc())
+    toolchain.tools_prefix()
+
+
+@commands.command()
+def doctor() -> None:
+    """Check the tools, and name the fix for each that is missing.
+
+    \b
+    Example:
+      VEXSABER_GCC=riscv-none-elf-gcc vexsaber doctor
+    """
+    findings = list(_findings())
+    for name, advice in _OPTIONAL.items():
+        findings.append((name, "ok", path) if (path := shutil.which(name)) else (name, "optional", advice))
+    show(Sheet("Tools", ("tool", "state", "version or fix"), findings, 3))
+    if missing := [name for name, state, _ in findings if state == "missing"]:
+        raise InputError(f"missing: {', '.join(missing)}")
+
+
+def _findings() -> Iterator[tuple[str, str, str]]:
+    existing = next(folder for folder in (cache_dir(), *cache_dir().parents) if folder.exists())
+    if not (existing.is_dir() and os.access(existing, os.W_OK)):
+        yield "cache", "missing", f"{cache_dir()} is not writable: set VEXSABER_CACHE"
+        return
+    yield "cache", "ok", str(cache_dir())
+    for name, pinned in toolchain.PINNED.items():
+        yield (name, "ok", pinned) if toolchain.tools_installed() else (name, "missing", "vexsaber setup")
+    if not (gcc := toolchain.find_gcc()):
+        yield "RISC-V GCC", "missing", f"{toolchain.APT_COMMAND}, or set {toolchain.GCC_SETTING} to one"
+        return
+    found = toolchain.version(gcc)
+    yield "RISC-V GCC", "ok", found + f"; cycle budgets hold for {_BUDGETED_GCC}" * (_BUDGETED_GCC not in found)
+    try:
+        yield "C library", "ok", c_library(gcc)
+    except InputError:
+        yield "C library", "missing", toolchain.APT_COMMAND
+
+
+@commands.command("list")
+def list_everything() -> None:
+    """List the schemes, SoCs, implementations and boards.
+
+    \b
+    Example:
+      vexsaber list
+    """
+    catalogue = schemes.catalogue().values()
+    show(Sheet("Schemes", ("--scheme", "family", "note"), [(s.name, s.family, s.note) for s in catalogue], 3))
+    show(Sheet("SoCs", ("--soc", "features"), [(soc.name, soc.description) for soc in RUNGS.values()]))
+    for family in dict.fromkeys(scheme.family for scheme in catalogue):
+        members = [scheme for scheme in catalogue if scheme.family == family]
+        lines = []
+        for name, manifest in manifests(family).items():
+            rungs = [soc.name for soc in RUNGS.values() if any(name in s.implementations(soc) for s in members)]
+            lines.append((name, ", ".join(rungs), manifest.summary))
+        show(Sheet(f"Implementations of {family}, the default first", ("--impl", "runs on", "method"), lines, 3))
+    boards = [(b.name, b.part, b.capacity.lut, b.capacity.dsp, b.capacity.bram) for b in BOARDS.values()]
+    show(Sheet("Boards", ("--board", "part", "LUT", "DSP", "BRAM"), boards))
+    out.print("`--set GROUP=on|off` takes any feature of `full`.")
