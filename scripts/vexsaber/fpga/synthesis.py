@@ -19,9 +19,7 @@ UNITS = {
     "VexRiscv": "core",
     "VectorUnit": "vector unit",
     "KeccakUnit": "Keccak unit",
-    "Ram": "RAM",
-    "Soc": "bus, peripherals and ROM",
-    TOP: "UART and board",
+    TOP: "RAM, bus and peripherals",
 }
 
 _COMMANDS = {XC7: "synth_xilinx -family xc7 -flatten", ECP5: "synth_ecp5"}
@@ -114,7 +112,7 @@ def _area(cells: Mapping[str, int]) -> Area:
 def check_fit(design: Design, netlist: Netlist) -> None:
     board = design.board
     needed = RAM_BYTES // board.family.bram_bytes
-    if (ram := netlist.units.get(UNITS["Ram"])) and ram.bram != needed:
-        raise ResultError(f"the RAM of {design.title} takes {ram.bram:g} block RAMs, where one copy is {needed}")
+    if not needed <= (used := netlist.units[UNITS[TOP]].bram) <= needed + 1:  # the boot ROM may take one
+        raise ResultError(f"the RAM of {design.title} takes {used:g} block RAMs, where one copy is {needed}")
     if excess := netlist.total.beyond(board.capacity):
         raise ResultError(f"{design.soc.name} does not fit {board.name}: it needs {', '.join(excess)}")
