@@ -1,5 +1,5 @@
 /* Saber.KEM: the Fujisaki-Okamoto transform, with implicit rejection, of the scheme in pke.c. */
-#include "common/randombytes.h"
+#include "common/coins.h"
 #include "common/secret.h"
 #include "saber/api.h"
 #include "saber/memory.h"
@@ -102,11 +102,5 @@ int crypto_kem_keypair(uint8_t *pk, uint8_t *sk) {
 }
 
 int crypto_kem_enc(uint8_t *ct, uint8_t *ss, const uint8_t *pk) {
-    uint8_t coins[CRYPTO_ENCCOINBYTES] WORD_ALIGNED;
-    int status = randombytes(coins, sizeof coins);
-    if (status == 0) {
-        status = crypto_kem_enc_derand(ct, ss, pk, coins);
-    }
-    wipe(coins, sizeof coins);
-    return status;
+    WITH_COINS(CRYPTO_ENCCOINBYTES, crypto_kem_enc_derand(ct, ss, pk, coins));
 }

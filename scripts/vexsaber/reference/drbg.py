@@ -1,5 +1,7 @@
 """The generator behind NIST's known-answer files: SP 800-90A CTR_DRBG with AES-256 and no derivation function."""
 
+from functools import cache
+
 from Crypto.Cipher import AES
 
 SEED_BYTES = 48
@@ -29,6 +31,7 @@ class Drbg:
         return output
 
 
+@cache
 def official_seeds(count: int = 100) -> list[bytes]:
     """The `seed` lines that every official file shares."""
     master = Drbg(bytes(range(SEED_BYTES)))

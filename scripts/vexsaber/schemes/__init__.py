@@ -5,7 +5,6 @@ import importlib
 import pkgutil
 from collections.abc import Mapping
 
-from vexsaber.errors import InputError
 from vexsaber.paths import SW
 from vexsaber.schemes.base import Scheme
 
@@ -15,11 +14,6 @@ def catalogue() -> Mapping[str, Scheme]:
     families = [
         module.name for module in pkgutil.iter_modules(__path__) if (SW / module.name / "api.h").exists()
     ]
+    families.reverse()  # Saber, ML-KEM, ML-DSA
     modules = [importlib.import_module(f"{__name__}.{family}") for family in families]
     return {scheme.name: scheme for module in modules for scheme in module.SCHEMES}
-
-
-def get(name: str) -> Scheme:
-    if name not in catalogue():
-        raise InputError(f"unknown scheme {name!r}; choose from {', '.join(catalogue())}")
-    return catalogue()[name]

@@ -13,7 +13,7 @@ from vexsaber.isa import table
 from vexsaber.paths import SW
 from vexsaber.schemes.implementation import Implementation, choose, runnable
 from vexsaber.soc import Soc
-from vexsaber.targets import Call, Session
+from vexsaber.targets import Argument, Call, In, Session
 
 
 @dataclass(frozen=True)
@@ -51,6 +51,21 @@ def expect(field: str, got: bytes | int, wanted: bytes | int) -> None:
     raise ResultError(f"{field} differs at byte {first}: got {got[first]:02X}, expected {wanted[first]:02X}")
 
 
+def expect_outputs(op: str, call: Call, **wanted: bytes) -> Call:
+    """Require success, and these outputs in their order."""
+    expect(f"the status of {op}", call.value, 0)
+    for (field, value), output in zip(wanted.items(), call.outputs, strict=True):
+        expect(f"{field} from {op}", output, value)
+    return call
+
+
+def call_with_coins(session: Session, function: str, arguments: Sequence[Argument], coins: In) -> Call:
+    """Call the `_derand` form. Code from elsewhere may have none, and draws the coins from randombytes."""
+    if f"{function}_derand" in session.image.symbols:
+        return session.call(f"{function}_derand", *arguments, coins)
+    return session.call(function, *arguments, coins=coins.data)
+
+
 @dataclass(frozen=True, kw_only=True)
 class Scheme(ABC):
     name: str
@@ -72,7 +87,7 @@ class Scheme(ABC):
 
     @property
     @abstractmethod
-    def constants(self) -> Mapping[str, int]:
+    def constants(self) -> Mapping[str, object]:
         """The parameters that its kernel generators may ask for."""
 
     @abstractmethod
@@ -80,7 +95,7 @@ class Scheme(ABC):
         """For `leaks`: each operation that has a secret."""
 
     @abstractmethod
-    def exercise(self, session: Session, seed: int) -> dict[str, Call]:
+    def exercise(self, session: Session, seed: int, misalign: int = 0) -> dict[str, Call]:
         """Run each operation on inputs made from `seed`, checked against the reference."""
 
     @abstractmethod

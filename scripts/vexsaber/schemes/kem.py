@@ -9,9 +9,10 @@ from pathlib import Path
 
 from vexsaber.errors import InputError
 from vexsaber.reference.drbg import SEED_BYTES, Drbg, official_seeds
-from vexsaber.schemes.base import Case, Scheme, Suite, Twins, expect
+from vexsaber.schemes.acvp import is_acvp
+from vexsaber.schemes.base import Case, Scheme, Suite, Twins, call_with_coins, expect, expect_outputs
 from vexsaber.schemes.rsp import Record, read_records
-from vexsaber.targets import Argument, Call, In, Out, Session
+from vexsaber.targets import Call, In, Out, Session
 
 SS_BYTES = 32
 _ANSWER_FIELDS = {"seed", "pk", "sk", "ct", "ss"}
@@ -71,33 +72,33 @@ class Kem(Scheme):
         keygen = b"".join(map(drbg.random_bytes, self.keygen_draws))
         return keygen, b"".join(map(drbg.random_bytes, self.encaps_draws))
 
-    def exercise(self, session: Session, seed: int) -> dict[str, Call]:
-        answer = _reference_answer(self, seed)
-        calls = self.check(session, answer)
+    def answer(self, count: int) -> Mapping[str, bytes]:
+        return _reference_answer(self, count)
+
+    def exercise(self, session: Session, seed: int, misalign: int = 0) -> dict[str, Call]:
+        answer = self.answer(seed)
+        calls = self.check(session, answer, misalign)
         if seed == 0:  # or a decapsulation that skipped its re-encryption would pass, and look fast
             ct = answer["ct"][:-1] + bytes([answer["ct"][-1] ^ 1])
             rejection = self.run_decaps(session, answer["sk"], ct)
             expect("the ss of an invalid ciphertext", rejection.outputs[0], self.decaps(answer["sk"], ct))
         return calls
 
-    def check(self, session: Session, answer: Mapping[str, bytes]) -> dict[str, Call]:
+    def check(self, session: Session, answer: Mapping[str, bytes], misalign: int = 0) -> dict[str, Call]:
         """Run the operations that a known answer covers: all three if it has a seed."""
 
         def checked(op: str, call: Call, *fields: str) -> dict[str, Call]:
-            expect(f"the status of {op}", call.value, 0)
-            for field, output in zip(fields, call.outputs, strict=True):
-                expect(f"{field} from {op}", output, answer[field])
-            return {op: call}
+            return {op: expect_outputs(op, call, **{field: answer[field] for field in fields})}
 
         calls: dict[str, Call] = {}
         if "seed" in answer:
             keygen_coins, encaps_coins = self.coins(answer["seed"])
-            calls |= checked("keygen", self.run_keygen(session, keygen_coins), "pk", "sk")
-            calls |= checked("encaps", self.run_encaps(session, answer["pk"], encaps_coins), "ct", "ss")
-        return calls | checked("decaps", self.run_decaps(session, answer["sk"], answer["ct"]), "ss")
+            calls |= checked("keygen", self.run_keygen(session, keygen_coins, misalign), "pk", "sk")
+            calls |= checked("encaps", self.run_encaps(session, answer["pk"], encaps_coins, misalign), "ct", "ss")
+        return calls | checked("decaps", self.run_decaps(session, answer["sk"], answer["ct"], misalign), "ss")
 
     def twins(self) -> Iterator[Twins]:
-        coins = [self.coins(seed) for seed in _seeds()[:2]]
+        coins = [self.coins(seed) for seed in official_seeds()[:2]]
         first, other = _reference_answer(self, 0), _reference_answer(self, 1)
         pk, sk, ct = first["pk"], first["sk"], first["ct"]
         # A secret key is the secret vector, pk, its hash and the rejection secret.
@@ -115,8 +116,10 @@ class Kem(Scheme):
     def known_answers(self, file: Path | None, expected: Path | None) -> Suite:
         if expected:
             raise InputError("--expected goes with an ACVP file; an .rsp file holds its own answers")
+        if file and is_acvp(file):
+            raise InputError(f"{file} is ACVP JSON, which is for ML-KEM and ML-DSA; choose one with --scheme")
         if file is None:
-            return Suite([self._reference_case(count) for count in range(len(_seeds()))])
+            return Suite([self._reference_case(count) for count in range(len(official_seeds()))])
         return Suite([self._file_case(file, record) for record in read_records(file)])
 
     def _reference_case(self, count: int) -> Case:
@@ -148,19 +151,9 @@ class Kem(Scheme):
         return Case(f"count = {record.count}", lambda session: self.check(session, answer))
 
 
-def call_with_coins(session: Session, function: str, arguments: Sequence[Argument], coins: In) -> Call:
-    """Call the `_derand` form. Code from elsewhere may have none, and draws the coins from randombytes."""
-    if f"{function}_derand" in session.image.symbols:
-        return session.call(f"{function}_derand", *arguments, coins)
-    return session.call(function, *arguments, coins=coins.data)
-
-
-_seeds = cache(official_seeds)
-
-
 @cache
 def _reference_answer(kem: Kem, count: int) -> Mapping[str, bytes]:
-    seed = _seeds()[count]
+    seed = official_seeds()[count]
     keygen_coins, encaps_coins = kem.coins(seed)
     pk, sk = kem.keygen(keygen_coins)
     ct, ss = kem.encaps(pk, encaps_coins)

@@ -29,11 +29,14 @@ def keccak(session: Session) -> dict[str, Call]:
     return {"keccak": call}
 
 
-def transforms(session: Session, ring: Ring, size: int, prefix: str = "") -> dict[str, Call]:
-    """The functions `ntt` and `intt`, which work in place on coefficients of `size` bytes."""
+def transforms(session: Session, ring: Ring, size: int, prefix: str = "", factor: int = 1) -> dict[str, Call]:
+    """The functions `ntt` and `intt`, which work in place on coefficients of `size` bytes.
+
+    The inverse also multiplies by `factor`.
+    """
     source = random.Random(0)
     calls = {}
-    for op, transform in (("ntt", ring.ntt), ("intt", ring.inverse_ntt)):
+    for op, transform in (("ntt", ring.ntt), ("intt", lambda f: [x * factor for x in ring.inverse_ntt(f)])):
         data = [source.randrange(1 - ring.q, ring.q) for _ in range(N)]
         calls[op] = session.call(prefix + op, InOut(to_bytes([data], size)))
         expect_residues(f"the result of {op}", calls[op].outputs[0], [transform(data)], size, ring.q)

@@ -1,0 +1,1 @@
+"""Kernels for the contracts of sw/mldsa/poly.h."""

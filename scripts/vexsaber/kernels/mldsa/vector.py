@@ -1,0 +1,128 @@
+"""ML-DSA on 32-bit lanes. A kernel whose instruction group is absent is left to portable C."""
+
+from collections.abc import Callable, Iterator
+
+from vexsaber.kernels.bounds import require_within
+from vexsaber.kernels.vector.kernel import Kernel, assembly
+from vexsaber.kernels.vector.modular import Arithmetic, Value, fastest
+from vexsaber.kernels.vector.ntt import Ntt, Ring
+from vexsaber.kernels.vector.operators import Vector
+from vexsaber.kernels.vector.ports import Fields, Target, Vectors, lanewise, step
+from vexsaber.kernels.vector.rejection import reject
+from vexsaber.reference.mldsa import RING, D, MlDsa, Q
+from vexsaber.soc import Soc
+
+WHOLE = 32
+_VECTORS = 64
+_TRANSFORMED = 10 * Q
+_NEARLY_CENTRED = 7 * Q // 8
+
+
+class _NearlyCentredNtt(Ntt):
+    def store(self, target: Target, index: int, value: Value) -> None:
+        if value.bound > _NEARLY_CENTRED:
+            value = self.arithmetic.reduce(value)
+        require_within(value.bound, _NEARLY_CENTRED)
+        super().store(target, index, value)
+
+
+def _start(name: str, unit: Soc) -> tuple[Kernel, Arithmetic]:
+    k = Kernel(f"mldsa_{name}", unit)
+    arithmetic = fastest(k, Q)
+    arithmetic.prepare()
+    return k, arithmetic
+
+
+def _transforms(unit: Soc) -> Iterator[Kernel]:
+    ring = Ring(Q, RING.zeta, RING.layers)
+    k, arithmetic = _start("ntt", unit)
+    require_within(Ntt(arithmetic, ring).forward(*k.arguments(1), Q), _TRANSFORMED)
+    yield k
+    k, arithmetic = _start("intt", unit)
+    _NearlyCentredNtt(arithmetic, ring).inverse(*k.arguments(1), 5 * Q, arithmetic.radix)
+    yield k
+
+
+def _products(name: str, unit: Soc, terms: int, a_bound: int, promised: int) -> Kernel:
+    k, arithmetic = _start(name, unit)
+    out, a, b = k.arguments(3)
+    # An offset reaches four polynomials forwards and four back.
+    middle = terms // 2 * _VECTORS
+    target, left, right = Vectors(k, out), Vectors(k, a, 16 * middle), Vectors(k, b, 16 * middle)
+    with k.loop(_VECTORS // 2):
+        for index in range(2):
+            total = None
+            for at in range(index - middle, terms * _VECTORS - middle, _VECTORS):
+                total = arithmetic.multiply(Value(left.load(at), a_bound), Value(right.load(at), _TRANSFORMED), total)
+            assert total
+            require_within(total.bound, promised)
+            target.store(index, total.register)
+        for port in (target, left, right):
+            port.advance(2)
+    return k
+
+
+def _exceeds(unit: Soc) -> Kernel:
+    """Gathers the signs of bound - 1 - |x|, where |x| - 1 = ~x for a negative x."""
+    k = Kernel("mldsa_exceeds", unit)
+    pointer, bound = k.arguments(2)
+    source, largest, signs = Vectors(k, pointer), k.addi(bound, -1), k.vdup(0)
+    top = k.vdup(largest)
+    with k.loop(_VECTORS // 4):
+        for x in map(source.load, range(4)):
+            # The multiplier takes one of the two tests off the add pipe.
+            below_top = k.vmla(k.copy(top), x, -1)
+            k.vor(signs, k.vor(below_top, k.vadd(x, largest)), into=signs)
+        source.advance(4)
+    lanes = [k.vext(signs, lane) for lane in range(k.lanes)]
+    k.returns(k.srli(k.or_(k.or_(*lanes[:2]), k.or_(*lanes[2:])), 31))
+    return k
+
+
+def _raised_if_negative(x: Vector) -> Vector:
+    return Vector(x.k, x.k.vmla(x.register, (x >> 31).register, -Q))
+
+
+def _decompose(unit: Soc, parameters: MlDsa) -> Kernel:
+    """As split_high in sw/mldsa/steps.c."""
+    k, gamma2 = Kernel("mldsa_decompose", unit), parameters.gamma2
+    packed, pointer = k.arguments(2)
+
+    def split(w: Vector) -> tuple[Vector, Vector]:
+        t = _raised_if_negative(_raised_if_negative(w + (gamma2 - Q)))
+        high = t.apply("vdmulh", (1 << 48) // (2 * gamma2)) >> 17
+        return high, Vector(k, k.vmla((t - gamma2).register, high.register, -2 * gamma2))
+
+    w = Vectors(k, pointer)
+    lanewise(k, split, [Fields(k, packed, parameters.w1_bits), w], w)
+    return k
+
+
+def _steps(unit: Soc, parameters: MlDsa) -> Iterator[Kernel]:
+    def mldsa(name: str, formula: Callable[..., Vector], *widths: int, in_place: bool = False) -> Kernel:
+        return step(Kernel(f"mldsa_{name}", unit), formula, *widths, in_place=in_place)
+
+    def below(top: int) -> Callable[[Vector], Vector]:
+        return lambda x: x * -1 + top
+
+    yield mldsa("add", lambda f, g: f + g, WHOLE, WHOLE, in_place=True)
+    yield mldsa("subtract", lambda f, g: f - g, WHOLE, WHOLE, in_place=True)
+    yield _exceeds(unit)
+    if not unit.has("bitfield"):
+        return
+    yield _decompose(unit, parameters)
+    yield mldsa("pack_z", below(parameters.gamma1), parameters.z_bits, WHOLE)
+    yield mldsa("unpack_z", below(parameters.gamma1), WHOLE, parameters.z_bits)
+    yield mldsa("unpack_small", below(parameters.eta), WHOLE, parameters.eta_bits)
+    yield mldsa("unpack_t0", below(1 << D - 1), WHOLE, D)
+    yield mldsa("unpack_t1", lambda t1: t1 << D, WHOLE, 10)
+    if parameters.eta_bits % 2 == 0:  # 32-bit lanes pack at even widths only
+        yield mldsa("pack_small", below(parameters.eta), parameters.eta_bits, WHOLE)
+    if unit.has("compact"):
+        yield reject("mldsa_reject", unit, Q, width=24, stored_bits=WHOLE)
+
+
+def kernels(unit: Soc, parameters: MlDsa) -> str:
+    multiply = _products("multiply", unit, 1, _TRANSFORMED, 3 * Q // 4)
+    dot = _products("dot", unit, parameters.ell, Q, 4 * Q)
+    return assembly(*_transforms(unit), multiply, dot, *_steps(unit, parameters))

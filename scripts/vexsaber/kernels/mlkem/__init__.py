@@ -1,0 +1,1 @@
+"""Kernels for the contracts of sw/mlkem/poly.h."""

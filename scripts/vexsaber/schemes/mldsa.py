@@ -1,0 +1,175 @@
+"""ML-DSA."""
+
+import random
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache, partial
+from pathlib import Path
+from typing import NamedTuple
+
+from vexsaber.errors import InputError
+from vexsaber.protocol import words
+from vexsaber.reference import mldsa
+from vexsaber.reference.drbg import Drbg, official_seeds
+from vexsaber.reference.mldsa import PRE_HASHES, RING, Q, format_message
+from vexsaber.reference.ring import N
+from vexsaber.schemes import acvp, kernels
+from vexsaber.schemes.base import Case, Scheme, Suite, Twins, call_with_coins, expect, expect_outputs
+from vexsaber.schemes.implementation import Implementation
+from vexsaber.targets import Argument, Call, In, Out, Session
+
+SEED_BYTES, MU_BYTES = 32, 64
+MESSAGE_BYTES = 59  # as in pqm4's benchmarks
+
+
+class Answer(NamedTuple):
+    seed: bytes
+    message: bytes
+    rnd: bytes
+    pk: bytes
+    sk: bytes
+    signature: bytes
+
+
+@dataclass(frozen=True, kw_only=True)
+class MlDsa(Scheme):
+    reference: mldsa.MlDsa
+
+    @property
+    def api(self) -> Sequence[str]:
+        return "crypto_sign_keypair", "crypto_sign_signature_ctx", "crypto_sign_verify_ctx"
+
+    @property
+    def sizes(self) -> Mapping[str, int]:
+        return {
+            "CRYPTO_PUBLICKEYBYTES": self.reference.pk_bytes,
+            "CRYPTO_SECRETKEYBYTES": self.reference.sk_bytes,
+            "CRYPTO_BYTES": self.reference.signature_bytes,
+        }
+
+    @property
+    def constants(self) -> Mapping[str, object]:
+        return {"parameters": self.reference}
+
+    def answer(self, count: int) -> Answer:
+        return _reference_answer(self.reference, count)
+
+    def run_keygen(self, session: Session, seed: bytes, misalign: int = 0) -> Call:
+        """Outputs: pk, sk."""
+        keys = Out(self.reference.pk_bytes, misalign), Out(self.reference.sk_bytes, misalign)
+        return call_with_coins(session, "crypto_sign_keypair", keys, In(seed, misalign))
+
+    def run_sign(self, session: Session, sk: bytes, message: bytes, rnd: bytes, misalign: int = 0) -> Call:
+        """Outputs: the signature, its length."""
+        outputs = Out(self.reference.signature_bytes, misalign), Out(4)
+        arguments = *outputs, In(message, misalign), len(message), b"", 0, In(sk, misalign)
+        return call_with_coins(session, "crypto_sign_signature_ctx", arguments, In(rnd, misalign))
+
+    def run_verify(self, session: Session, pk: bytes, message: bytes, signature: bytes, misalign: int = 0) -> Call:
+        signed = In(signature, misalign), len(signature), In(message, misalign), len(message)
+        return session.call("crypto_sign_verify_ctx", *signed, b"", 0, In(pk, misalign))
+
+    def exercise(self, session: Session, seed: int, misalign: int = 0) -> dict[str, Call]:
+        xi, message, rnd, pk, sk, signature = self.answer(seed)
+        calls = {
+            "keygen": expect_outputs("keygen", self.run_keygen(session, xi, misalign), pk=pk, sk=sk),
+            "sign": _expect_signature(self.run_sign(session, sk, message, rnd, misalign), signature),
+            "verify": expect_outputs("verify", self.run_verify(session, pk, message, signature, misalign)),
+        }
+        if seed == 0:  # or a verifier that accepts everything would pass
+            verdict = self.run_verify(session, pk, message[1:], signature).value
+            expect("the acceptance of a forged message", verdict == 0, False)
+        return calls
+
+    def exercise_kernels(self, session: Session, implementation: Implementation) -> dict[str, Call]:
+        source, rows, columns = random.Random(0), self.reference.k, self.reference.ell
+        matrix = [[source.choices(range(Q), k=N) for _ in range(columns)] for _ in range(rows)]
+        vector = [source.choices(range(1 - Q, Q), k=N) for _ in range(columns)]
+        transforms = [*map(RING.ntt, vector)]
+        calls = {}
+        for kernel, left, right, wanted in (
+            ("polymul", vector[:1], vector[1:2], [mldsa.dot(transforms[:1], transforms[1:2])]),
+            ("matvec", [f for row in matrix for f in row], vector, [mldsa.dot(row, transforms) for row in matrix]),
+        ):
+            operands = kernels.to_bytes(left, 4), kernels.to_bytes(right, 4)
+            calls[kernel] = session.call(kernel, Out(4 * N * len(wanted)), *operands)
+            products = map(RING.inverse_ntt, wanted)
+            kernels.expect_residues(f"the result of {kernel}", calls[kernel].outputs[0], products, 4, Q)
+        return calls | kernels.keccak(session) | kernels.transforms(session, RING, 4, "mldsa_", 1 << 32)
+
+    def twins(self) -> Iterator[Twins]:
+        first, other = self.answer(0), self.answer(1)
+        # The secret key starts with rho, K and the hash of the public key; only K of those is secret.
+        other_sk = first.sk[:32] + other.sk[32:64] + first.sk[64:128] + other.sk[128:]
+        yield Twins("keygen", "seed", [partial(self.run_keygen, seed=each.seed) for each in (first, other)])
+        yield Twins(
+            "sign",
+            "secret key and coins",
+            [
+                partial(self.run_sign, sk=sk, message=first.message, rnd=rnd)
+                for sk, rnd in ((first.sk, first.rnd), (other_sk, other.rnd))
+            ],
+        )
+
+    def known_answers(self, file: Path | None, expected: Path | None) -> Suite:
+        if file:
+            return acvp.suite(file, expected, self.name, self._acvp_check)
+        if expected:
+            raise InputError("--expected needs the ACVP prompt that it answers")
+        return Suite([Case(f"count = {n}", partial(self.exercise, seed=n)) for n in range(self.seeds)])
+
+    def _acvp_check(self, test: acvp.Vector) -> Callable[[Session], object]:
+        sizes = self.reference
+        match test.mode:
+            case "keygen":
+                seed = test.data("seed", SEED_BYTES)
+                pk, sk = test.data("pk", sizes.pk_bytes), test.data("sk", sizes.sk_bytes)
+                return lambda session: expect_outputs("keygen", self.run_keygen(session, seed), pk=pk, sk=sk)
+            case "siggen":
+                form, message = _interface(test)
+                function = f"crypto_sign_signature_{form}" + "_derand" * (form == "ctx")
+                rnd = 0 if test.flag("deterministic") else test.data("rnd", SEED_BYTES)
+                arguments = Out(sizes.signature_bytes), Out(4), *message, test.data("sk", sizes.sk_bytes), rnd
+                signature = test.data("signature", sizes.signature_bytes)
+                return lambda session: _expect_signature(session.call(function, *arguments), signature)
+            case "sigver":
+                form, message = _interface(test)
+                signature, valid = test.data("signature"), test.flag("testPassed")
+                inputs = signature, len(signature), *message, test.data("pk", sizes.pk_bytes)
+                return lambda session: expect(
+                    "testPassed", session.call(f"crypto_sign_verify_{form}", *inputs).value == 0, valid
+                )
+        raise test.error(f"the mode {test.mode!r} is not one of ML-DSA's")
+
+
+def _interface(test: acvp.Vector) -> tuple[str, Sequence[Argument]]:
+    """The suffix of the C function, and the arguments that stand for the message."""
+    if test.flag("externalMu", False):
+        return "extmu", [test.data("mu", MU_BYTES)]
+    message = test.data("message")
+    if test.word("signatureInterface", "internal") == "internal":
+        return "internal", [message, len(message)]
+    context = test.data("context", default="")
+    if test.word("preHash", "pure") != "prehash":
+        return "ctx", [message, len(message), context, len(context)]
+    if not (pre_hash := PRE_HASHES.get(test.word("hashAlg").upper())):
+        raise test.error(f"hashAlg must be one of {', '.join(PRE_HASHES)}")
+    return "prehash", [pre_hash.digest(message), pre_hash.digest_bytes, pre_hash.arc, context, len(context)]
+
+
+def _expect_signature(call: Call, signature: bytes) -> Call:
+    return expect_outputs("sign", call, signature=signature, siglen=words(len(signature)))
+
+
+@cache
+def _reference_answer(reference: mldsa.MlDsa, count: int) -> Answer:
+    drbg = Drbg(official_seeds()[count])
+    seed, message, rnd = map(drbg.random_bytes, (SEED_BYTES, MESSAGE_BYTES, SEED_BYTES))
+    pk, sk = reference.keygen(seed)
+    return Answer(seed, message, rnd, pk, sk, reference.sign(sk, format_message(message), rnd))
+
+
+SCHEMES = [
+    MlDsa(name=name, family="mldsa", reference=reference, defines=(f"MLDSA_K={reference.k}",), seeds=100)
+    for name, reference in mldsa.PARAMETER_SETS.items()
+]

@@ -1,0 +1,82 @@
+/* The portable transform and products. */
+#include "common/bytes.h"
+#include "mldsa/poly.h"
+#include "mldsa/zetas.h"
+
+#define Q_INVERSE 58728449u /* modulo 2^32 */
+#define LAST_FACTOR 41978   /* 2^64 / 256 modulo q */
+
+/* Montgomery's reduction: x / 2^32 modulo q, within |x| / 2^32 + q/2. */
+ALWAYS_INLINE int32_t reduce(int64_t x) {
+    return (int32_t)(x >> 32) - high_product((int32_t)((uint32_t)x * Q_INVERSE), MLDSA_Q);
+}
+
+REPLACEABLE void mldsa_ntt(mldsa_poly *f) {
+    const int32_t *zeta = zetas + 1;
+    for (unsigned length = MLDSA_N / 2; length >= 1; length /= 2) {
+        for (int32_t *x = f->coefficients; x != f->coefficients + MLDSA_N; x += length, zeta++) {
+            for (const int32_t *end = x + length; x != end; x++) {
+                const int32_t product = reduce((int64_t)x[length] * *zeta);
+                x[length] = *x - product;
+                *x += product;
+            }
+        }
+    }
+}
+
+/* Scaling first brings each coefficient within 0.51 q, and 256 of those fit a word. */
+REPLACEABLE void mldsa_intt(mldsa_poly *f) {
+    for (unsigned i = 0; i < MLDSA_N; i++) {
+        f->coefficients[i] = reduce((int64_t)f->coefficients[i] * LAST_FACTOR);
+    }
+    const int32_t *zeta = zetas + MLDSA_N - 1;
+    for (unsigned length = 1; length < MLDSA_N; length *= 2) {
+        for (int32_t *x = f->coefficients; x != f->coefficients + MLDSA_N; x += length, zeta--) {
+            for (const int32_t *end = x + length; x != end; x++) {
+                const int32_t sum = *x + x[length], difference = x[length] - *x;
+                *x = length == MLDSA_N / 2 ? reduce((int64_t)sum * zetas[0]) : sum;
+                x[length] = reduce((int64_t)difference * *zeta);
+            }
+        }
+    }
+}
+
+REPLACEABLE void mldsa_multiply(mldsa_poly *restrict out, const mldsa_poly *a, const mldsa_poly *b) {
+    _Pragma("GCC unroll 4") for (unsigned i = 0; i < MLDSA_N; i++) {
+        out->coefficients[i] = reduce((int64_t)a->coefficients[i] * b->coefficients[i]);
+    }
+}
+
+REPLACEABLE void mldsa_dot(mldsa_poly *restrict out, const mldsa_poly a[MLDSA_L], const mldsa_poly b[MLDSA_L]) {
+    for (unsigned i = 0; i < MLDSA_N; i++) {
+        int64_t sum = 0;
+        UNROLLED for (unsigned j = 0; j < MLDSA_L; j++) {
+            sum += (int64_t)a[j].coefficients[i] * b[j].coefficients[i];
+        }
+        out->coefficients[i] = reduce(sum);
+    }
+}
+
+static void transform_copies(mldsa_poly *out, const mldsa_poly *in, unsigned count) {
+    for (unsigned i = 0; i < count; i++) {
+        copy_bytes(&out[i], &in[i], sizeof in[i]);
+        mldsa_ntt(&out[i]);
+    }
+}
+
+void polymul(mldsa_poly *out, const mldsa_poly *a, const mldsa_poly *b) {
+    mldsa_poly factors[2];
+    transform_copies(&factors[0], a, 1);
+    transform_copies(&factors[1], b, 1);
+    mldsa_multiply(out, &factors[0], &factors[1]);
+    mldsa_intt(out);
+}
+
+void matvec(mldsa_poly out[MLDSA_K], const mldsa_poly a[MLDSA_K][MLDSA_L], const mldsa_poly b[MLDSA_L]) {
+    mldsa_poly transforms[MLDSA_L];
+    transform_copies(transforms, b, MLDSA_L);
+    for (unsigned i = 0; i < MLDSA_K; i++) {
+        mldsa_dot(&out[i], a[i], transforms);
+        mldsa_intt(&out[i]);
+    }
+}

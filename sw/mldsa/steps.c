@@ -1,0 +1,96 @@
+/* The portable kernels that take each coefficient by itself. */
+#include "common/bits.h"
+#include "common/secret.h"
+#include "mldsa/poly.h"
+
+#define AT(poly) ((poly)->coefficients[PLACE])
+#define T0_TOP (1 << (MLDSA_D - 1))
+
+ALWAYS_INLINE int32_t raised_if_negative(int32_t x) {
+    return x + ((int32_t)value_barrier((uint32_t)(x >> 31)) & MLDSA_Q);
+}
+
+REPLACEABLE void mldsa_add(mldsa_poly *restrict f, const mldsa_poly *restrict addend) {
+    EACH_COEFFICIENT(32, AT(f) += AT(addend));
+}
+
+REPLACEABLE void mldsa_subtract(mldsa_poly *restrict f, const mldsa_poly *restrict subtrahend) {
+    EACH_COEFFICIENT(32, AT(f) -= AT(subtrahend));
+}
+
+REPLACEABLE uint32_t mldsa_exceeds(const mldsa_poly *f, int32_t bound) {
+    uint32_t any = 0;
+    EACH_COEFFICIENT(32, any |= (uint32_t)(AT(f) + bound - 1) > (uint32_t)(2 * bound - 2));
+    return any;
+}
+
+/*
+ * With t = w + gamma2 in [0, q), the high part is (t - 1) / (2 gamma2), or 0 for t = 0. A reciprocal
+ * that is rounded down gives just that: only exact multiples lose one.
+ */
+ALWAYS_INLINE int32_t split_high(int32_t *w) {
+    const int32_t t = raised_if_negative(raised_if_negative(*w + MLDSA_GAMMA2 - MLDSA_Q));
+    const int32_t high = high_product(t, (1ll << 48) / (2 * MLDSA_GAMMA2)) >> 16;
+    *w = t - MLDSA_GAMMA2 - high * (2 * MLDSA_GAMMA2);
+    return high;
+}
+
+REPLACEABLE void mldsa_decompose(word *packed_w1, mldsa_poly *w) {
+    PACK_EACH(packed_w1, MLDSA_W1_BITS, 0, split_high(&AT(w)));
+}
+
+/* With r = t + 2^12 - 1, t1 is r's high bits, and the packed 2^12 - t0 is the complement of the others. */
+REPLACEABLE void mldsa_power2round(word *packed_t1, word *packed_t0, const mldsa_poly *t) {
+    PACK_EACH(packed_t1, MLDSA_T1_BITS, 0, (raised_if_negative(AT(t)) + T0_TOP - 1) >> MLDSA_D);
+    PACK_EACH(packed_t0, MLDSA_D, 0, T0_TOP - raised_if_negative(AT(t)));
+}
+
+/* The low part may be -gamma2 only where the high part is 0. */
+ALWAYS_INLINE uint32_t hint(int32_t low, uint32_t high, uint32_t *count) {
+    const int32_t least = (high != 0) - MLDSA_GAMMA2;
+    const uint32_t outside = (uint32_t)((MLDSA_GAMMA2 - low) | (low - least)) >> 31;
+    *count += outside;
+    return outside;
+}
+
+REPLACEABLE uint32_t mldsa_make_hints(word *bits, const mldsa_poly *low, const word *packed_w1) {
+    uint32_t count = 0;
+    PACK_EACH(bits, 1, MLDSA_W1_BITS, hint(AT(low), FIELD(packed_w1, MLDSA_W1_BITS), &count));
+    return count;
+}
+
+REPLACEABLE int32_t *mldsa_reject(int32_t *restrict out, const word *restrict block) {
+    ROLLED for (const word *end = block + MLDSA_BLOCK_FIELDS * 24 / 32; block != end; block += 6) {
+        UNROLLED for (unsigned i = 0; i < 8; i++) {
+            const uint32_t candidate = field_at_top(block, i, 24) << 1 >> 9;
+            *out = (int32_t)candidate;
+            out += candidate < MLDSA_Q;
+        }
+    }
+    return out;
+}
+
+/* Algorithms 17 and 19: a field is a coefficient's distance below the top of its range. */
+REPLACEABLE void mldsa_pack_small(word *packed, const mldsa_poly *s) {
+    PACK_EACH(packed, MLDSA_ETA_BITS, 0, MLDSA_ETA - AT(s));
+}
+
+REPLACEABLE void mldsa_pack_z(word *packed, const mldsa_poly *z) {
+    PACK_EACH(packed, MLDSA_Z_BITS, 0, MLDSA_GAMMA1 - AT(z));
+}
+
+REPLACEABLE void mldsa_unpack_small(mldsa_poly *restrict out, const word *restrict packed) {
+    EACH_COEFFICIENT(MLDSA_ETA_BITS, AT(out) = MLDSA_ETA - (int32_t)FIELD(packed, MLDSA_ETA_BITS));
+}
+
+REPLACEABLE void mldsa_unpack_z(mldsa_poly *restrict out, const word *restrict packed) {
+    EACH_COEFFICIENT(MLDSA_Z_BITS, AT(out) = MLDSA_GAMMA1 - (int32_t)FIELD(packed, MLDSA_Z_BITS));
+}
+
+REPLACEABLE void mldsa_unpack_t0(mldsa_poly *restrict out, const word *restrict packed) {
+    EACH_COEFFICIENT(MLDSA_D, AT(out) = T0_TOP - (int32_t)FIELD(packed, MLDSA_D));
+}
+
+REPLACEABLE void mldsa_unpack_t1(mldsa_poly *restrict out, const word *restrict packed) {
+    EACH_COEFFICIENT(MLDSA_T1_BITS, AT(out) = (int32_t)FIELD(packed, MLDSA_T1_BITS) << MLDSA_D);
+}

@@ -1,0 +1,33 @@
+/*
+ * ML-KEM (FIPS 203). Buffers may have any alignment and must not overlap. Success returns 0.
+ * Encapsulation and decapsulation check their key; if it is invalid they return -1 and zero their outputs.
+ */
+#ifndef MLKEM_API_H
+#define MLKEM_API_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "mlkem/params.h"
+
+#define CRYPTO_PUBLICKEYBYTES (MLKEM_VECTOR_BYTES(12) + MLKEM_SEED_BYTES)
+#define CRYPTO_SECRETKEYBYTES (MLKEM_VECTOR_BYTES(12) + CRYPTO_PUBLICKEYBYTES + 2 * MLKEM_SEED_BYTES)
+#define CRYPTO_CIPHERTEXTBYTES (MLKEM_VECTOR_BYTES(MLKEM_DU) + MLKEM_BYTES(MLKEM_DV))
+#define CRYPTO_BYTES MLKEM_SEED_BYTES
+
+#define CRYPTO_KEYPAIRCOINBYTES (2 * MLKEM_SEED_BYTES) /* d, then z */
+#define CRYPTO_ENCCOINBYTES MLKEM_SEED_BYTES
+
+int crypto_kem_keypair_derand(uint8_t *pk, uint8_t *sk, const uint8_t *coins);
+int crypto_kem_enc_derand(uint8_t *ct, uint8_t *ss, const uint8_t *pk, const uint8_t *coins);
+int crypto_kem_dec(uint8_t *ss, const uint8_t *ct, const uint8_t *sk);
+
+/* These two draw their coins from randombytes (common/randombytes.h), which the user supplies. */
+int crypto_kem_keypair(uint8_t *pk, uint8_t *sk);
+int crypto_kem_enc(uint8_t *ct, uint8_t *ss, const uint8_t *pk);
+
+/* Sections 7.2 and 7.3, with the length check that the fixed-size buffers above leave to the caller. */
+int crypto_kem_check_pk(const uint8_t *pk, size_t length);
+int crypto_kem_check_sk(const uint8_t *sk, size_t length);
+
+#endif

@@ -1,0 +1,76 @@
+/* The portable transform and products. */
+#include "common/bytes.h"
+#include "mlkem/poly.h"
+#include "mlkem/reduce.h"
+#include "mlkem/zetas.h"
+
+#define INVERSE_OF_128 3303
+
+/* Each of the seven layers adds less than 1.1 q, so results stay within 9 q. */
+REPLACEABLE void mlkem_ntt(mlkem_poly *f) {
+    const int16_t *zeta = zetas + 1;
+    for (unsigned length = MLKEM_N / 2; length >= 2; length /= 2) {
+        for (int16_t *x = f->coefficients; x != f->coefficients + MLKEM_N; x += length, zeta++) {
+            for (const int16_t *end = x + length; x != end; x++) {
+                const int32_t product = mlkem_reduce(x[length] * *zeta);
+                x[length] = (int16_t)(*x - product);
+                *x = (int16_t)(*x + product);
+            }
+        }
+    }
+}
+
+REPLACEABLE void mlkem_intt(mlkem_poly *f) {
+    const int16_t *zeta = zetas + MLKEM_N / 2 - 1;
+    for (unsigned length = 2; length < MLKEM_N; length *= 2) {
+        for (int16_t *x = f->coefficients; x != f->coefficients + MLKEM_N; x += length, zeta--) {
+            for (const int16_t *end = x + length; x != end; x++) {
+                const int32_t sum = *x + x[length], difference = x[length] - *x;
+                *x = (int16_t)mlkem_reduce(sum);
+                x[length] = (int16_t)mlkem_reduce(difference * *zeta);
+            }
+        }
+    }
+    for (unsigned i = 0; i < MLKEM_N; i++) {
+        f->coefficients[i] = (int16_t)mlkem_reduce(f->coefficients[i] * INVERSE_OF_128);
+    }
+}
+
+/* Neighbouring pairs have the roots zeta and -zeta of the last layer. */
+REPLACEABLE void mlkem_prepare(mlkem_prepared *restrict out, const mlkem_poly *restrict b) {
+    for (unsigned i = 0; i < MLKEM_N; i += 4) {
+        const int32_t zeta = zetas[MLKEM_N / 4 + i / 4];
+        UNROLLED for (unsigned j = 0; j < 4; j++) {
+            const int16_t value = b->coefficients[i + j];
+            out->plain.coefficients[i + j] = value;
+            out->twisted.coefficients[i + j] = j % 2 ? (int16_t)mlkem_reduce(value * (j < 2 ? zeta : -zeta)) : value;
+        }
+    }
+}
+
+/* A sum has 2 k terms within 4095 * 2^15, so it is below 2^30. */
+REPLACEABLE void mlkem_dot(mlkem_poly *out, const mlkem_poly a[MLKEM_K], const mlkem_prepared b[MLKEM_K]) {
+    for (unsigned i = 0; i < MLKEM_N; i += 2) {
+        int32_t even = 0, odd = 0;
+        UNROLLED for (unsigned j = 0; j < MLKEM_K; j++) {
+            const int16_t *x = a[j].coefficients + i, *y = b[j].plain.coefficients + i;
+            even += x[0] * y[0] + x[1] * b[j].twisted.coefficients[i + 1];
+            odd += x[0] * y[1] + x[1] * y[0];
+        }
+        out->coefficients[i] = (int16_t)mlkem_reduce(even);
+        out->coefficients[i + 1] = (int16_t)mlkem_reduce(odd);
+    }
+}
+
+void matvec(mlkem_poly out[MLKEM_K], const mlkem_poly a[MLKEM_K][MLKEM_K], const mlkem_poly b[MLKEM_K]) {
+    mlkem_prepared prepared[MLKEM_K];
+    for (unsigned i = 0; i < MLKEM_K; i++) {
+        copy_bytes(&out[i], &b[i], sizeof b[i]);
+        mlkem_ntt(&out[i]);
+        mlkem_prepare(&prepared[i], &out[i]);
+    }
+    for (unsigned i = 0; i < MLKEM_K; i++) {
+        mlkem_dot(&out[i], a[i], prepared);
+        mlkem_intt(&out[i]);
+    }
+}
