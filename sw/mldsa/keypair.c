@@ -9,6 +9,7 @@ typedef struct {
     mldsa_row row;
     mldsa_small small;
     word t1[MLDSA_WORDS(MLDSA_T1_BITS)];
+    uint16_t t0[MLDSA_N];
     uint8_t seeds[2 * MLDSA_SEED_BYTES + MLDSA_HASH_BYTES]; /* rho, rho' and K */
 } keypair_memory;
 
@@ -38,7 +39,8 @@ static NEVER_INLINE void generate(uint8_t *pk, uint8_t *sk, const uint8_t *coins
         mldsa_intt(&m.t);
         sample_and_store(&m, sk, MLDSA_L + i);
         mldsa_add(&m.t, &m.small.poly);
-        mldsa_power2round(m.t1, m.scratch.bytes, &m.t);
+        mldsa_power2round(m.t1, m.t0, &m.t);
+        mldsa_pack_t0(m.scratch.bytes, m.t0);
         copy_bytes(pk + MLDSA_PK_T1 + i * sizeof m.t1, m.t1, sizeof m.t1);
         copy_bytes(sk + MLDSA_SK_T0 + i * MLDSA_BYTES(MLDSA_D), m.scratch.bytes, MLDSA_BYTES(MLDSA_D));
     }

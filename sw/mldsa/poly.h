@@ -32,8 +32,9 @@ uint32_t mldsa_exceeds(const mldsa_poly *f, int32_t bound);
 
 /* Algorithm 36. w is within q and becomes its low part; the high part is packed. */
 void mldsa_decompose(word *packed_w1, mldsa_poly *w);
-/* Algorithm 35, with both parts packed. t is within q. */
-void mldsa_power2round(word *packed_t1, word *packed_t0, const mldsa_poly *t);
+/* Algorithm 35. t is within q. The low d bits of each t0 are its field, ready to pack. */
+void mldsa_power2round(word *packed_t1, uint16_t t0[MLDSA_N], const mldsa_poly *t);
+void mldsa_pack_t0(word *packed, const uint16_t t0[MLDSA_N]);
 /* Algorithm 39, from the high part of w and the low part of w - c s2 + c t0. Returns how many bits are set. */
 uint32_t mldsa_make_hints(word *bits, const mldsa_poly *low, const word *packed_w1);
 

@@ -39,10 +39,18 @@ REPLACEABLE void mldsa_decompose(word *packed_w1, mldsa_poly *w) {
     PACK_EACH(packed_w1, MLDSA_W1_BITS, 0, split_high(&AT(w)));
 }
 
-/* With r = t + 2^12 - 1, t1 is r's high bits, and the packed 2^12 - t0 is the complement of the others. */
-REPLACEABLE void mldsa_power2round(word *packed_t1, word *packed_t0, const mldsa_poly *t) {
-    PACK_EACH(packed_t1, MLDSA_T1_BITS, 0, (raised_if_negative(AT(t)) + T0_TOP - 1) >> MLDSA_D);
-    PACK_EACH(packed_t0, MLDSA_D, 0, T0_TOP - raised_if_negative(AT(t)));
+ALWAYS_INLINE int32_t round_off(int32_t t, uint16_t *t0) {
+    const int32_t canonical = raised_if_negative(t);
+    *t0 = (uint16_t)(T0_TOP - canonical);
+    return (canonical + T0_TOP - 1) >> MLDSA_D;
+}
+
+REPLACEABLE void mldsa_power2round(word *packed_t1, uint16_t t0[MLDSA_N], const mldsa_poly *t) {
+    PACK_EACH(packed_t1, MLDSA_T1_BITS, 0, round_off(AT(t), &t0[PLACE]));
+}
+
+REPLACEABLE void mldsa_pack_t0(word *packed, const uint16_t t0[MLDSA_N]) {
+    PACK_EACH(packed, MLDSA_D, 0, t0[PLACE]);
 }
 
 /* The low part may be -gamma2 only where the high part is 0. */

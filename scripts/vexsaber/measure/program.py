@@ -1,7 +1,6 @@
 """Build a user's program, and watch it run."""
 
-import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from itertools import dropwhile, islice
 from pathlib import Path
@@ -13,7 +12,9 @@ from vexsaber.model.diagram import beat_diagram
 from vexsaber.model.timing import predict
 from vexsaber.schemes.base import Scheme
 from vexsaber.soc import Soc
-from vexsaber.targets import Simulator, Trace, trace
+from vexsaber.targets import Simulator
+from vexsaber.targets.trace import Event, Kind
+from vexsaber.verification.checks import in_lockstep, recording
 from vexsaber.verification.lockstep import Lockstep
 
 _SOURCE_SUFFIXES = (".c", ".S", ".s")
@@ -43,29 +44,23 @@ def simulate(
     simulator: Simulator, image: Image, write: Callable[[bytes], object], *, lockstep: bool, diagram_of: str | None
 ) -> tuple[int, list[str]]:
     """The exit status, and what there is to say of the run."""
-    if not (lockstep or diagram_of):
+    if lockstep and diagram_of:
+        raise InputError("--lockstep and --beats need a run each")
+    if lockstep:
+        checker = Lockstep(simulator.soc, image, "this command with --waves")
+        with in_lockstep(simulator, checker) as traced:
+            status = traced.run(image, write)
+        return status, [f"{checker.retired:,} instructions match the model."]
+    if not diagram_of:
         return simulator.run(image, write), []
-    start = image.address(diagram_of) if diagram_of else None
-    remarks = []
-    with tempfile.TemporaryDirectory() as folder:
-        record = Trace(Path(folder) / "trace", frozenset(trace.Kind) - {trace.Kind.CYCLE})
-        try:
-            status = replace(simulator, trace=record).run(image, write)
-        finally:  # a mismatch explains a trap or a hang better than they do themselves
-            if lockstep and record.path.exists():
-                remarks.append(_check(simulator.soc, image, record))
-        if start is not None:
-            remarks.append(_diagram(simulator.soc, record, start))
-    return status, remarks
+    start = image.address(diagram_of)
+    with recording(simulator, Kind.RETIRE) as (traced, events):
+        status = traced.run(image, write)
+        return status, [diagram(simulator.soc, events(), start)]
 
 
-def _check(soc: Soc, image: Image, record: Trace) -> str:
-    checker = Lockstep(soc, image, "this command with --waves")
-    checker.follow(trace.read(record.path))
-    return f"{checker.retired:,} instructions match the model."
-
-
-def _diagram(soc: Soc, record: Trace, start: int) -> str:
-    retired = ((event.a, event.b) for event in trace.read(record.path) if event.kind == trace.Kind.RETIRE)
-    stretch = list(islice(dropwhile(lambda step: step[0] != start, retired), _DIAGRAM_INSTRUCTIONS))
-    return beat_diagram(soc, predict(soc, stretch)) if stretch else "That function was never called."
+def diagram(soc: Soc, retirements: Iterable[Event], start: int, skipped: int = 0) -> str:
+    """Of the instructions that follow the first arrival at `start`."""
+    following = dropwhile(lambda event: event.a != start, retirements)
+    stretch = [(event.a, event.b) for event in islice(following, skipped + _DIAGRAM_INSTRUCTIONS)]
+    return beat_diagram(soc, predict(soc, stretch)[skipped:]) if stretch else "That function was never called."

@@ -40,6 +40,7 @@ class Simulator(Target):
     profile: Path | None = None  # for profiling.read
     random_state: int | None = None  # a seed for the power-up state, which is otherwise zero
     verilog: Path | None = None  # a changed design to simulate instead of the SoC's own
+    plusargs: tuple[str, ...] = ()
     description: str = "simulation"
 
     @contextmanager
@@ -63,6 +64,7 @@ class Simulator(Target):
             yield _DirectSession(harness, image, self.soc)
 
     def _options(self, image: Image) -> Iterator[str]:
+        yield from self.plusargs
         if self.trace:
             yield f"+trace={self.trace.path}"
             yield f"+kinds={sum(1 << kind for kind in self.trace.kinds)}"

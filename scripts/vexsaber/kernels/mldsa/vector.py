@@ -7,7 +7,7 @@ from vexsaber.kernels.vector.kernel import Kernel, assembly
 from vexsaber.kernels.vector.modular import Arithmetic, Value, fastest
 from vexsaber.kernels.vector.ntt import Ntt, Ring
 from vexsaber.kernels.vector.operators import Vector
-from vexsaber.kernels.vector.ports import Fields, Target, Vectors, lanewise, step
+from vexsaber.kernels.vector.ports import Fields, Halfwords, Target, Vectors, lanewise, step
 from vexsaber.kernels.vector.rejection import reject
 from vexsaber.reference.mldsa import RING, D, MlDsa, Q
 from vexsaber.soc import Soc
@@ -98,6 +98,18 @@ def _decompose(unit: Soc, parameters: MlDsa) -> Kernel:
     return k
 
 
+def _power2round(unit: Soc) -> Kernel:
+    k, top = Kernel("mldsa_power2round", unit), 1 << D - 1
+    packed, low, pointer = k.arguments(3)
+
+    def split(t: Vector) -> tuple[Vector, Vector]:
+        canonical = _raised_if_negative(t)
+        return canonical + (top - 1) >> D, canonical * -1 + top
+
+    lanewise(k, split, [Fields(k, packed, 10), Halfwords(k, low)], Vectors(k, pointer))
+    return k
+
+
 def _steps(unit: Soc, parameters: MlDsa) -> Iterator[Kernel]:
     def mldsa(name: str, formula: Callable[..., Vector], *widths: int, in_place: bool = False) -> Kernel:
         return step(Kernel(f"mldsa_{name}", unit), formula, *widths, in_place=in_place)
@@ -111,6 +123,8 @@ def _steps(unit: Soc, parameters: MlDsa) -> Iterator[Kernel]:
     if not unit.has("bitfield"):
         return
     yield _decompose(unit, parameters)
+    yield _power2round(unit)
+    yield step(Kernel("mldsa_pack_t0", unit, lane_bits=16), lambda t0: t0, D, 16)
     yield mldsa("pack_z", below(parameters.gamma1), parameters.z_bits, WHOLE)
     yield mldsa("unpack_z", below(parameters.gamma1), WHOLE, parameters.z_bits)
     yield mldsa("unpack_small", below(parameters.eta), WHOLE, parameters.eta_bits)

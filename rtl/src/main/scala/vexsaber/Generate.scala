@@ -3,6 +3,7 @@ package vexsaber
 import java.nio.file.Paths
 import spinal.core._
 import vexsaber.board.{BoardConfig, BoardTop}
+import vexsaber.formal.{CommitHarness, HazardHarness}
 import vexsaber.soc.{Soc, SocConfig}
 
 /** Usage: Generate CONFIG.json OUT_DIR. Writes OUT_DIR/<top>.v. */
@@ -16,8 +17,10 @@ object Generate {
       inlineRom = true,
       headerWithRepoHash = false
     ).generateVerilog(json.obj.get("top").fold("Soc")(_.str) match {
-      case "Soc"      => new Soc(config)
-      case "BoardTop" => new BoardTop(config, BoardConfig.fromJson(json("board")))
+      case "Soc"           => new Soc(config)
+      case "BoardTop"      => new BoardTop(config, BoardConfig.fromJson(json("board")))
+      case "HazardHarness" => new HazardHarness(config)
+      case "CommitHarness" => new CommitHarness(config)
     })
   }
 }

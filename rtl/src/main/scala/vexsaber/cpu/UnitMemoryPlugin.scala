@@ -44,6 +44,8 @@ class UnitMemoryPlugin(soc: SocConfig) extends CustomPlugin(soc, _.memory.nonEmp
 
   def refused: Bool = pipeline.memory.input(REFUSED)
 
+  def faulting: Bool = fault.valid
+
   def attach(client: RamPort): Unit = {
     client.words := port.words
     for ((bank, request) <- port.banks.zip(client.banks))

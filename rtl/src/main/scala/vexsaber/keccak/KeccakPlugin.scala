@@ -8,6 +8,7 @@ import vexsaber.soc.SocConfig
 
 /** Hands Keccak instructions to the unit, one at a time, while the core runs on. */
 class KeccakPlugin(soc: SocConfig) extends CustomPlugin(soc, _.pipe == "keccak") {
+  var unit: KeccakUnit = _
   var busy: Bool = _
 
   override def build(cpu: VexRiscv): Unit = cpu plug new Area {
@@ -23,7 +24,7 @@ class KeccakPlugin(soc: SocConfig) extends CustomPlugin(soc, _.pipe == "keccak")
     }
 
     private val op = decoder(execute)
-    val unit = new KeccakUnit(soc)
+    unit = new KeccakUnit(soc).setName("keccakUnit")
     private val command = unit.io.command
     command.valid := issuing
     command.clear := op.is("kclear")

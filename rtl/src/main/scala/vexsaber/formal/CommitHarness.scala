@@ -1,0 +1,36 @@
+package vexsaber.formal
+
+import spinal.core._
+import spinal.lib._
+import vexsaber.soc.{Soc, SocConfig}
+import vexsaber.vector.Demand
+
+/** The whole SoC, whose memories the solver replaces by free values: it runs any words at all, with
+  * any branches, traps and interrupts. A unit starts exactly the instructions that become final.
+  */
+class CommitHarness(config: SocConfig) extends Harness {
+  val checks = new ClockingArea(domain) {
+    val soc = new Soc(config)
+    soc.io.flatten.filter(_.isInput).foreach(_.clearAll())
+    private val (unit, retire) = (soc.core.vector.get.unit, soc.trace.retire)
+
+    val starts = unit.io.issue.pull() && unit.io.demand.pipe.pull().orR ||
+      soc.core.keccak.fold(False)(_.unit.io.command.valid.pull())
+    val refused = past(starts) && soc.core.units.faulting.pull()
+    val retires = retire.valid && isAny(retire.instruction, config.isa.inPipe(Demand.Pipes :+ "keccak": _*))
+
+    holds("starts_once_what_retires", retires === (past(starts, 2) && !past(refused)))
+    holds("starts_the_word_that_retires", !retires || retire.instruction === Delay(unit.io.word.pull(), 2))
+    val stores = soc.core.units.port.banks.map(bank => bank.valid.pull() && bank.mask.pull().orR).orR
+    val allowedStores = RegInit(False) setWhen (past(starts) && !refused)
+    holds("a_refused_access_stores_nothing", !stores || allowedStores || past(starts) && !refused)
+
+    private val execute = soc.core.cpu.execute.arbitration
+    covers("a_unit_instruction_retires", retires)
+    covers("an_access_is_refused", refused)
+    covers(
+      "a_unit_instruction_is_flushed",
+      execute.isValid.pull() && execute.isFlushed.pull() && unit.io.demand.pipe.pull().orR
+    )
+  }
+}

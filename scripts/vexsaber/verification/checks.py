@@ -1,0 +1,89 @@
+"""The checks that the regression and the mutation run share. Each raises ResultError."""
+
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from vexsaber.build.image import Image
+from vexsaber.errors import ResultError
+from vexsaber.isa.encoding import disassemble
+from vexsaber.model.timing import Issue, predict
+from vexsaber.schemes.base import Scheme
+from vexsaber.targets import Simulator, Trace, trace
+from vexsaber.targets.trace import Event, Kind
+from vexsaber.verification import programs
+from vexsaber.verification.lockstep import Lockstep, Observer
+from vexsaber.verification.stimulus import Stimulus
+
+_CYCLES_PER_WORD = 60  # a generous limit for a random program
+
+
+@contextmanager
+def recording(simulator: Simulator, *kinds: Kind) -> Iterator[tuple[Simulator, Callable[[], Iterator[Event]]]]:
+    """A simulator that traces, and a function that reads the trace once it has stopped."""
+    with tempfile.TemporaryDirectory() as folder:
+        record = Trace(Path(folder) / "trace", frozenset(kinds))
+        yield replace(simulator, trace=record), lambda: trace.read(record.path) if record.path.exists() else iter(())
+
+
+@contextmanager
+def in_lockstep(simulator: Simulator, checker: Lockstep) -> Iterator[Simulator]:
+    """Check all that the yielded simulator does. A mismatch explains a trap or a hang, so it comes first."""
+    with recording(simulator, *set(Kind) - {Kind.CYCLE}) as (traced, events):
+        try:
+            yield traced
+        except ResultError:
+            checker.follow(events())
+            raise
+        checker.follow(events())
+
+
+def check_program(simulator: Simulator, image: Image, replay: str = "", observer: Observer | None = None) -> Lockstep:
+    checker = Lockstep(simulator.soc, image, replay, observer)
+    limit = _CYCLES_PER_WORD * len(image.segments[0][1]) // 4
+    with in_lockstep(replace(simulator, max_cycles=limit), checker) as traced:
+        traced.run(image, lambda _: None)
+    return checker
+
+
+def check_scheme(simulator: Simulator, scheme: Scheme, replay: str = "") -> Lockstep:
+    image = scheme.image(simulator.soc)
+    checker = Lockstep(simulator.soc, image, replay)
+    with in_lockstep(simulator, checker) as traced, traced.start(image) as session:
+        scheme.exercise(session, 1)
+    return checker
+
+
+def retirements(simulator: Simulator, body: Sequence[int], seed: int = 0) -> list[Event]:
+    """Run `body` on a drained pipeline."""
+    drain = programs.csr("csrrs", programs.ZERO, "features", programs.ZERO)
+    image = programs.program(simulator.soc, [drain, *body, drain], seed)
+    limit = _CYCLES_PER_WORD * len(image.segments[0][1]) // 4
+    with recording(replace(simulator, max_cycles=limit), Kind.RETIRE) as (traced, events):
+        traced.run(image, lambda _: None)
+        return [event for event in events() if image.address("body") <= event.a < image.address("end")]
+
+
+def check_timing(simulator: Simulator, seed: int, pieces: int = 200) -> int:
+    """Require the timing model's very cycle for each instruction of a program without traps."""
+    stimulus = Stimulus(simulator.soc, seed)
+    body = []
+    for _ in range(pieces):
+        stimulus.refocus()
+        other = stimulus.random.choice([stimulus.shadowed, stimulus.loop, stimulus.control_register])
+        body += [*stimulus.straight(8), *other()]
+    events = retirements(simulator, body, seed)
+    issues = predict(simulator.soc, [(event.a, event.b) for event in events])
+    for event, issue in zip(events, issues, strict=True):
+        _require_cycle(event, issue, event.cycle - events[0].cycle)
+    return len(events)
+
+
+def _require_cycle(event: Event, issue: Issue, cycle: int) -> None:
+    if cycle != issue.cycle and not issue.demand.divides:
+        raise ResultError(
+            f"`{disassemble(event.b, event.a)}` at {event.a:#010x} issues in cycle {cycle} of the RTL, "
+            f"and in cycle {issue.cycle} of the timing model"
+        )

@@ -1,0 +1,141 @@
+"""Functional coverage: which instructions and hazards a lockstep run has met."""
+
+from collections import Counter, deque
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import product
+
+from vexsaber.isa import rv32im
+from vexsaber.isa.encoding import decode
+from vexsaber.isa.table import VECTOR_PIPES, Instruction
+from vexsaber.model.machine import Machine
+from vexsaber.model.state import WORD, Cause
+from vexsaber.soc import RAM_BASE, RAM_BYTES, Soc
+from vexsaber.targets.trace import Event, Kind
+from vexsaber.verification.stimulus import custom_rows
+
+_RELATIONS = ("read after write", "write after read", "write after write", "independent")
+_WINDOW = 3  # instructions that can be in flight together
+_PERMUTATION_CYCLES = 24
+_ACCESS_TRAPS = range(4, 8)
+
+
+@dataclass(frozen=True)
+class _Use:
+    row: Instruction
+    operands: dict[str, int]
+    reads: frozenset[int]  # vector registers
+    writes: frozenset[int]
+
+    @property
+    def pipe(self) -> str:
+        return self.row.definition.pipe
+
+    @property
+    def access(self) -> str:
+        return f"{'scalar' if self.pipe == 'scalar' else 'unit'} {self.row.definition.memory}"
+
+
+@lru_cache(maxsize=1 << 16)
+def _use(word: int) -> _Use | None:
+    if not (decoded := decode(word)):
+        return None
+    row, values = decoded
+
+    def vectors(access: str) -> frozenset[int]:
+        chosen = [name for name, each in row.operands.items() if each.kind == "vector" and access in each.access]
+        return frozenset(values[name] for name in chosen)
+
+    return _Use(row, dict(values), vectors("r"), vectors("w"))
+
+
+class Coverage:
+    """An observer for `Lockstep`. One may follow several programs."""
+
+    def __init__(self, soc: Soc) -> None:
+        self.soc = soc
+        self.hits: Counter[str] = Counter()
+        self._recent: deque[tuple[_Use, int | None]] = deque(maxlen=_WINDOW)
+        self._last_pc = 0
+        self._permuting = range(0)
+
+    def missed(self) -> list[str]:
+        return [goal for goal in self._goals() if not self.hits[goal]]
+
+    def _goals(self) -> Iterator[str]:
+        rows = custom_rows(self.soc)
+        yield from (row.name for row in (*rv32im.INSTRUCTIONS.values(), *rows) if row.name not in ("fence.i",))
+        yield from ("illegal instruction", *(f"scalar trap {cause}" for cause in _ACCESS_TRAPS))
+        for pipe in {row.definition.pipe for row in rows}:
+            yield from (f"{pipe} {place}" for place in ("in a branch shadow", "before a trap", "before an interrupt"))
+        if any(row.definition.pipe != "scalar" for row in rows):
+            yield from (f"unit trap {cause}" for cause in _ACCESS_TRAPS)
+            for (older, younger), kinds in product(
+                (("unit", "scalar"), ("scalar", "unit"), ("unit", "unit")),
+                (("store", "load"), ("load", "store"), ("store", "store")),
+            ):
+                yield f"{older} {kinds[0]}, then {younger} {kinds[1]} of the same word"
+        if self.soc.has("helium"):
+            yield from (f"{a}, then {b}: {how}" for a, b, how in product(VECTOR_PIPES, VECTOR_PIPES, _RELATIONS))
+            yield from (f"{pipe} writes its source" for pipe in ("add", "multiply"))
+            yield from ("a fresh, mixed predicate", "a unit after a loop's end", "a unit after a loop's jump")
+        if self.soc.has("keccak"):
+            yield from (f"{name} waits for a permutation" for name in ("kabsorb", "ksqueeze", "kclear", "kpermute"))
+        if self.soc.has("keccak", "helium"):
+            yield from (f"{pipe} during a permutation" for pipe in VECTOR_PIPES)
+
+    def __call__(self, machine: Machine, event: Event) -> None:
+        use = _use(_word_at(machine, event.a))
+        self.hits.update(self._trapped(use, event) if event.kind == Kind.TRAP else self._retired(machine, use, event))
+
+    def _trapped(self, use: _Use | None, event: Event) -> Iterator[str]:
+        interrupted = event.b == Cause.TIMER_INTERRUPT
+        if self._recent:
+            yield f"{self._recent[-1][0].pipe} before {'an interrupt' if interrupted else 'a trap'}"
+        if event.b == Cause.ILLEGAL_INSTRUCTION:
+            yield "illegal instruction"
+        elif use and not interrupted:
+            yield f"{use.access.split()[0]} trap {event.b}" if event.b in _ACCESS_TRAPS else use.row.name
+        self._recent.clear()
+
+    def _retired(self, machine: Machine, use: _Use | None, event: Event) -> Iterator[str]:
+        if use is None:
+            return
+        yield use.row.name
+        address = None
+        if use.row.definition.memory:
+            address = (machine.x[use.operands["rs1"]] + use.operands.get("offset", 0) & WORD) // 4
+            for older, older_address in self._recent:
+                if older_address == address:
+                    yield f"{older.access}, then {use.access} of the same word"
+        if self._recent:
+            yield from self._after(machine, self._recent[-1][0], use, jumped=event.a != self._last_pc + 4)
+        if use.reads & use.writes and use.row.definition.operands[0] == "vd":
+            yield f"{use.pipe} writes its source"
+        if event.cycle in self._permuting:
+            yield f"{use.pipe} during a permutation"
+        if use.pipe == "keccak" and event.cycle == self._permuting.stop:
+            yield f"{use.row.name} waits for a permutation"
+        if use.row.name == "kpermute":
+            self._permuting = range(event.cycle, event.cycle + _PERMUTATION_CYCLES)
+        self._recent.append((use, address))
+        self._last_pc = event.a
+
+    def _after(self, machine: Machine, older: _Use, use: _Use, *, jumped: bool) -> Iterator[str]:
+        if jumped and (skipped := _use(_word_at(machine, self._last_pc + 4))):
+            yield f"{skipped.pipe} in a branch shadow" * (skipped.row.definition.group != rv32im.GROUP)
+        if older.row.name == "loop" and use.pipe != "scalar":
+            yield f"a unit after a loop's {'jump' if jumped else 'end'}"
+        if older.pipe in VECTOR_PIPES and use.pipe in VECTOR_PIPES:
+            shared = [older.writes & use.reads, older.reads & use.writes, older.writes & use.writes]
+            for relation, holds in zip(_RELATIONS, [*shared, not any(shared)], strict=True):
+                if holds:
+                    yield f"{older.pipe}, then {use.pipe}: {relation}"
+        fresh = "predicate" in older.row.definition.writes and "predicate" in use.row.definition.reads
+        if fresh and machine.csr["predicate"] not in (0, 0xFF):
+            yield "a fresh, mixed predicate"
+
+
+def _word_at(machine: Machine, address: int) -> int:
+    return int.from_bytes(machine.read(address, 4), "little") if 0 <= address - RAM_BASE < RAM_BYTES else 0

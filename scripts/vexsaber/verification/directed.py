@@ -1,0 +1,71 @@
+"""Programs for what random ones seldom reach: the edges of RAM, the devices, and the state at reset."""
+
+from collections.abc import Iterator
+
+from vexsaber.build.image import Image
+from vexsaber.errors import ResultError
+from vexsaber.isa.encoding import encode
+from vexsaber.soc import MEMORY_MAP, RAM_BASE, RAM_BYTES, Soc
+from vexsaber.targets import Simulator
+from vexsaber.targets.trace import Kind
+from vexsaber.verification import programs
+from vexsaber.verification.checks import recording
+from vexsaber.verification.programs import COUNTER, DEVICES, PERIOD, VALUES, ZERO, constant, csr
+from vexsaber.verification.stimulus import Stimulus, custom_rows
+
+_END = RAM_BASE + RAM_BYTES
+_FIRST_DEVICE = MEMORY_MAP["UART_DATA"]
+_TIMER, _PINS = (MEMORY_MAP[name] - _FIRST_DEVICE for name in ("TIMER", "PINS"))
+
+
+def programs_for(soc: Soc) -> dict[str, Image]:
+    bodies = {"edges": _edges(soc), "reserved": _reserved(soc), "holes": _holes()}
+    return {name: programs.program(soc, list(body)) for name, body in bodies.items()}
+
+
+def _edges(soc: Soc) -> Iterator[int]:
+    """Every unit access, from each of the last bytes of RAM."""
+    stimulus = Stimulus(soc, 0)
+    for row in (row for row in custom_rows(soc) if row.definition.memory):
+        for gap in (*range(18), *range(20, 72, 4), 200, 204):
+            yield from constant(COUNTER, _END - gap)
+            yield stimulus.instruction(row, COUNTER)
+
+
+def _reserved(soc: Soc) -> Iterator[int]:
+    """Every value of each operand that has illegal ones."""
+    stimulus = Stimulus(soc, 0)
+    for row in custom_rows(soc):
+        for operand in (operand for operand in row.operands.values() if operand.max is not None):
+            mask = operand.encode(-operand.scale)
+            for field in range(1 << len(operand.bits)):
+                yield from constant(COUNTER, programs.MIDDLE)
+                yield stimulus.instruction(row, COUNTER) & ~mask | operand.encode(field * operand.scale)
+
+
+def _holes() -> Iterator[int]:
+    """Scalar accesses just outside RAM and the devices, and one address bit away from each."""
+    places = [RAM_BASE - 4, _END, _FIRST_DEVICE - 4, MEMORY_MAP["PLATFORM"] + 4]
+    places += [programs.MIDDLE ^ 1 << bit for bit in range(18, 32)]
+    places += [MEMORY_MAP["PINS"] ^ 1 << bit for bit in range(5, 32)]
+    for place in places:
+        yield from constant(COUNTER, place)
+        yield from (encode("lw", VALUES[0], COUNTER, 0), encode("sw", ZERO, COUNTER, 0))
+
+
+def check_timer(simulator: Simulator) -> None:
+    """Lockstep takes the devices' values on trust, so they are checked here."""
+    period, pins, read = 40, 0x5A, VALUES[0]
+    pending = csr("csrrs", read, "mip", ZERO)
+    body = [encode("lw", read, DEVICES, _TIMER), pending]
+    body += [*constant(PERIOD, pins), encode("sw", PERIOD, DEVICES, _PINS), encode("lw", read, DEVICES, _PINS)]
+    body += [*constant(PERIOD, period), encode("sw", PERIOD, DEVICES, _TIMER)]
+    body += [encode("lw", read, DEVICES, _TIMER)] * (period + 4)
+    body += [pending, encode("sw", ZERO, DEVICES, _TIMER), *[encode("addi", ZERO, ZERO, 0)] * 4, pending]
+    image = programs.program(simulator.soc, body)
+    with recording(simulator, Kind.RETIRE) as (traced, events):
+        traced.run(image, lambda _: None)
+        inside = (event for event in events() if image.address("body") <= event.a < image.address("end"))
+        values = [event.c for event in inside if event.flags and event.b >> 7 & 31 == read]
+    if values != (wanted := [0, 0, pins, *range(period, 0, -1), 0, 0, 0, 0, 0x80, 0]):
+        raise ResultError(f"the timer and pins read as {values}, expected {wanted}")

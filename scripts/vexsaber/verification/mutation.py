@@ -1,0 +1,60 @@
+"""`make mutate`: put faults into the RTL of `full`, and count how many the regression's checks catch."""
+
+import sys
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+
+import typer
+
+from vexsaber import schemes
+from vexsaber.build.includes import text_folder
+from vexsaber.build.rtl import elaborate
+from vexsaber.console import out
+from vexsaber.errors import VexSaberError
+from vexsaber.parallel import each_finished
+from vexsaber.soc import RUNGS
+from vexsaber.targets import Simulator
+from vexsaber.verification import checks, directed, mutants
+from vexsaber.verification.stimulus import random_program
+
+REQUIRED_SHARE = 0.95
+_SOC = RUNGS["full"]
+_PROGRAM_WORDS = (2_000, 2_000, 20_000, 20_000, 20_000, 20_000)
+
+
+def _checks() -> Iterator[Callable[[Simulator], object]]:
+    """The quickest first."""
+    for image in directed.programs_for(_SOC).values():
+        yield partial(checks.check_program, image=image)
+    yield directed.check_timer
+    yield partial(checks.check_timing, seed=0)
+    for seed, words in enumerate(_PROGRAM_WORDS):
+        yield partial(checks.check_program, image=random_program(_SOC, seed, words))
+    yield partial(checks.check_timing, seed=1, pieces=1000)
+    yield partial(checks.check_scheme, scheme=schemes.catalogue()["lightsaber"])
+
+
+def main(count: int = 240, seed: int = 0) -> None:
+    verilog = elaborate(_SOC.elaboration(trace=True)).read_text()
+    chosen = mutants.choose(verilog, count, seed)
+    faulty = text_folder({"Soc.v": mutants.instrument(verilog, chosen)}) / "Soc.v"
+    simulator = Simulator(_SOC, max_cycles=1_000_000, verilog=faulty)
+    regression = list(_checks())
+
+    def run_checks(number: int) -> None:
+        for state, check in enumerate(regression):
+            check(replace(simulator, plusargs=(f"+mutant={number}",), random_state=state))
+
+    run_checks(0)  # with no fault, or a kill would mean nothing
+    outcomes = each_finished("Mutants", run_checks, range(1, len(chosen) + 1))
+    survivors = sorted(number for number, outcome in outcomes if not isinstance(outcome, VexSaberError))
+    for number in survivors:
+        out.print(f"survived: {chosen[number - 1]}")
+    killed = len(chosen) - len(survivors)
+    out.print(f"{killed} of {len(chosen)} mutants killed, {killed / len(chosen):.1%}")
+    sys.exit(killed < REQUIRED_SHARE * len(chosen))
+
+
+if __name__ == "__main__":
+    typer.run(main)
