@@ -40,7 +40,6 @@ static void derive_shared_secret(uint8_t *ss, transcript *t, const uint8_t *ct) 
 static NEVER_INLINE void generate(uint8_t *pk, uint8_t *sk, const uint8_t *coins) {
     shake128(pk + SABER_ROUNDED_BYTES, SEED, coins, SEED);
     saber_pke_keypair(pk, sk, coins + SEED);
-    declassify(pk, CRYPTO_PUBLICKEYBYTES, "the public key");
     copy_bytes(sk + SK_PUBLIC_KEY, pk, CRYPTO_PUBLICKEYBYTES);
     sha3_256(sk + SK_PUBLIC_HASH, pk, CRYPTO_PUBLICKEYBYTES);
     copy_bytes(sk + SK_REJECTION, coins + 2 * SEED, SEED);
@@ -52,7 +51,6 @@ static NEVER_INLINE void encapsulate(uint8_t *ct, uint8_t *ss, const uint8_t *pk
     sha3_256(t.public_hash, pk, CRYPTO_PUBLICKEYBYTES);
     derive_key_and_seed(&t);
     saber_pke_encrypt(ct, NULL, t.message, t.seed, pk);
-    declassify(ct, CRYPTO_CIPHERTEXTBYTES, "the ciphertext");
     derive_shared_secret(ss, &t, ct);
 }
 

@@ -12,6 +12,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from vexsaber.errors import InputError
+from vexsaber.isa import rv32im
 from vexsaber.isa.encoding import decode
 from vexsaber.isa.table import VECTOR_PIPES, Instruction
 from vexsaber.soc import Soc
@@ -51,6 +52,7 @@ class Demand:
     latency: int
     hold: int
     transfers: bool
+    claims_port: bool  # as a unit does, from the cycle after it issues
     lanes: int
     scalar_reads: tuple[Hashable, ...]
     scalar_writes: tuple[Hashable, ...]
@@ -82,6 +84,7 @@ class Demand:
             latency=definition.latency,
             hold=definition.hold,
             transfers=definition.memory is not None,
+            claims_port=definition.memory is not None and definition.group != rv32im.GROUP,
             lanes=lanes,
             scalar_reads=named("scalar", "r"),
             scalar_writes=named("scalar", "w"),
@@ -142,7 +145,7 @@ class Pipeline:
                 operand = max(operand, ready[register] + self.beat_cycles - 1)
 
         # A unit's first access comes a cycle after its issue, and a scalar one in the same cycle.
-        port = self._port_held_until + (demand.pipe == "scalar") if demand.transfers else 0
+        port = self._port_held_until + (not demand.claims_port) if demand.transfers else 0
         keccak = self._keccak_free if demand.pipe == "keccak" else 0
         drain = max(self._drained, self._keccak_free) if demand.drains else 0
         return scalar, pipe, operand, port, keccak, drain, self._fetched
@@ -166,6 +169,8 @@ class Pipeline:
                 self._port_held_until = cycle + demand.lanes + demand.hold
         elif demand.pipe != "scalar":
             self._start_beats(demand)
+        elif demand.claims_port:
+            self._port_held_until = cycle + 1 + demand.hold
         return cycle
 
     def branch(self, *, predicted: bool, taken: bool) -> None:

@@ -1,0 +1,73 @@
+"""The manual's entry for each instruction and register, from isa.toml and the instruction model."""
+
+import inspect
+import re
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+from vexsaber.isa import intrinsics, table
+from vexsaber.isa.table import Instruction
+from vexsaber.model import operations
+
+
+def manual(groups: Sequence[str]) -> str:
+    """Markdown."""
+    isa = table.load()
+    lines = []
+    for name in groups:
+        lines += [f"## `{name}`", "", f"{isa.groups[name].summary}. Bit {isa.groups[name].bit} of `features`.", ""]
+        rows = [row for row in isa.instructions.values() if row.definition.group == name]
+        lines += ["| instruction | forms | encoding | pipe | latency | operation |", "|---|---|---|---|--:|---|"]
+        lines += [_entry([*forms]) for _, forms in groupby(rows, lambda row: id(row.definition))]
+        lines.append("")
+    return "\n".join([*lines, *_registers(), *_operands()])
+
+
+def details(row: Instruction) -> str:
+    """All that there is to know of one form."""
+    return "\n".join(
+        [
+            f"{row.name} {', '.join(row.operands)}",
+            f"    {row.definition.summary}",
+            f"    encoding: word & {row.mask:#010x} == {row.match:#010x}",
+            f"    group {row.definition.group}, pipe {row.definition.pipe}, latency {row.definition.latency}",
+            f"    C: {intrinsics.prototype(row) or 'assembly only'}",
+            "",
+            inspect.getsource(operations.find(row)),
+        ]
+    )
+
+
+def _prose(summary: str) -> str:
+    return re.sub(r"[|*<>~\[\]]", r"\\\g<0>", summary)
+
+
+def _entry(forms: Sequence[Instruction]) -> str:
+    first, definition = forms[0], forms[0].definition
+    name = first.stem if definition.forms else first.name
+    cells = (
+        f"`{name} {', '.join(definition.operands)}".strip() + "`",
+        " ".join(definition.forms),
+        f"`{first.match:08x}`",
+        definition.pipe.replace("_", "/"),
+        f"{definition.latency}" + f", holds {definition.hold}" * bool(definition.hold),
+        _prose(definition.summary),
+    )
+    return f"| {' | '.join(cells)} |"
+
+
+def _registers() -> Iterator[str]:
+    yield from ("## Registers", "", "| CSR | address | with | meaning |", "|---|---|---|---|")
+    for name, csr in table.load().csrs.items():
+        yield f"| `{name}` | `{csr.address:#x}` | {', '.join(csr.groups) or 'every SoC'} | {_prose(csr.summary)} |"
+
+
+def _operands() -> Iterator[str]:
+    yield from ("", "## Operands", "", "| operand | bits | kind | values |", "|---|---|---|---|")
+    for name, operand in table.load().operands.items():
+        runs = [[bit for _, bit in run] for _, run in groupby(enumerate(operand.bits), lambda at: at[1] - at[0])]
+        bits = ", ".join(f"{run[-1]}:{run[0]}" if run[1:] else str(run[0]) for run in reversed(runs))
+        values = operand.values
+        kind = operand.kind + {"": "", "r": ", read", "w": ", written", "rw": ", read and written"}[operand.access]
+        yield f"| `{name}` | {bits} | {kind} | {values[0]} to {values[-1]}{f' by {values.step}' * (values.step > 1)} |"
+    yield ""

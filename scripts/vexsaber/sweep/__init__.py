@@ -1,0 +1,1 @@
+"""Measure many configurations, locally or on a cluster."""

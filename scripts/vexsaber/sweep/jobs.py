@@ -1,0 +1,100 @@
+"""One point of a sweep, as plain data that any process or machine can run."""
+
+import sys
+from collections.abc import Iterator, Sequence
+from itertools import product
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict
+
+from vexsaber import schemes
+from vexsaber.errors import InputError, VexSaberError
+from vexsaber.fpga import rows, synthesis
+from vexsaber.fpga.boards import BOARDS
+from vexsaber.fpga.design import Design
+from vexsaber.fpga.flows import choose_flow
+from vexsaber.isa import table
+from vexsaber.measure.bench import Point, add_baselines, measure, on_base
+from vexsaber.results import Row, sources_digest
+from vexsaber.soc import RUNGS, Soc
+from vexsaber.targets import Simulator
+
+
+class Job(BaseModel):
+    """With a scheme it measures cycles; else it synthesizes for `board`, and with a `seed` routes too."""
+
+    model_config = ConfigDict(frozen=True)
+
+    sources: str
+    rung: str
+    settings: str
+    scheme: str | None = None
+    impl: str | None = None
+    runs: int | None = None
+    board: str | None = None
+    seed: int | None = None
+
+    @property
+    def soc(self) -> Soc:
+        return RUNGS[self.rung].with_settings(filter(None, self.settings.split(",")))
+
+    def __str__(self) -> str:
+        if self.scheme:
+            return f"{self.scheme} on {self.soc.label} with {self.impl}" + f", {self.runs} seeds" * bool(self.runs)
+        return f"{self.soc.label} for {self.board}" + f", seed {self.seed}" * (self.seed is not None)
+
+
+class Outcome(BaseModel):
+    rows: list[dict[str, Any]] = []
+    error: str | None = None
+
+
+def crossed(socs: Sequence[Soc], words: Sequence[str]) -> list[Soc]:
+    """Every combination of settings. A word without `=` is one more value of the key before it."""
+    axes: dict[str, list[str]] = {}
+    key = None
+    for word in words:
+        name, equals, value = (part.strip() for part in word.rpartition("="))
+        key = name if equals else key
+        if key is None:
+            raise InputError(f"--set takes KEY=VALUE,VALUE, not {word!r}")
+        axes.setdefault(key, []).append(f"{key}={value}")
+    variants = (soc.with_settings(settings) for soc in socs for settings in product(*axes.values()))
+    return [*{soc.label: soc for soc in variants}.values()]
+
+
+def ablation() -> Iterator[Soc]:
+    full = RUNGS["full"]
+    yield from crossed([full], ["beats=1", "2", "4", "overlap=on", "off"])
+    yield from (full.with_settings([f"{group}=off"]) for group in table.load().groups if full.has(group))
+    yield from crossed([RUNGS["base"]], ["keccak=on", "off"])
+
+
+def run(request: str) -> str:
+    """From a `Job` to its `Outcome`, both as JSON."""
+    try:
+        outcome = Outcome(rows=[row.model_dump(mode="json") for row in _rows(Job.model_validate_json(request))])
+    except VexSaberError as error:
+        outcome = Outcome(error=str(error))
+    return outcome.model_dump_json()
+
+
+def _rows(job: Job) -> Sequence[Row]:
+    if job.sources != sources_digest():
+        raise InputError("the worker has other VexSaber sources than those that the sweep started with")
+    if job.scheme and job.impl:
+        scheme = schemes.catalogue()[job.scheme]
+        measured = measure(Point(scheme, job.soc, job.impl), Simulator(job.soc), kernels=True, seeds=job.runs).rows
+        add_baselines(measured, on_base(scheme) if scheme.seeds == 1 else [])
+        return measured
+    design = Design(job.soc, BOARDS[str(job.board)])
+    if job.seed is None:
+        return [rows.synthesized(design, synthesis.synthesize(design))]
+    flow = choose_flow(design, None)
+    if missing := flow.missing():
+        raise InputError(f"routing for {job.board} needs {', '.join(missing)}; --board ulx3s-85f needs nothing more")
+    return [rows.routed(design, route) for route in flow.routes([job.seed])]
+
+
+if __name__ == "__main__":
+    print(run(sys.argv[1]))

@@ -1,0 +1,90 @@
+"""Run a sweep's jobs, and keep its result file complete after each."""
+
+import subprocess
+import sys
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from vexsaber import results
+from vexsaber.cache import digest, locked
+from vexsaber.console import counting, err, printable
+from vexsaber.errors import InputError, VexSaberError
+from vexsaber.parallel import outcomes
+from vexsaber.paths import cache_dir
+from vexsaber.results import Results
+from vexsaber.sweep import jobs
+from vexsaber.sweep.jobs import Job, Outcome
+
+_CONNECT_SECONDS = 10
+
+
+def sweep(wanted: Sequence[Job], file: Path, scheduler: str | None) -> tuple[Results, list[str]]:
+    """All that `file` then holds, and the points that failed. Those are tried again by the next run."""
+    with locked(cache_dir() / "sweep" / digest(str(file.resolve()))):
+        state = _resumed(file, results.provenance([job.soc for job in wanted], "simulation"))
+        finished: list[str] = state.provenance["finished"]
+        waiting = [job for job in wanted if str(job) not in finished]
+        err.print(f"{len(wanted)} points, of which {len(wanted) - len(waiting)} are already finished.")
+        order = {str(job): place for place, job in enumerate(wanted)}
+        failures = []
+        with counting("Sweeping", len(waiting)) as advance:
+            for job, outcome in _on_cluster(waiting, scheduler) if scheduler else _locally(waiting):
+                advance()
+                if outcome.error:
+                    failures.append(str(job))
+                    err.print(printable(f"failed: {job}: {outcome.error}"))
+                    continue
+                finished.append(str(job))
+                rows = [{**row, "point": str(job)} for row in outcome.rows]
+                state.results += Results.model_validate({"provenance": {}, "results": rows}).results
+                state.results.sort(key=lambda row: order.get(getattr(row, "point", ""), -1))
+                state.save(file)
+    return state, failures
+
+
+def _resumed(file: Path, provenance: dict[str, Any]) -> Results:
+    if not file.exists():
+        return Results(provenance={**provenance, "finished": []}, results=[])
+    state = results.load(file)
+    if not isinstance(state.provenance.get("finished"), list):
+        raise InputError(f"{file} is not from a sweep. Name another file, so that it is not lost.")
+    if any(state.provenance.get(key) != provenance[key] for key in ("sources", "tools")):
+        raise InputError(f"{file} was measured with other sources or tools. Name another file, or delete it.")
+    state.provenance["features"] = {**state.provenance.get("features", {}), **provenance["features"]}
+    return state
+
+
+def _locally(waiting: Sequence[Job]) -> Iterator[tuple[Job, Outcome]]:
+    """A process for each point, since generating kernels is Python's work, and a crash stays its own."""
+
+    def in_process(job: Job) -> Outcome:
+        command = [sys.executable, "-m", jobs.__name__, job.model_dump_json()]
+        process = subprocess.run(command, capture_output=True, text=True)
+        if process.returncode:
+            return Outcome(error=f"its process ended with status {process.returncode}\n{process.stderr[-500:]}")
+        return Outcome.model_validate_json(process.stdout)
+
+    for job, outcome in outcomes(in_process, waiting):
+        yield job, Outcome(error=str(outcome)) if isinstance(outcome, VexSaberError) else outcome
+
+
+def _on_cluster(waiting: Sequence[Job], address: str) -> Iterator[tuple[Job, Outcome]]:
+    try:
+        from distributed import Client, as_completed
+    except ImportError:
+        raise InputError("--scheduler needs Dask: install this package with its extra, vexsaber[cluster]") from None
+    try:
+        client = Client(address, timeout=_CONNECT_SECONDS)
+    except (OSError, ValueError) as error:
+        raise InputError(f"no Dask scheduler answers at {address}: {error}") from error
+    with client:
+        if not client.nthreads():
+            err.print(printable(f"Waiting for a worker. Start one with: dask worker {address}"))
+        futures = {client.submit(jobs.run, job.model_dump_json(), pure=False): job for job in waiting}
+        for future in as_completed(futures):
+            try:
+                outcome = Outcome.model_validate_json(future.result())
+            except Exception as error:  # whatever befell the worker
+                outcome = Outcome(error=repr(error))
+            yield futures[future], outcome
