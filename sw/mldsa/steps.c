@@ -55,7 +55,7 @@ REPLACEABLE void mldsa_pack_t0(word *packed, const uint16_t t0[MLDSA_N]) {
 
 /* The low part may be -gamma2 only where the high part is 0. */
 ALWAYS_INLINE uint32_t hint(int32_t low, uint32_t high, uint32_t *count) {
-    const int32_t least = (high != 0) - MLDSA_GAMMA2;
+    const int32_t least = (int32_t)(value_barrier(0 - high) >> 31) - MLDSA_GAMMA2;
     const uint32_t outside = (uint32_t)((MLDSA_GAMMA2 - low) | (low - least)) >> 31;
     *count += outside;
     return outside;

@@ -1,0 +1,86 @@
+"""Build each SoC for cocotb, and run the scenarios on it."""
+
+import json
+import shutil
+
+import pytest
+from cocotb_tools.check_results import get_results
+from cocotb_tools.runner import get_runner
+from compliance import compliance_programs
+from support import BEAT_CONFIGURATIONS, EVERYTHING, each_soc
+
+from vexsaber import schemes, toolchain
+from vexsaber.build.rtl import elaborate
+from vexsaber.cache import digest, locked
+from vexsaber.paths import cache_dir
+from vexsaber.soc import RUNGS
+from vexsaber.targets import Simulator
+
+# Making only what the bench touches public lets Verilator optimise the rest.
+VISIBLE = """`verilator_config
+public_flat_rw -module "Ram" -var "lane_?"
+public_flat_rw -module "Ram" -var "lane_1?"
+""" + "".join(f'public_flat_rw -module "Soc" -var "{name}"\n' for name in ("clk", "reset", "?x_*", "bus_*", "platform")) + "".join(
+    f'public_flat_rd -module "Soc" -var "{name}"\n' for name in ("pins", "trace_*")
+)
+FLAGS = ["--no-public-flat-rw", "--x-initial", "unique", "-O3", "-Wno-fatal", "--output-split", "0"]
+
+
+@pytest.fixture
+def run_scenario(monkeypatch, tmp_path, waves, replay, seed):
+    monkeypatch.setenv("PATH", toolchain.environment()["PATH"])
+    monkeypatch.setenv("MAKEFLAGS", "OPT_FAST=-O1 OPT_GLOBAL=-O1")
+
+    def run(soc, scenario, **settings):
+        verilog, runner = elaborate(soc.elaboration(trace=True)), get_runner("verilator")
+        # The program records where cocotb's libraries are.
+        folder = cache_dir() / "cocotb" / digest([verilog, VISIBLE, FLAGS, bool(waves), shutil.which("cocotb-config")])
+        with locked(folder):
+            if not (folder / "complete").exists():
+                shutil.rmtree(folder, ignore_errors=True)
+                (visible := tmp_path / "visible.vlt").write_text(VISIBLE)
+                options = {"build_args": [*FLAGS, str(visible)], "timescale": ("1ns", "1ps"), "waves": bool(waves)}
+                runner.build(sources=[verilog], hdl_toplevel="Soc", build_dir=folder, **options)
+                (folder / "complete").touch()
+        settings |= {"rung": soc.name, "settings": soc.settings, "seed": seed, "replay": replay}
+        try:
+            results = runner.test(
+                test_module="scenarios",
+                testcase=scenario,
+                hdl_toplevel="Soc",
+                hdl_toplevel_lang="verilog",
+                build_dir=folder,
+                test_dir=tmp_path,
+                waves=bool(waves),
+                plusargs=["+verilator+rand+reset+2", f"+verilator+seed+{seed + 1}"],
+                extra_env={"BENCH_SETTINGS": json.dumps(settings)},
+            )
+        finally:
+            if waves and (tmp_path / "dump.vcd").exists():
+                shutil.move(tmp_path / "dump.vcd", waves)
+        assert get_results(results) == (1, 0)
+
+    return run
+
+
+def test_each_instruction(run_scenario):
+    run_scenario(EVERYTHING, "each_instruction")
+
+
+@each_soc(BEAT_CONFIGURATIONS)
+def test_random_programs(run_scenario, soc):
+    run_scenario(soc, "random_programs", words=1500)
+
+
+@each_soc(RUNGS.values())
+def test_whole_kem_takes_the_cycles_of_the_cpp_harness(run_scenario, soc):
+    scheme = schemes.catalogue()["lightsaber"]
+    with Simulator(soc).start(scheme.image(soc)) as session:
+        cycles = {op: call.cycles for op, call in scheme.exercise(session, 1).items()}
+    run_scenario(soc, "whole_kem", cycles=cycles)
+
+
+@each_soc(RUNGS.values())
+def test_compliance(run_scenario, soc):
+    assert len([*compliance_programs()]) == 63
+    run_scenario(soc, "compliance")

@@ -1,0 +1,38 @@
+"""What the cocotb tests and the package's tests share."""
+
+import shlex
+from pathlib import Path
+
+import pytest
+
+from vexsaber.targets import Simulator
+
+
+def pytest_addoption(parser):
+    parser.addoption("--waves", action="store_true", help="write each test's waveforms to build/waves")
+    parser.addoption("--seed", type=int, default=0, help="the first seed of the random programs")
+
+
+@pytest.fixture
+def seed(request):
+    return request.config.getoption("--seed")
+
+
+@pytest.fixture
+def waves(request):
+    """The file for this test's waveforms, if they were asked for."""
+    if not request.config.getoption("--waves"):
+        return None
+    folder = Path(__file__).parent / "build" / "waves"
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder / f"{request.node.name.replace('/', '-')}.vcd"
+
+
+@pytest.fixture
+def replay(request, seed):
+    return f".venv/bin/pytest {shlex.quote(request.node.nodeid)} --seed {seed} --waves"
+
+
+@pytest.fixture
+def simulator(waves):
+    return lambda soc, **options: Simulator(soc, waves=waves, **options)

@@ -1,0 +1,60 @@
+"""What several test files need."""
+
+import subprocess
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from vexsaber import schemes
+from vexsaber.isa import table
+from vexsaber.paths import ROOT
+from vexsaber.soc import RUNGS
+
+SCHEMES = schemes.catalogue()
+BASE, SCALAR, VECTOR, FULL = RUNGS.values()
+# With any group that a user has added to isa.toml.
+EVERYTHING = replace(FULL, groups=frozenset(table.load().groups))
+BEAT_CONFIGURATIONS = [replace(EVERYTHING, beats=b, overlap=o) for b in (1, 2, 4) for o in (True, False)]
+
+FIRMWARE = Path(__file__).parent / "firmware"
+EXAMPLES = ROOT / "sw" / "apps" / "examples"
+# Public vector files are not part of the project. Tests use them where they are present.
+VECTORS = ROOT.parent / "shared" / "vectors"
+PROGRAM = Path(sys.executable).parent / "vexsaber"
+
+
+def name_of(soc):
+    return f"{soc.name}-{soc.settings}".rstrip("-")
+
+
+def each_soc(socs):
+    return pytest.mark.parametrize("soc", list(socs), ids=name_of)
+
+
+def case(*values, slow=False):
+    names = (name_of(value) if hasattr(value, "groups") else str(value) for value in values)
+    return pytest.param(*values, id="-".join(names), marks=[pytest.mark.slow] * slow)
+
+
+def vexsaber(*arguments, status=0, program=PROGRAM, **options):
+    """Run the command as a user does. Returns all that it printed."""
+    done = subprocess.run([program, *map(str, arguments)], capture_output=True, text=True, **options)
+    assert "Traceback" not in done.stderr, done.stderr
+    assert done.returncode == status, done.stdout + done.stderr
+    return done.stdout + done.stderr
+
+
+def distinct_builds(scheme):
+    """Each implementation on each rung that changes its multiplier. `full` changes only the hashing."""
+    seen = set()
+    for soc in RUNGS.values():
+        for name, implementation in scheme.implementations(soc).items():
+            is_scalar_code = "helium" not in (*implementation.manifest.needs, *implementation.variant.needs) and (
+                "bitfield" not in implementation.variant.needs
+            )
+            key = name, name != "ref" and (soc.has("packed") if is_scalar_code else "vector")
+            if key not in seen:
+                seen.add(key)
+                yield soc, name

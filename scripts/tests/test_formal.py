@@ -1,0 +1,36 @@
+"""Bounded proofs of the issue and hazard logic. docs/verification.md says what they mean."""
+
+import pytest
+from support import BEAT_CONFIGURATIONS, FULL, case
+
+from vexsaber.build.rtl import elaborate
+from vexsaber.errors import ResultError
+from vexsaber.verification import formal
+
+DEPTHS = {"HazardHarness": 12, "CommitHarness": 12}
+
+
+@pytest.mark.parametrize(
+    ("harness", "soc"),
+    [case("CommitHarness", FULL), *(case("HazardHarness", soc, slow=soc != FULL) for soc in BEAT_CONFIGURATIONS)],
+)
+def test_properties_hold_and_covers_are_reached(harness, soc, tmp_path):
+    verilog = elaborate(soc.elaboration(trace=True), harness)
+    formal.cover(verilog, DEPTHS[harness], tmp_path)
+    formal.prove(verilog, DEPTHS[harness], tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("harness", "right", "wrong"),
+    [
+        ("HazardHarness", "(unwritten || incomplete)", "incomplete"),
+        ("CommitHarness", "(execute_arbitration_isFiring)", "(execute_arbitration_isValid)"),
+    ],
+)
+def test_a_planted_fault_is_found(harness, right, wrong, tmp_path):
+    text = elaborate(FULL.elaboration(trace=True), harness).read_text()
+    faulty = text.replace(right, wrong).replace(right[:-1] + " ", wrong[:-1] + " ")
+    assert faulty != text
+    (tmp_path / f"{harness}.v").write_text(faulty)
+    with pytest.raises(ResultError, match="Assert failed"):
+        formal.prove(tmp_path / f"{harness}.v", DEPTHS[harness], tmp_path)

@@ -1,0 +1,101 @@
+"""Every implementation on the RTL: right answers at any alignment, worst-case products, nothing left behind."""
+
+import random
+
+import pytest
+from support import BASE, FIRMWARE, FULL, SCALAR, SCHEMES, VECTOR, case, distinct_builds
+
+from vexsaber.build.firmware import Sources, build_server
+from vexsaber.errors import InputError
+from vexsaber.reference.ring import N
+from vexsaber.schemes.kernels import expect_residues, to_bytes
+from vexsaber.soc import RUNGS
+from vexsaber.targets import Out
+
+DEFAULT = "ntt"
+SLOWEST = ("ref", "schoolbook")
+
+
+def builds():
+    """`make test` takes each default everywhere, and each other method for one parameter set."""
+    for scheme in SCHEMES.values():
+        quick = scheme.name in ("lightsaber", "ml-kem-512", "ml-dsa-44")
+        for soc in RUNGS.values():
+            is_plain = scheme.family != "mldsa" and not scheme.note
+            yield case(scheme.name, soc, DEFAULT, slow=not (is_plain or quick or soc == FULL))
+        for soc, name in distinct_builds(scheme) if not scheme.note else [(BASE, "tmvp"), (VECTOR, "helium-toom")]:
+            if name != DEFAULT:
+                yield case(scheme.name, soc, name, slow=not quick)
+
+
+def extreme_operands(rank, largest):
+    """Each makes one coefficient of the sum as large as it can be, of either sign."""
+    for a, s in ((-4096, largest), (-4096, -largest), (4095, largest)):
+        yield [[a] * N] * rank, [[s] * N] * rank
+    yield [[(-4096, 4095)[n % 2] for n in range(N)]] * rank, [[largest * (-1) ** n for n in range(N)]] * rank
+
+
+def check_extremes(scheme, session, name):
+    rank = scheme.reference.rank
+    for row, secret in [*extreme_operands(rank, scheme.reference.mu // 2)][: 2 if name in SLOWEST else None]:
+        scheme.run_product(session, "matvec", [row] * rank, secret)
+    # Any bytes are a secret key, whose coefficients then reach -8; any bytes are a ciphertext.
+    minus_eights = sum(0x1FF8 << 13 * n for n in range(N * rank)).to_bytes(416 * rank, "little")
+    sk, ct = minus_eights + scheme.answer(0)["sk"][416 * rank :], b"\xff" * scheme.ct_bytes
+    assert scheme.run_decaps(session, sk, ct).outputs == [scheme.decaps(sk, ct)]
+
+
+@pytest.mark.parametrize(("scheme", "soc", "name"), [*builds()])
+def test_answers_kernels_and_alignment(simulator, scheme, soc, name):
+    scheme = SCHEMES[scheme]
+    with simulator(soc, random_state=1).start(scheme.image(soc, name)) as session:
+        assert len(scheme.exercise(session, 0, misalign=1 + len(scheme.name + name) % 3)) == 3
+        assert "matvec" in scheme.exercise_kernels(session, scheme.implementation(soc, name))
+        if scheme.family == "saber":
+            check_extremes(scheme, session, name)
+
+
+@pytest.mark.parametrize(
+    ("scheme", "setting"),
+    [
+        case(scheme, setting, slow=True)
+        for scheme in ("ml-kem-512", "ml-dsa-44")
+        for setting in ("butterfly=off", "bitfield=off", "beats=4")
+    ],
+)
+def test_kernels_follow_the_features(simulator, scheme, setting):
+    soc = FULL.with_settings([setting])
+    with simulator(soc).start(SCHEMES[scheme].image(soc)) as session:
+        assert len(SCHEMES[scheme].exercise(session, 0)) == 3
+
+
+def test_a_higher_rung_runs_lower_firmware_in_the_same_cycles(simulator):
+    scheme, cycles = SCHEMES["lightsaber"], []
+    for hardware in (SCALAR, FULL):
+        with simulator(hardware).start(scheme.image(SCALAR)) as session:
+            cycles.append([call.cycles for call in scheme.exercise(session, 1).values()])
+    assert cycles[0] == cycles[1]
+
+
+def test_tmvp3_on_a_size_that_three_divides(simulator):
+    size, source = 48, random.Random(0)
+    diagonals, vector = ([source.randrange(-4096, 4096) for _ in range(n)] for n in (2 * size - 1, size))
+    image = build_server(SCHEMES["saber"].library(BASE, "tmvp"), BASE)
+    with simulator(BASE).start(image) as session:
+        call = session.call("tmvp3", Out(2 * size), to_bytes([diagonals], 2), to_bytes([vector], 2))
+    wanted = [sum(diagonals[size - 1 + i - j] * vector[j] for j in range(size)) for i in range(size)]
+    expect_residues("the product", call.outputs[0], [wanted], 2, 1 << 13)
+
+
+def test_an_implementation_that_cannot_run_lists_those_that_can():
+    with pytest.raises(InputError, match=r"SoCs that can run it: vector, full\..*`base` can run: ntt, "):
+        SCHEMES["saber"].implementation(BASE, "helium-ntt")
+
+
+def test_a_handler_can_save_and_restore_all_extension_state(simulator):
+    scheme = SCHEMES["ml-kem-512"]
+    image = build_server([scheme.library(FULL), Sources(files=[FIRMWARE / "context_switch.S"])], FULL)
+    with simulator(FULL).start(image) as session:
+        session.call("start_interrupts")
+        scheme.exercise(session, 0)
+        assert session.read_word(image.address("interrupts")) > 1000

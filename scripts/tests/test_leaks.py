@@ -1,0 +1,81 @@
+"""No secret decides a branch or an address, and none is left behind."""
+
+from functools import partial
+
+import pytest
+from support import BASE, FIRMWARE, FULL, SCHEMES, case, distinct_builds, vexsaber
+
+from vexsaber.build.firmware import Sources, build_server
+from vexsaber.errors import ResultError
+from vexsaber.measure import leaks
+from vexsaber.measure.bench import Point
+from vexsaber.schemes.base import Twins
+from vexsaber.soc import RAM_BASE, RUNGS
+from vexsaber.targets import Out, Simulator
+
+SMALLEST = ("lightsaber", "ml-kem-512", "ml-dsa-44")
+
+
+def builds():
+    for scheme in SCHEMES.values():
+        yield case(scheme.name, FULL, "ntt", slow=scheme.name not in SMALLEST)
+    for name in SMALLEST:
+        others = {*distinct_builds(SCHEMES[name]), *((soc, "ntt") for soc in RUNGS.values())} - {(FULL, "ntt")}
+        for soc, impl in sorted(others, key=lambda build: (build[0].name, build[1])):
+            yield case(name, soc, impl, slow=(name, soc, impl) != ("lightsaber", BASE, "ntt"))
+
+
+@pytest.mark.parametrize(("scheme", "soc", "impl"), [*builds()])
+def test_no_leak(scheme, soc, impl):
+    verdicts = [*leaks.check(Point(SCHEMES[scheme], soc, impl))]
+    assert len(verdicts) >= 2
+    assert all(verdict.runs >= 2 and verdict.cycles > 10_000 for verdict in verdicts)
+
+
+def test_the_command_lists_the_marks():
+    assert "marked public: the seed of the matrix" in vexsaber("leaks", "--scheme", "ml-kem-512", "--soc", "full")
+
+
+def compare_secrets(function):
+    def run(session, secret):
+        return session.call(function, secret, bytes(16))
+
+    twins = Twins(function, "secret", [partial(run, secret=secret) for secret in (bytes(16), bytes([200] * 16))])
+    return leaks.compare(twins, build_server(Sources(files=[FIRMWARE / "leaky.c"]), BASE), BASE)
+
+
+@pytest.mark.parametrize(
+    ("function", "report"),
+    [("equal_or_stop", r"\(equal_or_stop\+.*`b(ne|eq) .*fetch address"), ("look_up", r"\(look_up\+.*`lbu .*data address")],
+)
+def test_a_leak_is_named(function, report):
+    with pytest.raises(ResultError, match=report):
+        compare_secrets(function)
+
+
+def test_a_careful_comparison_passes():
+    assert compare_secrets("equal").runs == 2
+
+
+def leftovers(scheme, soc, sources):
+    """For each operation, the distinct contents of stack, registers and units after runs with other secrets."""
+    image = build_server([sources, Sources(files=[FIRMWARE / "dump_units.c"])], soc)
+    for twins in scheme.twins():
+        seen = set()
+        for run in twins.runs[:2]:
+            with Simulator(soc).start(image) as session:
+                call = run(session)
+                stack = session.read(RAM_BASE, call.stack_pointer - RAM_BASE)
+                seen.add((stack, *session.call("dump_units", Out(512)).outputs))
+        yield twins.op, seen
+
+
+@pytest.mark.parametrize(("scheme", "soc", "impl"), [*builds(), case("saber", BASE, "lean"), case("saber", FULL, "lean")])
+def test_nothing_left_behind_depends_on_a_secret(scheme, soc, impl):
+    scheme = SCHEMES[scheme]
+    assert [op for op, seen in leftovers(scheme, soc, scheme.library(soc, impl)) if len(seen) > 1] == []
+
+
+def test_a_missing_wipe_is_noticed():
+    scheme, no_wipe = SCHEMES["lightsaber"], Sources(generated={"no_wipe.c": "void wipe_traces(void) {}\n"})
+    assert all(len(seen) > 1 for _, seen in leftovers(scheme, BASE, scheme.library(BASE) + no_wipe))

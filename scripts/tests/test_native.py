@@ -1,0 +1,24 @@
+"""The portable C on this computer, under AddressSanitizer and UBSan."""
+
+import subprocess
+
+import pytest
+from support import BASE, FIRMWARE, SCHEMES, case
+
+from vexsaber.build.compiler import Sources
+from vexsaber.build.native import build_native
+
+SANITIZERS = ["-O1", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
+QUICK = ("saber", "saber-plus", "ml-kem-1024", "ml-dsa-44")
+
+
+@pytest.mark.parametrize("name", [case(name, slow=name not in QUICK) for name in SCHEMES])
+def test_properties_and_the_first_known_answer(name, seed):
+    scheme = SCHEMES[name]
+    tests = Sources(files=[FIRMWARE / "native" / f"{scheme.family}.c"])
+    program = build_native(scheme.library(BASE, "ref") + tests, SANITIZERS)
+    answer = scheme.answer(0)
+    coins, pk = (answer.seed, answer.pk) if scheme.family == "mldsa" else (scheme.coins(answer["seed"])[0], answer["pk"])
+    done = subprocess.run([program, str(seed)], input=coins, capture_output=True, env={"ASAN_OPTIONS": "detect_leaks=0"})
+    assert done.returncode == 0, done.stderr.decode()
+    assert done.stdout == pk
