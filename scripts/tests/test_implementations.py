@@ -79,11 +79,10 @@ def test_a_higher_rung_runs_lower_firmware_in_the_same_cycles(simulator):
 
 def test_tmvp3_on_a_size_that_three_divides(simulator):
     size, source = 48, random.Random(0)
-    diagonals, vector = ([source.randrange(-4096, 4096) for _ in range(n)] for n in (2 * size - 1, size))
-    image = build_server(SCHEMES["saber"].library(BASE, "tmvp"), BASE)
-    with simulator(BASE).start(image) as session:
+    diagonals, vector = ([source.randrange(-4096, 4096) for _ in range(n)] for n in (2 * size, size))
+    with simulator(BASE).start(SCHEMES["saber"].image(BASE, "tmvp")) as session:
         call = session.call("tmvp3", Out(2 * size), to_bytes([diagonals], 2), to_bytes([vector], 2))
-    wanted = [sum(diagonals[size - 1 + i - j] * vector[j] for j in range(size)) for i in range(size)]
+    wanted = [sum(diagonals[size + i - j] * vector[j] for j in range(size)) for i in range(size)]
     expect_residues("the product", call.outputs[0], [wanted], 2, 1 << 13)
 
 

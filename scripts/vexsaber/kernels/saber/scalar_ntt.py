@@ -84,12 +84,12 @@ def _diagonals(sweep: Sweep, secret: Polynomial, wrapped: Polynomial, first: int
     return {d: sweep.load_one(wrapped if d < 0 else secret, first + d % degree) for d in range(1 - degree, degree)}
 
 
-def kernels(layers: int, modmul: bool, product: str = "barrett", inverse: str = "gentleman-sande", compact: bool = False) -> str:
+def kernels(layers: int, modmul: bool, product: str = "barrett", inverse: str = "gentleman-sande", small_code: bool = False) -> str:
     method = _MONTGOMERY if product == "montgomery" else barrett(MODULUS, fused=modmul)
     multiplier = _Multiplier(Transform(method, ring.root(layers), layers), inverse)
     half_done = multiplier.columns()
     secret = multiplier.secret_rows(half_done)
-    if not compact:  # the default clears the product and adds to it
+    if not small_code:  # the default clears the product and adds to it
         multiplier.multiply("saber_multiply", half_done, secret, adds=False)
     term = multiplier.multiply("saber_multiply_add", half_done, secret, adds=True)
     multiplier.finish(ring.MOST_TERMS * term)

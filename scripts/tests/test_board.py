@@ -1,0 +1,132 @@
+"""Measuring over a serial port, through the virtual board and a faulty line."""
+
+import json
+import os
+import pty
+import select
+import subprocess
+import threading
+import tty
+from contextlib import contextmanager, suppress
+
+import pytest
+import serial
+from support import BASE, EXAMPLES, PROGRAM, SCHEMES, case, vexsaber
+
+from vexsaber.build.includes import text_folder
+from vexsaber.errors import ResultError
+from vexsaber.fpga import virtual
+from vexsaber.fpga.target import connect
+from vexsaber.targets import Simulator
+
+
+@contextmanager
+def board_of(rung):
+    with subprocess.Popen([PROGRAM, "virtual-board", "--soc", rung], stdout=subprocess.PIPE, text=True) as process:
+        try:
+            yield process.stdout.readline().strip()
+        finally:
+            process.terminate()
+
+
+@contextmanager
+def line(port, tamper):
+    """A second pseudo-terminal in front of `port`. `tamper(count, byte, to_board)` gives bytes, or None to unplug."""
+    near, far = pty.openpty()
+    tty.setraw(far)
+    board, stop = os.open(port, os.O_RDWR | os.O_NOCTTY), threading.Event()
+
+    def relay():
+        counts = {near: 0, board: 0}
+        with suppress(TypeError):  # from joining a None
+            while not stop.is_set():
+                for source in select.select([near, board], [], [], 0.05)[0]:
+                    data = os.read(source, 256)
+                    passed = [tamper(n, bytes([byte]), source == near) for n, byte in enumerate(data, counts[source])]
+                    counts[source] += len(data)
+                    os.write(board if source == near else near, b"".join(passed))
+        os.close(near)
+
+    (thread := threading.Thread(target=relay)).start()
+    try:
+        yield os.ttyname(far)
+    finally:
+        stop.set()
+        thread.join()
+        os.close(board)
+        os.close(far)
+
+
+def figures(file):
+    rows = json.loads(file.read_text())["results"]
+    return [[row[key] for key in ("soc", "op", "cycles", "instructions", "ram_bytes")] for row in rows]
+
+
+@pytest.mark.parametrize(("scheme", "socs"), [case("lightsaber", "full"), case("saber", "all", slow=True), case("ml-dsa-87", "full", slow=True)])
+def test_figures_equal_those_of_direct_simulation(tmp_path, scheme, socs):
+    options = "bench", "--scheme", scheme, "--soc", socs, "--impl", "ntt", "--seeds", 1, "--json"
+    with board_of("full") as port:
+        table = vexsaber(*options, tmp_path / "board.json", "--port", port)
+    vexsaber(*options, tmp_path / "direct.json")
+    assert figures(tmp_path / "board.json") == figures(tmp_path / "direct.json")
+    assert "simulated virtual board" in table
+    assert socs != "all" or "base on full" in table
+
+
+def test_a_noisy_line_costs_only_time():
+    def noise(count, byte, _):
+        return {1000: b"", 4000: bytes([byte[0] ^ 4]), 7000: b"\xc1?" + byte}.get(count % 9001, byte)
+
+    scheme = SCHEMES["lightsaber"]
+    with Simulator(BASE).start(image := scheme.image(BASE)) as session:
+        wanted = [call.cycles for call in scheme.exercise(session, 1).values()]
+    with board_of("base") as port, line(port, noise) as noisy, connect(noisy, 10**8) as board, board.start(image) as session:
+        assert [call.cycles for call in scheme.exercise(session, 1).values()] == wanted
+
+
+def test_refusals_a_hang_and_recovery(tmp_path):
+    (hang := tmp_path / "hang.c").write_text("int main(void) { for (;;) {} }")
+    with board_of("base") as port:
+        assert "cannot run `full` firmware" in vexsaber("kat", "--soc", "full", "--port", port, status=2)
+        with serial.Serial(port, exclusive=True):
+            assert "another program is using it" in vexsaber("bench", "--port", port, status=2)
+        assert "the firmware hangs" in vexsaber("run", hang, "--port", port, "--max-cycles", 1000, status=1)
+        assert "without the Keccak unit" in vexsaber("run", EXAMPLES / "hello.c", "--port", port)
+
+
+def test_a_disconnect_keeps_the_finished_results(tmp_path):
+    file = tmp_path / "out.json"
+    with board_of("base") as port, line(port, lambda _, byte, __: None if file.exists() else byte) as cut:
+        options = "--scheme", "lightsaber", "--impl", "ntt,lean", "--json", file
+        assert "was disconnected" in vexsaber("bench", *options, "--port", cut, status=2)
+    assert len(figures(file)) == 3
+
+
+def test_a_board_that_falls_silent():
+    with board_of("base") as port, line(port, lambda count, byte, _: byte * (count < 3000)) as dying:
+        assert "has stopped answering" in vexsaber("kat", "--limit", 1, "--port", dying, status=2)
+
+
+def test_wrong_ports(tmp_path):
+    assert "there is no such port" in vexsaber("bench", "--port", tmp_path / "absent", status=2)
+    (tmp_path / "file").touch()
+    assert "not a serial port" in vexsaber("bench", "--port", tmp_path / "file", status=2)
+    ends = pty.openpty()
+    assert "nothing answers" in vexsaber("bench", "--port", os.ttyname(ends[1]), status=2)
+    for end in ends:
+        os.close(end)
+
+
+@pytest.mark.parametrize(
+    ("soc", "right", "wrong", "complaint"),
+    [
+        pytest.param(BASE, "lane_6[io_data_banks_1_payload_row] <=", "lane_6[io_data_banks_1_payload_row & 14'h2fff] <=", "RAM at", id="ram"),
+        pytest.param(BASE, "aULow * execute_MulPlugin_bULow)", "aULow * execute_MulPlugin_bULow | 1)", "from mul", id="dsp"),
+    ],
+)
+def test_the_self_test_finds_a_faulty_bitstream(soc, right, wrong, complaint):
+    text = virtual.virtual_design(soc).verilog().read_text()
+    assert right in text
+    faulty = text_folder({"BoardTop.v": text.replace(right, wrong)}) / "BoardTop.v"
+    with virtual.virtual_board(faulty) as board, pytest.raises(ResultError, match=complaint), connect(board.port, 10**8):
+        pass

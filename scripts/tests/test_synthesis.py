@@ -1,0 +1,108 @@
+"""Area, clock and the netlist, with the real open tools."""
+
+import hashlib
+import json
+import shutil
+from contextlib import closing
+
+import pytest
+from support import BASE, FIRMWARE, FULL, SCALAR, SCHEMES, vexsaber
+
+from vexsaber import toolchain
+from vexsaber.build.firmware import Sources, build_program
+from vexsaber.build.includes import text_folder
+from vexsaber.build.rtl import with_preloading
+from vexsaber.cache import cached
+from vexsaber.errors import ResultError
+from vexsaber.fpga import synthesis, virtual
+from vexsaber.fpga.boards import BOARDS, DEFAULT_BOARD, Area
+from vexsaber.fpga.design import Design
+from vexsaber.fpga.flows import BITSTREAM, Trellis
+from vexsaber.fpga.link import SerialLink
+from vexsaber.fpga.loader import Loader
+from vexsaber.soc import RAM_BASE, RAM_BYTES
+from vexsaber.steps import run_step
+from vexsaber.targets import Simulator
+
+ARTY = BOARDS[DEFAULT_BOARD]
+
+
+def test_base_and_scalar_keep_their_budgets():
+    base, scalar = (synthesis.synthesize(Design(soc, ARTY)).total for soc in (BASE, SCALAR))
+    assert base.lut <= 3000
+    assert base.lut < scalar.lut <= base.lut + 1200
+
+
+def test_full_keeps_its_budget(tmp_path):
+    assert "Keccak unit" in vexsaber("synth", "--soc", "full", "--json", tmp_path / "area.json")
+    (row,) = json.loads((tmp_path / "area.json").read_text())["results"]
+    assert (row["lut"] <= 18_000, row["dsp"] <= 80, row["bram"] <= 50, row["fmax_mhz"]) == (True, True, True, None)
+
+
+@pytest.mark.parametrize(("area", "complaint"), [(Area(20_801, 0, 0, 48), "20,801 LUT of 20,800"), (Area(bram=96), "one copy is 48")])
+def test_a_design_that_does_not_fit_fails(area, complaint, tmp_path):
+    with pytest.raises(ResultError, match=complaint):
+        synthesis.check_fit(Design(BASE, ARTY), synthesis.Netlist(tmp_path, {synthesis.UNITS["BoardTop"]: area}))
+
+
+@pytest.mark.parametrize(("logic", "complaint"), [("if (a) y = b;", "latches"), ("y = a ? b : ~y;", "combinational loop")])
+def test_bad_structure_is_refused(logic, complaint, tmp_path):
+    (verilog := tmp_path / "top.v").write_text(f"module BoardTop(input a, b, output reg y); always @* {logic} endmodule")
+    with pytest.raises(ResultError, match=complaint):
+        synthesis.run_yosys("Synthesizing", verilog, synthesis.script(Design(BASE, ARTY), by_unit=False))
+
+
+def netlist_with(image):
+    """The Verilog of `full` after synth_xilinx, with the image in its block RAMs, and models of the cells."""
+    design, ram = virtual.virtual_design(FULL), bytearray(RAM_BYTES)
+    for address, data in image.segments:
+        ram[address - RAM_BASE : address - RAM_BASE + len(data)] = data
+    files = {f"lane_{lane}.hex": ram[lane::16].hex("\n") for lane in range(16)}
+    files["top.v"] = "`define VEXSABER_PRELOAD\n" + with_preloading(design.verilog())
+    files["synth.ys"] = synthesis.script(design, by_unit=True) + "\n".join(
+        [
+            *("read_verilog -overwrite +/xilinx/cells_sim.v", f"read_verilog -sv -overwrite {BLOCK_RAM.name}"),
+            *("hierarchy -top BoardTop", "proc", "flatten", "opt_expr", "opt_clean -purge"),
+            "write_verilog -noattr netlist.v",
+        ]
+    )
+    files[BLOCK_RAM.name] = BLOCK_RAM.read_text()
+
+    def build(folder):
+        shutil.copytree(text_folder(files), folder, dirs_exist_ok=True)
+        run_step("Synthesizing", [toolchain.tool("yosys"), "-q", "synth.ys"], cwd=folder, env=toolchain.environment())
+
+    return cached("netlist-model", files, build) / "netlist.v"
+
+
+BLOCK_RAM = FIRMWARE.parent / "block_ram.sv"
+
+
+@pytest.mark.slow
+def test_the_netlist_passes_a_kat_in_the_cycles_of_the_rtl():
+    scheme = SCHEMES["saber"]
+    answer = scheme.answer(0)
+    coins = Sources(files=[FIRMWARE / "one_kat.c"], defines=[f"COINS={str([*b''.join(scheme.coins(answer['seed']))])[1:-1]}"])
+    image = build_program(scheme.library(FULL) + coins, FULL)
+    wanted = bytearray()
+    assert Simulator(FULL).run(image, wanted.extend) == 0
+    assert hashlib.sha3_256(b"".join(answer[field] for field in ("pk", "sk", "ct", "ss", "ss"))).hexdigest() in wanted.decode()
+
+    with virtual.virtual_board(netlist_with(image)) as board, closing(SerialLink(board.port)) as link:
+        printed = Loader(link).run([], RAM_BASE)
+        while more := link.receive(1 << 23):
+            printed += more
+    assert printed.startswith(wanted)
+
+
+@pytest.mark.slow
+def test_ecp5_clocks():
+    def best(soc, floor):
+        """Of seeds 1 to 3. One that passes the floor is enough."""
+        for seed in (1, 2, 3):
+            if (route := Trellis(Design(soc, BOARDS["ulx3s-85f"])).route(seed)).fmax_mhz >= floor:
+                assert (route.folder / BITSTREAM).stat().st_size > 100_000
+                return route.fmax_mhz
+        pytest.fail(f"{soc.name} does not reach {floor} MHz")
+
+    best(FULL, max(50, 0.8 * best(BASE, 60)))
