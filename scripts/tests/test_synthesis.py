@@ -5,6 +5,7 @@ import json
 import shutil
 from contextlib import closing
 
+import block_ram
 import pytest
 from support import BASE, FIRMWARE, FULL, SCALAR, SCHEMES, vexsaber
 
@@ -61,21 +62,18 @@ def netlist_with(image):
     files["top.v"] = "`define VEXSABER_PRELOAD\n" + with_preloading(design.verilog())
     files["synth.ys"] = synthesis.script(design, by_unit=True) + "\n".join(
         [
-            *("read_verilog -overwrite +/xilinx/cells_sim.v", f"read_verilog -sv -overwrite {BLOCK_RAM.name}"),
-            *("hierarchy -top BoardTop", "proc", "flatten", "opt_expr", "opt_clean -purge"),
+            *("read_verilog -overwrite +/xilinx/cells_sim.v", "read_verilog -overwrite block_ram.v"),
+            *("hierarchy -check -top BoardTop", "proc", "setattr -mod -unset keep_hierarchy", "flatten", "setundef -zero -init", "opt_expr", "opt_clean -purge"),
             "write_verilog -noattr netlist.v",
         ]
     )
-    files[BLOCK_RAM.name] = BLOCK_RAM.read_text()
+    files["block_ram.v"] = block_ram.MODELS
 
     def build(folder):
         shutil.copytree(text_folder(files), folder, dirs_exist_ok=True)
         run_step("Synthesizing", [toolchain.tool("yosys"), "-q", "synth.ys"], cwd=folder, env=toolchain.environment())
 
     return cached("netlist-model", files, build) / "netlist.v"
-
-
-BLOCK_RAM = FIRMWARE.parent / "block_ram.sv"
 
 
 @pytest.mark.slow

@@ -55,6 +55,7 @@ class CycleRow(_Row):
     runs: Count = 1
     min_cycles: Count | None = None
     max_cycles: Count | None = None
+    first_cycles: Count | None = None  # of seed 0, which is quick to repeat
     target: str = "simulation"
     hardware: str | None = None  # the SoC that ran the firmware, if not `soc`
     baseline_cycles: Count | None = None

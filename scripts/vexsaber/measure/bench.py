@@ -124,6 +124,7 @@ def _row(
         runs=len(calls),
         min_cycles=min(cycles),
         max_cycles=max(cycles),
+        first_cycles=cycles[0],
         target=target.description,
         hardware=None if target.soc.features == point.soc.features else target.soc.label,
         note=point.scheme.note or None,

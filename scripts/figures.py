@@ -1,0 +1,108 @@
+"""`make figures`: measure everything that the docs show, and write their tables and plots.
+
+With arguments, only those of the result files are measured again; `docs` alone measures nothing.
+A page asks for a table with <!-- figures: NAME --> and ends it with <!-- end -->.
+"""
+
+import re
+import subprocess
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+
+from vexsaber import results
+from vexsaber.isa import table
+from vexsaber.isa.manual import manual
+from vexsaber.paths import ROOT
+from vexsaber.report import tables
+from vexsaber.report.document import Report, example_diagram
+from vexsaber.report.sheet import Sheet, markdown
+
+FOLDER = ROOT / "docs" / "figures"
+_OTHER_SABERS = "lightsaber,firesaber,lightsaber-plus,saber-plus,firesaber-plus"
+BENCHES = {
+    "saber": "bench --kernels --profile --impl ntt",
+    "family": f"bench --kernels --scheme {_OTHER_SABERS} --impl ntt",
+    "methods": "bench --kernels --soc base,scalar --impl all",
+    "methods-vector": "bench --kernels --soc vector --impl ntt,lean,schoolbook,helium-ntt,helium-ntt-doubling,"
+    "helium-ntt-rounding,helium-ntt6,helium-toom",
+    "helium": "bench --kernels --scheme lightsaber,firesaber --soc vector --impl helium-ntt6,helium-toom",
+    "lean": "bench --kernels --scheme lightsaber,saber,firesaber --soc base,full --impl lean",
+    "ml-kem": "bench --kernels --scheme ml-kem-512,ml-kem-768,ml-kem-1024",
+    "ml-dsa": "bench --kernels --scheme ml-dsa-44,ml-dsa-65,ml-dsa-87",
+}
+COMMANDS = {
+    **BENCHES,
+    "area": "synth --soc all",
+    "ablation": "sweep --ablation --scheme saber,ml-kem-768 --seeds 1",
+    "clock": "sweep --scheme saber --soc all --board ulx3s-85f --seed 1,2,3",
+}
+_PLOTS = {
+    "saber-speed-up": ["saber"],
+    "saber-profile": ["saber"],
+    "saber-area": ["ablation"],
+    "saber-memory": ["methods"],
+}
+_MARKED = re.compile(r"(<!-- figures: ([\w-]+) -->\n).*?(<!-- end -->)", re.DOTALL)
+
+
+def _report(*names: str) -> Report:
+    return Report({file: results.load(file) for file in (FOLDER / f"{name}.json" for name in names)})
+
+
+def _joined(sheets: Iterable[Sheet], *titled: str) -> str:
+    return "\n".join(markdown(sheet) for sheet in sheets if not titled or sheet.title.endswith(titled))
+
+
+def _blocks() -> dict[str, str]:
+    saber, methods, ablation = _report("saber"), _report("methods", "methods-vector"), _report("ablation")
+    portable = [row for row in methods.cycles if (row.soc, row.impl) == ("base", "ref")]
+    areas = _report("area", "clock").areas
+    return {
+        "headline": _joined(tables.cycle_sheets([*portable, *saber.cycles], kernels=False)),
+        "profile": _joined(tables.profile_sheets(tables.named_profiles(saber.cycles)), "go, % of cycles"),
+        "family": _joined(tables.cycle_sheets(_report("family").cycles, kernels=False)),
+        "ml-kem": _joined(tables.cycle_sheets(_report("ml-kem").cycles), ": cycles", "768: spread of cycles"),
+        "ml-dsa": _joined(tables.cycle_sheets(_report("ml-dsa").cycles), ": cycles", "65: spread of cycles"),
+        "methods": _joined(tables.cycle_sheets(methods.cycles)),
+        "lean": _joined(tables.cycle_sheets(_report("lean").cycles, kernels=False)),
+        "area": _joined([tables.area_sheet(areas)]),
+        "time": _joined(tables.cost_sheets(saber.cycles, areas)),
+        "ablation": _joined(tables.cost_sheets(ablation.cycles, ablation.areas)),
+        "published": _joined(_report("saber", "ml-kem", "ml-dsa").published()),
+        "diagram": f"```text\n{example_diagram()}\n```\n",
+        "manual": manual(list(table.load().groups)),
+    }
+
+
+def pages() -> dict[Path, str]:
+    """What each page should hold."""
+    blocks = _blocks()
+    return {
+        page: _MARKED.sub(lambda marked: f"{marked[1]}\n{blocks[marked[2]]}\n{marked[3]}", page.read_text())
+        for page in (ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md")))
+    }
+
+
+def main(names: list[str]) -> None:
+    from vexsaber.report.plots import plots
+
+    for name in names or COMMANDS:
+        if name != "docs":
+            # Aside, so that the commit in its provenance is clean, and a sweep can resume.
+            fresh = ROOT / "build" / f"{name}-{results.sources_digest()}.json"
+            command = [str(Path(sys.executable).parent / "vexsaber"), *COMMANDS[name].split()]
+            subprocess.run([*command, "--json", fresh], check=True)
+    for name in COMMANDS:
+        for fresh in (ROOT / "build").glob(f"{name}-{results.sources_digest()}.json"):
+            fresh.replace(FOLDER / f"{name}.json")
+    for page, text in pages().items():
+        page.write_text(text)
+    for name, files in _PLOTS.items():
+        report = _report(*files)
+        plot = next(plot for plot in plots(report.cycles, report.areas) if plot.name == name)
+        (FOLDER / f"{name}.svg").write_bytes(plot.render("svg"))
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
