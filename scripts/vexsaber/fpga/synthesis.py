@@ -22,7 +22,7 @@ UNITS = {
     TOP: "RAM, bus and peripherals",
 }
 
-_COMMANDS = {XC7: "synth_xilinx -family xc7 -flatten -nowidelut", ECP5: "synth_ecp5 -nowidelut"}
+_COMMANDS = {XC7: "synth_xilinx -family xc7 -flatten -nowidelut", ECP5: "synth_ecp5"}
 _FREE = "CARRY4 MUXF7 MUXF8 IBUF OBUF BUFG PLLE2_BASE GND VCC PFUMX L6MUX21 EHXPLLL $scopeinfo"
 _CELLS = {
     name: area

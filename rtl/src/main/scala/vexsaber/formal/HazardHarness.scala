@@ -22,6 +22,8 @@ class HazardHarness(soc: SocConfig) extends Harness {
     val unit = new VectorUnit(soc)
     unit.io.flatten.filter(_.isInput).foreach(_.allowOverride().clearAll())
     unit.io.word := word
+    unit.io.nextWord := nextWord
+    unit.io.waits := waiting
     unit.io.demand := Demand.of(soc, rows, op)
     unit.io.layout := Layout.of(new Decoder(soc.isa, soc.isa.inPipe("load_store"), word))
     val blocked = unit.io.pipeBusy || unit.io.operandBusy

@@ -3,13 +3,14 @@ package vexsaber.vector
 import spinal.core._
 import spinal.lib._
 import vexsaber.cpu.CsrPort
+import vexsaber.isa.Decoder
 import vexsaber.soc.SocConfig
 import vexsaber.vector.Lanes.Halves
 
 case class AddControl() extends Bundle {
-  val vd, va, vb = UInt(4 bits)
+  val vd = UInt(4 bits)
   val wide, fromScalar, writes = Bool()
-  val sum, halve, shift, bitwise, pack, slide, binomial, extract = Bool()
+  val sum, halve, shift, bitwise, pack, slide, binomial = Bool()
   val subtract, predicated, compare, atLeast, arithmetic, packHigh, insert = Bool()
 
   /** The bitwise result for (a, b) = 01, 10 and 11. */
@@ -36,8 +37,6 @@ class AddPipe(soc: SocConfig) extends Pipe(soc, "add") {
 
   val decoded = AddControl()
   decoded.vd := op.field("vd")
-  decoded.va := op.field("va")
-  decoded.vb := op.field("vb")
   decoded.wide := !op(_.hasHalfLanes)
   decoded.fromScalar := op.has("rs1")
   decoded.writes := op.has("vd")
@@ -48,7 +47,6 @@ class AddPipe(soc: SocConfig) extends Pipe(soc, "add") {
   decoded.pack := op.is("vpacklo", "vpackhi")
   decoded.slide := op.is("vshlc", "vshlx")
   decoded.binomial := op.is("vbinom")
-  decoded.extract := op.is("vext")
   decoded.subtract := !op.is("vadd", "vaddp")
   decoded.predicated := op.is("vaddp", "vsubp")
   decoded.compare := op.is("vcmplt", "vcmpge")
@@ -70,9 +68,10 @@ class AddPipe(soc: SocConfig) extends Pipe(soc, "add") {
   }
 
   val (reading, computing) = sequence(decoded)
-  private val extractedStep = (reading.control.lane >> log2Up(soc.beats))
-  val a = read(io.a, reading.control.va, Mux(reading.control.extract, extractedStep, reading.step))
-  val b = readOrBroadcast(io.b, reading.control.vb, reading.step, reading.control.fromScalar)
+  // vext starts at the beat that it wants.
+  private def firstStep(op: Decoder) = (op.field("lane") >> log2Up(soc.beats)).andMask(op.is("vext"))
+  val a = read(io.a, "va", if (soc.steps == 1) reading.step else ahead(firstStep)(_ + 1))
+  val b = readOrBroadcast(io.b, reading.step, reading.control.fromScalar)
 
   import computing.control
   import control.wide

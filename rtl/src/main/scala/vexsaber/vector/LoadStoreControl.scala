@@ -12,6 +12,10 @@ case class Layout() extends Bundle {
   val store, packs, compacts, signed, wide, byTwo, byFour, skipsNibble = Bool()
   val width = UInt(6 bits)
 
+  /** The register of `beat`. De-interleaving walks a diagonal through the group of the `named` one. */
+  def registerOf(named: UInt, beat: UInt): UInt =
+    named ^ Mux(byFour, beat, U(byTwo && beat.xorR).resize(2)).resize(4)
+
   /** The bits of memory that belong to one beat. */
   def beatBits: UInt = Mux(wide, width, width |<< 1)
 
@@ -53,9 +57,7 @@ case class LoadStoreControl(soc: SocConfig) extends Bundle {
   def interleaves: Bool = layout.byTwo || layout.byFour
   def firstBank: UInt = address(3 downto 2)
 
-  /** The register of `beat`. De-interleaving walks a diagonal through the registers of a group. */
-  def registerOf(beat: UInt): UInt =
-    register ^ Mux(layout.byFour, beat, U(layout.byTwo && beat.xorR).resize(2)).resize(4)
+  def registerOf(beat: UInt): UInt = layout.registerOf(register, beat)
 
   /** The bank of `beat`, for an access that de-interleaves. */
   def bankOf(beat: UInt): UInt =

@@ -45,7 +45,9 @@ class LoadStorePipe(soc: SocConfig) extends Pipe(soc, "load_store") {
 
   io.source.step := reading.step
   for ((column, index) <- io.source.columns.zipWithIndex)
-    column.register := reading.control.registerOf(reading.beat(index))
+    column.register := ahead(op => Layout.of(op).registerOf(op.field("va"), U(index, 2 bits))) { _ =>
+      reading.control.registerOf(reading.beat(index) + soc.beats % 4)
+    }
   val data = RegNext(Vec(io.source.columns.map(_.data)))
 
   val refused = Bool()

@@ -6,7 +6,7 @@ import vexsaber.cpu.CsrPort
 import vexsaber.soc.SocConfig
 
 case class MultiplyControl() extends Bundle {
-  val vd, va, vb = UInt(4 bits)
+  val vd, va = UInt(4 bits)
   val wide, fromScalar = Bool()
   val low, rounds, accumulates, dot, restartsDot = Bool()
   val montgomery, butterfly, inverse = Bool()
@@ -33,7 +33,6 @@ class MultiplyPipe(soc: SocConfig) extends Pipe(soc, "multiply") {
   val decoded = MultiplyControl()
   decoded.vd := op.field("vd")
   decoded.va := op.field("va")
-  decoded.vb := op.field("vb")
   decoded.wide := !op(_.hasHalfLanes)
   decoded.fromScalar := op.has("rs1")
   decoded.low := op.is("vmul", "vmla")
@@ -49,9 +48,9 @@ class MultiplyPipe(soc: SocConfig) extends Pipe(soc, "multiply") {
   val summing = multiplying.next()
   val adding = summing.next()
 
-  val c = read(io.c, reading.control.vd, reading.step)
-  val a = read(io.a, reading.control.va, reading.step)
-  val b = readOrBroadcast(io.b, reading.control.vb, reading.step, reading.control.fromScalar)
+  val c = read(io.c, "vc", reading.step)
+  val a = read(io.a, "va", reading.step)
+  val b = readOrBroadcast(io.b, reading.step, reading.control.fromScalar)
 
   val columns = for (column <- 0 until soc.beats) yield new Area {
     // A Gentleman-Sande butterfly multiplies c - a, and carries c + a along in place of c.

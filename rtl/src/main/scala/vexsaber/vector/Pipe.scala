@@ -12,6 +12,10 @@ case class Issue() extends Bundle {
   /** The pipe could start: it then reads ahead for `word`, which is harmless if it does not. */
   val free = Bool()
   val word, scalar = Bits(32 bits)
+
+  /** The word behind it, which takes its place in the next cycle unless it `waits`. */
+  val nextWord = Bits(32 bits)
+  val waits = Bool()
 }
 
 /** Which beats of which instruction a stage holds. */
@@ -42,11 +46,14 @@ abstract class Pipe(soc: SocConfig, name: String) extends Component {
   val starting = out Bool ()
 
   protected val op = new Decoder(soc.isa, soc.isa.inPipe(name), issue.word)
+  private val nextOp = new Decoder(soc.isa, soc.isa.inPipe(name), issue.nextWord)
+  private val continues = Bool()
 
   /** Stages 0 and 1 of the instruction whose control is `decoded` when it starts. */
   protected def sequence[T <: Data](decoded: T): (Slot[T], Slot[T]) = {
     val reading, following = Slot(soc, HardType(decoded))
-    val running = RegNext(reading.valid && !reading.last) init (False)
+    continues := reading.valid && !reading.last
+    val running = RegNext(continues) init (False)
     reading.valid := issue.start || running
     reading.step := (if (soc.steps == 1) U(0, 0 bits) else RegNextWhen(reading.step + 1, reading.valid) init (0))
     reading.control := Mux(issue.free, decoded, following.control)
@@ -55,17 +62,29 @@ abstract class Pipe(soc: SocConfig, name: String) extends Component {
     (reading, following)
   }
 
-  /** A register's beats, in stage 1. */
-  protected def read(port: ReadPort, register: UInt, step: UInt): Vec[Bits] = {
-    port.register = register
+  /** Part of a read address: `first` for an instruction's first beats, `following` for its others.
+    * It is chosen a cycle ahead, as the way through the register file leaves no time for that.
+    */
+  protected def ahead(first: Decoder => UInt)(following: UInt => UInt): UInt = {
+    val address = Reg(cloneOf(first(op)))
+    address := Mux(continues, following(address), Mux(issue.waits, first(op), first(nextOp)))
+    address
+  }
+
+  private def aim(port: ReadPort, operand: String, step: UInt): Unit = {
+    port.register = ahead(_.field(operand))(identity)
     port.step := step
+  }
+
+  /** An operand's beats, in stage 1. */
+  protected def read(port: ReadPort, operand: String, step: UInt): Vec[Bits] = {
+    aim(port, operand, step)
     RegNext(Vec(port.columns.map(_.data)))
   }
 
   /** vb's beats in stage 1, or the scalar operand, which is there only as the instruction starts. */
-  protected def readOrBroadcast(port: ReadPort, register: UInt, step: UInt, fromScalar: Bool): Vec[Bits] = {
-    port.register = register
-    port.step := step
+  protected def readOrBroadcast(port: ReadPort, step: UInt, fromScalar: Bool): Vec[Bits] = {
+    aim(port, "vb", step)
     val scalar = Lanes.broadcast(issue.scalar, !op(_.hasHalfLanes))
     Vec(port.columns.map(column => RegNextWhen(Mux(fromScalar, scalar, column.data), issue.free || !fromScalar)))
   }

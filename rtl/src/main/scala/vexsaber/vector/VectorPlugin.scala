@@ -46,6 +46,8 @@ class VectorPlugin(soc: SocConfig)
     val vector = unit.io
     vector.issue := execute.arbitration.isFiring
     vector.word := execute.input(INSTRUCTION)
+    vector.nextWord := decode.input(INSTRUCTION)
+    vector.waits := execute.arbitration.isStuck
     vector.scalar := execute.input(RS1)
     vector.demand := execute.input(DEMAND)
     stalls.hold(Stall.VectorPipe, vector.pipeBusy)

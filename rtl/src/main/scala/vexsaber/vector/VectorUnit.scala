@@ -10,8 +10,8 @@ import vexsaber.soc.{RamPort, SocConfig}
   */
 class VectorUnit(soc: SocConfig) extends Component {
   val io = new Bundle {
-    val issue = in Bool ()
-    val word, scalar = in Bits (32 bits)
+    val issue, waits = in Bool ()
+    val word, nextWord, scalar = in Bits (32 bits)
     val demand = in(Demand(soc))
     val pipeBusy, operandBusy, busy = out Bool ()
 
@@ -45,6 +45,8 @@ class VectorUnit(soc: SocConfig) extends Component {
     pipe.issue.start := io.issue && io.demand.pipe(index)
     pipe.issue.free := scoreboard.io.free(index)
     pipe.issue.word := io.word
+    pipe.issue.nextWord := io.nextWord
+    pipe.issue.waits := io.waits
     pipe.issue.scalar := io.scalar
   }
 
