@@ -46,9 +46,13 @@ class Bench:
 
         ports = [(Kind.RETIRE, 0, None, port("retire", "writes", "pc", "instruction", "data"))]
         ports += [(Kind.TRAP, 0, 0, port("trap", "pc", "cause", "value"))]
-        ports += [(Kind.BANK, bank, None, port(f"bank_{bank}", "mask", "address", "data")) for bank in range(4)]
+        ports += [
+            (Kind.BANK, bank, None, port(f"bank_{bank}", "mask", "address", "data")) for bank in range(4)
+        ]
         for writer in range(4 * self.soc.has("helium")):
-            ports += [(Kind.VECTOR, b, writer, port(f"vector_{writer}_{b}", "register", "data")) for b in range(4)]
+            ports += [
+                (Kind.VECTOR, b, writer, port(f"vector_{writer}_{b}", "register", "data")) for b in range(4)
+            ]
         for cycle in range(most_cycles):
             await FallingEdge(dut.clk)
             for kind, index, flags, (valid, *fields) in ports:

@@ -16,5 +16,9 @@ def compliance_programs():
         if not reference.name.startswith(tuple(NOT_APPLICABLE)):
             memory = IntelHex(str(RESOURCES / "hex" / f"{reference.stem}.elf.hex"))
             segments = [(start, memory.gets(start, end - start)) for start, end in memory.segments()]
-            words = [int(line[at - 8 : at], 16) for line in reference.read_text().split() for at in range(len(line), 0, -8)]
+            words = [
+                int(line[at - 8 : at], 16)
+                for line in reference.read_text().split()
+                for at in range(len(line), 0, -8)
+            ]
             yield reference.stem, segments, words

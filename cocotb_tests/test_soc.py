@@ -17,11 +17,16 @@ from vexsaber.soc import RUNGS
 from vexsaber.targets import Simulator
 
 # Making only what the bench touches public lets Verilator optimise the rest.
-VISIBLE = """`verilator_config
+VISIBLE = (
+    """`verilator_config
 public_flat_rw -module "Ram" -var "lane_?"
 public_flat_rw -module "Ram" -var "lane_1?"
-""" + "".join(f'public_flat_rw -module "Soc" -var "{name}"\n' for name in ("clk", "reset", "?x_*", "bus_*", "platform")) + "".join(
-    f'public_flat_rd -module "Soc" -var "{name}"\n' for name in ("pins", "trace_*")
+"""
+    + "".join(
+        f'public_flat_rw -module "Soc" -var "{name}"\n'
+        for name in ("clk", "reset", "?x_*", "bus_*", "platform")
+    )
+    + "".join(f'public_flat_rd -module "Soc" -var "{name}"\n' for name in ("pins", "trace_*"))
 )
 FLAGS = ["--no-public-flat-rw", "--x-initial", "unique", "-O3", "-Wno-fatal", "--output-split", "0"]
 
@@ -34,12 +39,20 @@ def run_scenario(monkeypatch, tmp_path, waves, replay, seed):
     def run(soc, scenario, **settings):
         verilog, runner = elaborate(soc.elaboration(trace=True)), get_runner("verilator")
         # The program records where cocotb's libraries are.
-        folder = cache_dir() / "cocotb" / digest([verilog, VISIBLE, FLAGS, bool(waves), shutil.which("cocotb-config")])
+        folder = (
+            cache_dir()
+            / "cocotb"
+            / digest([verilog, VISIBLE, FLAGS, bool(waves), shutil.which("cocotb-config")])
+        )
         with locked(folder):
             if not (folder / "complete").exists():
                 shutil.rmtree(folder, ignore_errors=True)
                 (visible := tmp_path / "visible.vlt").write_text(VISIBLE)
-                options = {"build_args": [*FLAGS, str(visible)], "timescale": ("1ns", "1ps"), "waves": bool(waves)}
+                options = {
+                    "build_args": [*FLAGS, str(visible)],
+                    "timescale": ("1ns", "1ps"),
+                    "waves": bool(waves),
+                }
                 runner.build(sources=[verilog], hdl_toplevel="Soc", build_dir=folder, **options)
                 (folder / "complete").touch()
         settings |= {"rung": soc.name, "settings": soc.settings, "seed": seed, "replay": replay}

@@ -24,8 +24,8 @@ BENCHES = {
     "saber": "bench --kernels --profile --impl ntt",
     "family": f"bench --kernels --scheme {_OTHER_SABERS} --impl ntt",
     "methods": "bench --kernels --soc base,scalar --impl all",
-    "methods-vector": "bench --kernels --soc vector --impl ntt,lean,schoolbook,helium-ntt,helium-ntt-doubling,"
-    "helium-ntt-rounding,helium-ntt6,helium-toom",
+    "methods-vector": "bench --kernels --soc vector --impl ntt,lean,schoolbook,helium-ntt,"
+    "helium-ntt-doubling,helium-ntt-rounding,helium-ntt6,helium-toom",
     "helium": "bench --kernels --scheme lightsaber,firesaber --soc vector --impl helium-ntt6,helium-toom",
     "lean": "bench --kernels --scheme lightsaber,saber,firesaber --soc base,full --impl lean",
     "ml-kem": "bench --kernels --scheme ml-kem-512,ml-kem-768,ml-kem-1024",

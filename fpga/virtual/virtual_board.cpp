@@ -27,10 +27,11 @@ class Sender {
     explicit Sender(int cycles_per_bit) : cycles_per_bit_(cycles_per_bit) {}
     std::deque<uint8_t> queue;
 
-    bool busy() const { return cycles_left_ > 0 || !queue.empty(); }
+    bool busy() const {
+        return cycles_left_ > 0 || !queue.empty();
+    }
 
-    bool step()
-    {
+    bool step() {
         if (cycles_left_ == 0) {
             if (queue.empty())
                 return true;
@@ -51,10 +52,11 @@ class Receiver {
   public:
     explicit Receiver(int cycles_per_bit) : cycles_per_bit_(cycles_per_bit) {}
 
-    bool busy() const { return age_ >= 0; }
+    bool busy() const {
+        return age_ >= 0;
+    }
 
-    void step(bool line)
-    {
+    void step(bool line) {
         if (age_ < 0 && line)
             return;
         if (++age_ % cycles_per_bit_ != cycles_per_bit_ / 2)
@@ -68,8 +70,7 @@ class Receiver {
         }
     }
 
-    void deliver()
-    {
+    void deliver() {
         const ssize_t count = bytes_.empty() ? 0 : write(kTerminal, bytes_.data(), bytes_.size());
         if (count > 0)
             bytes_.erase(bytes_.begin(), bytes_.begin() + count);
@@ -84,8 +85,7 @@ class Receiver {
 
 } // namespace
 
-int main(int argc, char **argv)
-{
+int main(int argc, char **argv) {
     if (argc != 2)
         return 2;
     const pid_t parent = getppid();

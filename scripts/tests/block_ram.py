@@ -3,7 +3,9 @@
 They cover the two modes that our netlist uses, and fail to elaborate in any other.
 """
 
-_SETTINGS = "DOA_REG DOB_REG INIT_A INIT_B SRVAL_A SRVAL_B READ_WIDTH_A READ_WIDTH_B WRITE_WIDTH_A WRITE_WIDTH_B"
+_SETTINGS = (
+    "DOA_REG DOB_REG INIT_A INIT_B SRVAL_A SRVAL_B READ_WIDTH_A READ_WIDTH_B WRITE_WIDTH_A WRITE_WIDTH_B"
+)
 _TEXTS = "RAM_MODE WRITE_MODE_A WRITE_MODE_B RAM_EXTENSION_A RAM_EXTENSION_B"
 
 _TRUE_DUAL_PORT = """
@@ -16,14 +18,18 @@ _TRUE_DUAL_PORT = """
   end
   always @(posedge CLKBWRCLK) if (ENBWREN) DOBDO <= memory[ADDRBWRADDR[14:3]];
   generate if (RAM_MODE != "TDP" || READ_WIDTH_A != 9 || READ_WIDTH_B != 9 || WRITE_WIDTH_A != 9
-               || WRITE_WIDTH_B || WRITE_MODE_A != "READ_FIRST" || DOA_REG || DOB_REG) unmodelled mode(); endgenerate
+               || WRITE_WIDTH_B || WRITE_MODE_A != "READ_FIRST" || DOA_REG || DOB_REG)
+    unmodelled mode();
+  endgenerate
 """
 _WIDE_ROM = """
   reg [35:0] memory [0:511];
   integer i;
   initial for (i = 0; i < 512; i = i + 1) memory[i] = {PARITY[4 * i +: 4], DATA[32 * i +: 32]};
   always @(posedge CLKARDCLK) if (ENARDEN) {DOPBDOP, DOPADOP, DOBDO, DOADO} <= memory[ADDRARDADDR[13:5]];
-  generate if (RAM_MODE != "SDP" || READ_WIDTH_A != 36 || WRITE_WIDTH_B || DOA_REG || DOB_REG) unmodelled mode(); endgenerate
+  generate if (RAM_MODE != "SDP" || READ_WIDTH_A != 36 || WRITE_WIDTH_B || DOA_REG || DOB_REG)
+    unmodelled mode();
+  endgenerate
 """
 
 

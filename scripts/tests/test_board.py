@@ -22,7 +22,9 @@ from vexsaber.targets import Simulator
 
 @contextmanager
 def board_of(rung):
-    with subprocess.Popen([PROGRAM, "virtual-board", "--soc", rung], stdout=subprocess.PIPE, text=True) as process:
+    with subprocess.Popen(
+        [PROGRAM, "virtual-board", "--soc", rung], stdout=subprocess.PIPE, text=True
+    ) as process:
         try:
             yield process.stdout.readline().strip()
         finally:
@@ -31,7 +33,7 @@ def board_of(rung):
 
 @contextmanager
 def line(port, tamper):
-    """A second pseudo-terminal in front of `port`. `tamper(count, byte, to_board)` gives bytes, or None to unplug."""
+    """A port in front of `port`. `tamper(count, byte)` gives bytes, or None to unplug."""
     near, far = pty.openpty()
     tty.setraw(far)
     board, stop = os.open(port, os.O_RDWR | os.O_NOCTTY), threading.Event()
@@ -42,7 +44,7 @@ def line(port, tamper):
             while not stop.is_set():
                 for source in select.select([near, board], [], [], 0.05)[0]:
                     data = os.read(source, 256)
-                    passed = [tamper(n, bytes([byte]), source == near) for n, byte in enumerate(data, counts[source])]
+                    passed = [tamper(n, bytes([byte])) for n, byte in enumerate(data, counts[source])]
                     counts[source] += len(data)
                     os.write(board if source == near else near, b"".join(passed))
         os.close(near)
@@ -62,7 +64,10 @@ def figures(file):
     return [[row[key] for key in ("soc", "op", "cycles", "instructions", "ram_bytes")] for row in rows]
 
 
-@pytest.mark.parametrize(("scheme", "socs"), [case("lightsaber", "full"), case("saber", "all", slow=True), case("ml-dsa-87", "full", slow=True)])
+@pytest.mark.parametrize(
+    ("scheme", "socs"),
+    [case("lightsaber", "full"), case("saber", "all", slow=True), case("ml-dsa-87", "full", slow=True)],
+)
 def test_figures_equal_those_of_direct_simulation(tmp_path, scheme, socs):
     options = "bench", "--scheme", scheme, "--soc", socs, "--impl", "ntt", "--seeds", 1, "--json"
     with board_of("full") as port:
@@ -74,13 +79,18 @@ def test_figures_equal_those_of_direct_simulation(tmp_path, scheme, socs):
 
 
 def test_a_noisy_line_costs_only_time():
-    def noise(count, byte, _):
+    def noise(count, byte):
         return {1000: b"", 4000: bytes([byte[0] ^ 4]), 7000: b"\xc1?" + byte}.get(count % 9001, byte)
 
     scheme = SCHEMES["lightsaber"]
     with Simulator(BASE).start(image := scheme.image(BASE)) as session:
         wanted = [call.cycles for call in scheme.exercise(session, 1).values()]
-    with board_of("base") as port, line(port, noise) as noisy, connect(noisy, 10**8) as board, board.start(image) as session:
+    with (
+        board_of("base") as port,
+        line(port, noise) as noisy,
+        connect(noisy, 10**8) as board,
+        board.start(image) as session,
+    ):
         assert [call.cycles for call in scheme.exercise(session, 1).values()] == wanted
 
 
@@ -96,14 +106,14 @@ def test_refusals_a_hang_and_recovery(tmp_path):
 
 def test_a_disconnect_keeps_the_finished_results(tmp_path):
     file = tmp_path / "out.json"
-    with board_of("base") as port, line(port, lambda _, byte, __: None if file.exists() else byte) as cut:
+    with board_of("base") as port, line(port, lambda _, byte: None if file.exists() else byte) as cut:
         options = "--scheme", "lightsaber", "--impl", "ntt,lean", "--json", file
         assert "was disconnected" in vexsaber("bench", *options, "--port", cut, status=2)
     assert len(figures(file)) == 3
 
 
 def test_a_board_that_falls_silent():
-    with board_of("base") as port, line(port, lambda count, byte, _: byte * (count < 3000)) as dying:
+    with board_of("base") as port, line(port, lambda count, byte: byte * (count < 3000)) as dying:
         assert "has stopped answering" in vexsaber("kat", "--limit", 1, "--port", dying, status=2)
 
 
@@ -120,13 +130,29 @@ def test_wrong_ports(tmp_path):
 @pytest.mark.parametrize(
     ("soc", "right", "wrong", "complaint"),
     [
-        pytest.param(BASE, "lane_6[io_data_banks_1_payload_row] <=", "lane_6[io_data_banks_1_payload_row & 14'h2fff] <=", "RAM at", id="ram"),
-        pytest.param(BASE, "aULow * execute_MulPlugin_bULow)", "aULow * execute_MulPlugin_bULow | 1)", "from mul", id="dsp"),
+        pytest.param(
+            BASE,
+            "lane_6[io_data_banks_1_payload_row] <=",
+            "lane_6[io_data_banks_1_payload_row & 14'h2fff] <=",
+            "RAM at",
+            id="ram",
+        ),
+        pytest.param(
+            BASE,
+            "aULow * execute_MulPlugin_bULow)",
+            "aULow * execute_MulPlugin_bULow | 1)",
+            "from mul",
+            id="dsp",
+        ),
     ],
 )
 def test_the_self_test_finds_a_faulty_bitstream(soc, right, wrong, complaint):
     text = virtual.virtual_design(soc).verilog().read_text()
     assert right in text
     faulty = text_folder({"BoardTop.v": text.replace(right, wrong)}) / "BoardTop.v"
-    with virtual.virtual_board(faulty) as board, pytest.raises(ResultError, match=complaint), connect(board.port, 10**8):
+    with (
+        virtual.virtual_board(faulty) as board,
+        pytest.raises(ResultError, match=complaint),
+        connect(board.port, 10**8),
+    ):
         pass

@@ -10,7 +10,9 @@ from support import EXAMPLES, vexsaber
 
 from vexsaber import toolchain
 
-COMMANDS = "setup doctor list bench run kat leaks synth bitstream program virtual-board report sweep export manual"
+COMMANDS = (
+    "setup doctor list bench run kat leaks synth bitstream program virtual-board report sweep export manual"
+)
 
 
 def test_every_command_has_an_example():
@@ -20,12 +22,16 @@ def test_every_command_has_an_example():
 
 def test_doctor_names_the_fix():
     assert "missing" not in vexsaber("doctor")
-    assert "apt-get install gcc-riscv64" in vexsaber("doctor", status=2, env=os.environ | {"VEXSABER_GCC": "absent"})
+    assert "apt-get install gcc-riscv64" in vexsaber(
+        "doctor", status=2, env=os.environ | {"VEXSABER_GCC": "absent"}
+    )
 
 
 def test_list_names_everything():
     listing = vexsaber("list")
-    assert all(word in listing for word in ("ml-dsa-87", "helium-toom", "ulx3s-85f", "interoperates with neither"))
+    assert all(
+        word in listing for word in ("ml-dsa-87", "helium-toom", "ulx3s-85f", "interoperates with neither")
+    )
 
 
 @pytest.mark.parametrize(
@@ -51,7 +57,9 @@ def test_bad_input(arguments, complaint, tmp_path):
 
 def test_bench_writes_a_plain_table_a_result_file_and_a_profile(tmp_path):
     file, flame = tmp_path / "out.json", tmp_path / "out.folded"
-    table = vexsaber("bench", "--scheme", "LightSaber", "--soc", "vector, full", "--json", file, "--flame", flame)
+    table = vexsaber(
+        "bench", "--scheme", "LightSaber", "--soc", "vector, full", "--json", file, "--flame", flame
+    )
     content = json.loads(file.read_text())
     assert (content["format"], len(content["results"])) == (1, 6)
     assert {"commit", "tools", "flags", "features", "target"} <= content["provenance"].keys()
@@ -95,8 +103,12 @@ def test_examples(example, options, output):
     ],
 )
 def test_a_programs_fate_is_reported(tmp_path, body, status, output):
-    (file := tmp_path / "my program.c").write_text(f"#include <stdio.h>\n#include <vexsaber/isa.h>\nint main(void) {{{body}}}")
-    printed = vexsaber("run", file, "--soc", "base", "--max-cycles", 100_000, status=status, env=os.environ | {"LC_ALL": "C"})
+    (file := tmp_path / "my program.c").write_text(
+        f"#include <stdio.h>\n#include <vexsaber/isa.h>\nint main(void) {{{body}}}"
+    )
+    printed = vexsaber(
+        "run", file, "--soc", "base", "--max-cycles", 100_000, status=status, env=os.environ | {"LC_ALL": "C"}
+    )
     assert output in printed
 
 
@@ -112,9 +124,10 @@ def test_an_export_lints_links_and_runs(tmp_path):
     for arguments in (["lint", "all"], ["PROGRAM=exchange", "SCHEME=ml-kem-512"]):
         subprocess.run(["make", *arguments], cwd=folder, env=toolchain.environment(), check=True)
     assert "with the Keccak unit" in vexsaber("run", folder / "hello.elf")
-    assert vexsaber("run", folder / "exchange.elf").split()[:12] == vexsaber(
-        "run", EXAMPLES / "key_exchange.c", "--scheme", "ml-kem-512"
-    ).split()[:12]
+    assert (
+        vexsaber("run", folder / "exchange.elf").split()[:12]
+        == vexsaber("run", EXAMPLES / "key_exchange.c", "--scheme", "ml-kem-512").split()[:12]
+    )
     lane = bytes.fromhex((folder / "lane_5.hex").read_text())
     assert lane == (folder / "exchange.bin").read_bytes()[5::16]
     assert "is not empty" in vexsaber("export", tmp_path, status=2)

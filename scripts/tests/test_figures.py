@@ -1,9 +1,9 @@
-"""The figures in docs/figures are the budgets: today's firmware must give exactly those, within the floors."""
+"""The files in docs/figures are the budgets: today's firmware must give exactly those, within the floors."""
 
-import figures
 import pytest
 from support import SCHEMES, case
 
+import figures
 from vexsaber import results
 from vexsaber.measure.bench import Point, measure
 from vexsaber.report.tables import builds
@@ -40,10 +40,15 @@ CORTEX_M55 = {
 
 
 def is_quick(scheme, soc, impl):
-    return impl == "ntt" and (soc == "full" or scheme in ("saber", "ml-kem-768")) or (impl, soc) == ("lean", "base")
+    return (impl == "ntt" and (soc == "full" or scheme in ("saber", "ml-kem-768"))) or (impl, soc) == (
+        "lean",
+        "base",
+    )
 
 
-@pytest.mark.parametrize(("scheme", "soc", "impl"), [case(*key, slow=not is_quick(*key)) for key in PUBLISHED])
+@pytest.mark.parametrize(
+    ("scheme", "soc", "impl"), [case(*key, slow=not is_quick(*key)) for key in PUBLISHED]
+)
 def test_todays_cycles_are_the_published_ones(scheme, soc, impl):
     """Of a mean over many seeds, this repeats the first. `make figures` measures all again."""
     point, published = Point(SCHEMES[scheme], RUNGS[soc], impl), PUBLISHED[scheme, soc, impl].rows
@@ -72,12 +77,16 @@ def test_each_rung_is_faster_and_the_default_is_the_fastest():
 def test_lean(soc):
     lean, fastest = PUBLISHED["saber", soc, "lean"], PUBLISHED["saber", soc, "ntt"]
     assert lean.ram_bytes <= 4400
-    assert all(row.cycles <= 1.4 * fastest.cycles(row.op) and row.code_bytes <= 32_000 for row in lean.operations)
+    assert all(
+        row.cycles <= 1.4 * fastest.cycles(row.op) and row.code_bytes <= 32_000 for row in lean.operations
+    )
 
 
 def test_helium_kernels_are_within_a_quarter_of_cortex_m55():
     for (scheme, impl), theirs in CORTEX_M55.items():
-        assert all(PUBLISHED[scheme, "vector", impl].cycles(op) <= 1.25 * cycles for op, cycles in theirs.items())
+        assert all(
+            PUBLISHED[scheme, "vector", impl].cycles(op) <= 1.25 * cycles for op, cycles in theirs.items()
+        )
 
 
 def test_the_docs_show_the_published_figures():

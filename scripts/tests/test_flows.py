@@ -23,7 +23,9 @@ def tools(tmp_path):
         for name, body in scripts.items():
             # The version is part of the cache's key, so each test has its own.
             version = f'case "$1" in *-version) echo "stand-in {tmp_path}"; exit;; esac'
-            (folder / name).write_text(f'#!/bin/sh\n{version}\necho {name} "$@" >> "{tmp_path}/calls"\n{body}\n')
+            (folder / name).write_text(
+                f'#!/bin/sh\n{version}\necho {name} "$@" >> "{tmp_path}/calls"\n{body}\n'
+            )
             (folder / name).chmod(0o755)
         return vexsaber(*arguments, status=status, env=env, cwd=tmp_path)
 
@@ -65,7 +67,11 @@ def test_a_vivado_failure_leaves_no_bitstream(tools, tmp_path, settings, status,
 @pytest.mark.parametrize(("mhz", "status"), [(61.5, 0), (41.5, 1)])
 def test_the_open_flow_believes_only_the_routed_clock(tools, tmp_path, mhz, status):
     log = "".join(f"Info: Max frequency for clock 'clk': {each} MHz\\n" for each in (99, mhz))
-    scripts = {"nextpnr-xilinx": f'printf "{log}" > nextpnr.log', "fasm2frames": "", "xc7frames2bit": "echo x > top.bit"}
+    scripts = {
+        "nextpnr-xilinx": f'printf "{log}" > nextpnr.log',
+        "fasm2frames": "",
+        "xc7frames2bit": "echo x > top.bit",
+    }
     assert str(mhz) in tools(scripts, *BITSTREAM, "--flow", "open", status=status)
     calls = (tmp_path / "calls").read_text()
     assert "--chipdb chips/xc7a35tcsg324.bin" in calls
@@ -75,7 +81,9 @@ def test_the_open_flow_believes_only_the_routed_clock(tools, tmp_path, mhz, stat
 def test_without_the_tools_the_project_builds_elsewhere(tools, tmp_path):
     assert "project/build.sh" in tools({}, *BITSTREAM, "--flow", "vivado", status=2)
     tools(vivado(), "--version")
-    subprocess.run(["project/build.sh"], cwd=tmp_path, env={"PATH": f"{tmp_path / 'bin'}:{os.defpath}"}, check=True)
+    subprocess.run(
+        ["project/build.sh"], cwd=tmp_path, env={"PATH": f"{tmp_path / 'bin'}:{os.defpath}"}, check=True
+    )
     assert (tmp_path / "project" / "top.bit").exists()
 
 
@@ -99,7 +107,9 @@ def test_pins_agree_with_litex_boards(board, platform, clock, button):
 
     text = BOARDS[board].constraints.read_text()
     ours = dict(re.findall(r'COMP "(\S+)" SITE "(\w+)"', text))
-    ours |= {port: site for site, port in re.findall(r"LOC (\w+) .*get_ports \{?([\w\[\]]+?)\}?\]$", text, re.M)}
+    ours |= {
+        port: site for site, port in re.findall(r"LOC (\w+) .*get_ports \{?([\w\[\]]+?)\}?\]$", text, re.M)
+    }
     wanted = {"oscillator": pin(clock), "reset_button": pin(button)}
     wanted |= {f"uart_{way}": pin("serial", signal=f'"{way}"') for way in ("rx", "tx")}
     wanted |= {f"led[{n}]": pin("user_led", n) for n in range(4)}
@@ -107,4 +117,7 @@ def test_pins_agree_with_litex_boards(board, platform, clock, button):
     assert re.search(rf"\b{ours.pop('trigger')}\b", theirs)
     assert ours == wanted
     header = Design(BASE, BOARDS[board]).verilog().read_text().partition(");")[0]
-    assert {*re.findall(r"wire\s+(?:\[.*\])?\s*(\w+)", header)} == {"trigger", *(port.split("[")[0] for port in ours)}
+    assert {*re.findall(r"wire\s+(?:\[.*\])?\s*(\w+)", header)} == {
+        "trigger",
+        *(port.split("[")[0] for port in ours),
+    }

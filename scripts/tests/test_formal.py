@@ -12,7 +12,10 @@ DEPTHS = {"HazardHarness": 12, "CommitHarness": 12}
 
 @pytest.mark.parametrize(
     ("harness", "soc"),
-    [case("CommitHarness", FULL), *(case("HazardHarness", soc, slow=soc != FULL) for soc in BEAT_CONFIGURATIONS)],
+    [
+        case("CommitHarness", FULL),
+        *(case("HazardHarness", soc, slow=soc != FULL) for soc in BEAT_CONFIGURATIONS),
+    ],
 )
 def test_properties_hold_and_covers_are_reached(harness, soc, tmp_path):
     verilog = elaborate(soc.elaboration(trace=True), harness)

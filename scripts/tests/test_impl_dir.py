@@ -13,7 +13,9 @@ def folder(tmp_path):
 
 
 def bench(folder, *options, status=0):
-    return vexsaber("bench", "--scheme", "lightsaber", "--soc", "full", "--impl-dir", folder, *options, status=status)
+    return vexsaber(
+        "bench", "--scheme", "lightsaber", "--soc", "full", "--impl-dir", folder, *options, status=status
+    )
 
 
 def test_it_is_checked_and_measured_beside_ours(folder, tmp_path):

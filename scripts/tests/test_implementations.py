@@ -1,4 +1,4 @@
-"""Every implementation on the RTL: right answers at any alignment, worst-case products, nothing left behind."""
+"""Every implementation on the RTL: right answers at any alignment, and worst-case products."""
 
 import random
 
@@ -23,7 +23,9 @@ def builds():
         for soc in RUNGS.values():
             is_plain = scheme.family != "mldsa" and not scheme.note
             yield case(scheme.name, soc, DEFAULT, slow=not (is_plain or quick or soc == FULL))
-        for soc, name in distinct_builds(scheme) if not scheme.note else [(BASE, "tmvp"), (VECTOR, "helium-toom")]:
+        for soc, name in (
+            distinct_builds(scheme) if not scheme.note else [(BASE, "tmvp"), (VECTOR, "helium-toom")]
+        ):
             if name != DEFAULT:
                 yield case(scheme.name, soc, name, slow=not quick)
 

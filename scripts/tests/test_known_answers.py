@@ -17,7 +17,10 @@ ACVP_SAMPLE = 8
 
 
 def rsp_text(scheme, counts):
-    cases = (["count = " + str(n), *(f"{k} = {v.hex()}" for k, v in SCHEMES[scheme].answer(n).items())] for n in counts)
+    cases = (
+        ["count = " + str(n), *(f"{k} = {v.hex()}" for k, v in SCHEMES[scheme].answer(n).items())]
+        for n in counts
+    )
     return "\n\n".join(map("\n".join, cases)) + "\n"
 
 
@@ -45,7 +48,9 @@ def run_acvp(folder, scheme, mode, groups, answers=None, status=0):
             {"tgId": n, "parameterSet": scheme.upper(), **group, "tests": [{"tcId": n, **test}]}
             for n, (group, test) in enumerate(content)
         ]
-        (folder / name).write_text(json.dumps([{"acvVersion": "1.0"}, {"mode": mode, "testGroups": numbered}], default=bytes.hex))
+        (folder / name).write_text(
+            json.dumps([{"acvVersion": "1.0"}, {"mode": mode, "testGroups": numbered}], default=bytes.hex)
+        )
         return folder / name
 
     expected = ["--expected", write("answers.json", answers)] if answers else []
@@ -65,7 +70,9 @@ def test_ml_kem_agrees_with_kyber_py(tmp_path):
         ({"function": "decapsulationKeyCheck"}, {"dk": dk[:-1], "testPassed": False}),
         ({"parameterSet": "ML-KEM-768"}, {}),
     ]
-    assert "6 of 6 cases passed (simulation); 1 left out" in run_acvp(tmp_path, "ml-kem-512", "encapDecap", groups)
+    assert "6 of 6 cases passed (simulation); 1 left out" in run_acvp(
+        tmp_path, "ml-kem-512", "encapDecap", groups
+    )
 
 
 def test_ml_kem_refuses_invalid_keys_and_zeroes_its_outputs():
@@ -83,12 +90,18 @@ def test_ml_dsa_agrees_with_dilithium_py(tmp_path):
     signature = ML_DSA_44.sign(sk, b"message", b"context", deterministic=True)
     group = {"signatureInterface": "external", "preHash": "pure", "deterministic": True}
     test = {"sk": sk, "pk": pk, "message": b"message", "context": b"context"}
-    assert "1 of 1" in run_acvp(tmp_path, "ml-dsa-44", "sigGen", [(group, test)], [({}, {"signature": signature})])
+    assert "1 of 1" in run_acvp(
+        tmp_path, "ml-dsa-44", "sigGen", [(group, test)], [({}, {"signature": signature})]
+    )
     verdicts = [(group, test | {"signature": signature, "testPassed": valid}) for valid in (True, False)]
-    assert "tcId 1: testPassed is True, expected False" in run_acvp(tmp_path, "ml-dsa-44", "sigVer", verdicts, status=1)
+    assert "tcId 1: testPassed is True, expected False" in run_acvp(
+        tmp_path, "ml-dsa-44", "sigVer", verdicts, status=1
+    )
 
 
-@pytest.mark.parametrize(("name", "soc"), [case(name, soc, slow=True) for name in SABERS for soc in RUNGS.values()])
+@pytest.mark.parametrize(
+    ("name", "soc"), [case(name, soc, slow=True) for name in SABERS for soc in RUNGS.values()]
+)
 def test_whole_saber_files(name, soc):
     """Without the public files, the reference regenerates the official one."""
     scheme = SCHEMES[name]
@@ -99,14 +112,21 @@ def test_whole_saber_files(name, soc):
 
 
 @pytest.mark.parametrize(
-    ("name", "soc"), [case(name, soc, slow=True) for name in SCHEMES if name.startswith("ml-") for soc in RUNGS.values()]
+    ("name", "soc"),
+    [case(name, soc, slow=True) for name in SCHEMES if name.startswith("ml-") for soc in RUNGS.values()],
 )
 def test_acvp_files_whole_on_full_and_sampled_elsewhere(name, soc):
     scheme, cases = SCHEMES[name], []
     for file in sorted(VECTORS.glob(f"acvp/{name[:6].upper()}-*.json.gz")):
         if "expectedResults" not in file.name:
-            expected = file.with_name(file.name.replace("prompt", "expectedResults")) if "prompt" in file.name else None
+            expected = (
+                file.with_name(file.name.replace("prompt", "expectedResults"))
+                if "prompt" in file.name
+                else None
+            )
             cases += scheme.known_answers(file, expected).cases
     cases = cases or scheme.known_answers(None, None).cases[:20]
     assert len(cases) >= 20
-    run_cases(Point(scheme, soc, "ntt"), None, cases if soc == FULL else cases[:: len(cases) // ACVP_SAMPLE + 1])
+    run_cases(
+        Point(scheme, soc, "ntt"), None, cases if soc == FULL else cases[:: len(cases) // ACVP_SAMPLE + 1]
+    )

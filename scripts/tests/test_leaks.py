@@ -20,7 +20,9 @@ def builds():
     for scheme in SCHEMES.values():
         yield case(scheme.name, FULL, "ntt", slow=scheme.name not in SMALLEST)
     for name in SMALLEST:
-        others = {*distinct_builds(SCHEMES[name]), *((soc, "ntt") for soc in RUNGS.values())} - {(FULL, "ntt")}
+        others = {*distinct_builds(SCHEMES[name]), *((soc, "ntt") for soc in RUNGS.values())} - {
+            (FULL, "ntt")
+        }
         for soc, impl in sorted(others, key=lambda build: (build[0].name, build[1])):
             yield case(name, soc, impl, slow=(name, soc, impl) != ("lightsaber", BASE, "ntt"))
 
@@ -33,20 +35,27 @@ def test_no_leak(scheme, soc, impl):
 
 
 def test_the_command_lists_the_marks():
-    assert "marked public: the seed of the matrix" in vexsaber("leaks", "--scheme", "ml-kem-512", "--soc", "full")
+    assert "marked public: the seed of the matrix" in vexsaber(
+        "leaks", "--scheme", "ml-kem-512", "--soc", "full"
+    )
 
 
 def compare_secrets(function):
     def run(session, secret):
         return session.call(function, secret, bytes(16))
 
-    twins = Twins(function, "secret", [partial(run, secret=secret) for secret in (bytes(16), bytes([200] * 16))])
+    twins = Twins(
+        function, "secret", [partial(run, secret=secret) for secret in (bytes(16), bytes([200] * 16))]
+    )
     return leaks.compare(twins, build_server(Sources(files=[FIRMWARE / "leaky.c"]), BASE), BASE)
 
 
 @pytest.mark.parametrize(
     ("function", "report"),
-    [("equal_or_stop", r"\(equal_or_stop\+.*`b(ne|eq) .*fetch address"), ("look_up", r"\(look_up\+.*`lbu .*data address")],
+    [
+        ("equal_or_stop", r"\(equal_or_stop\+.*`b(ne|eq) .*fetch address"),
+        ("look_up", r"\(look_up\+.*`lbu .*data address"),
+    ],
 )
 def test_a_leak_is_named(function, report):
     with pytest.raises(ResultError, match=report):
@@ -58,7 +67,7 @@ def test_a_careful_comparison_passes():
 
 
 def leftovers(scheme, soc, sources):
-    """For each operation, the distinct contents of stack, registers and units after runs with other secrets."""
+    """For each operation, the distinct contents of stack and units after runs with other secrets."""
     image = build_server([sources, Sources(files=[FIRMWARE / "dump_units.c"])], soc)
     for twins in scheme.twins():
         seen = set()
@@ -70,7 +79,9 @@ def leftovers(scheme, soc, sources):
         yield twins.op, seen
 
 
-@pytest.mark.parametrize(("scheme", "soc", "impl"), [*builds(), case("saber", BASE, "lean"), case("saber", FULL, "lean")])
+@pytest.mark.parametrize(
+    ("scheme", "soc", "impl"), [*builds(), case("saber", BASE, "lean"), case("saber", FULL, "lean")]
+)
 def test_nothing_left_behind_depends_on_a_secret(scheme, soc, impl):
     scheme = SCHEMES[scheme]
     assert [op for op, seen in leftovers(scheme, soc, scheme.library(soc, impl)) if len(seen) > 1] == []

@@ -18,7 +18,13 @@ def test_properties_and_the_first_known_answer(name, seed):
     tests = Sources(files=[FIRMWARE / "native" / f"{scheme.family}.c"])
     program = build_native(scheme.library(BASE, "ref") + tests, SANITIZERS)
     answer = scheme.answer(0)
-    coins, pk = (answer.seed, answer.pk) if scheme.family == "mldsa" else (scheme.coins(answer["seed"])[0], answer["pk"])
-    done = subprocess.run([program, str(seed)], input=coins, capture_output=True, env={"ASAN_OPTIONS": "detect_leaks=0"})
+    coins, pk = (
+        (answer.seed, answer.pk)
+        if scheme.family == "mldsa"
+        else (scheme.coins(answer["seed"])[0], answer["pk"])
+    )
+    done = subprocess.run(
+        [program, str(seed)], input=coins, capture_output=True, env={"ASAN_OPTIONS": "detect_leaks=0"}
+    )
     assert done.returncode == 0, done.stderr.decode()
     assert done.stdout == pk

@@ -2,8 +2,8 @@
 
 import os
 import shutil
-import site
 import signal
+import site
 import subprocess
 import sys
 import time
@@ -38,7 +38,9 @@ def test_a_build_that_failed_leaves_nothing_and_two_at_once_build_once(tmp_path,
 def install(source, folder):
     """Only our package; its dependencies are borrowed from this environment."""
     subprocess.run([sys.executable, "-m", "venv", folder], check=True)
-    subprocess.run([folder / "bin" / "python", "-m", "pip", "install", "--no-deps", "--quiet", source], check=True)
+    subprocess.run(
+        [folder / "bin" / "python", "-m", "pip", "install", "--no-deps", "--quiet", source], check=True
+    )
     (next(folder.glob("lib/*/site-packages")) / "borrowed.pth").write_text(site.getsitepackages()[0])
     return folder / "bin" / "vexsaber"
 
@@ -57,12 +59,17 @@ def test_from_a_git_url(tmp_path):
         subprocess.run([*git, *command], check=True, capture_output=True)
     program = install(f"git+{snapshot.as_uri()}", tmp_path / "env")
     vexsaber(*BENCH, "--json", "out.json", program=program, cwd=tmp_path)
-    assert subprocess.check_output([*git, "rev-parse", "HEAD"], text=True).strip() in (tmp_path / "out.json").read_text()
+    assert (
+        subprocess.check_output([*git, "rev-parse", "HEAD"], text=True).strip()
+        in (tmp_path / "out.json").read_text()
+    )
 
 
 @pytest.mark.slow
 def test_from_a_wheel_with_spaces_twice_at_once_after_a_kill(tmp_path):
-    subprocess.run([sys.executable, "-m", "pip", "wheel", "--no-deps", "--quiet", "-w", tmp_path, ROOT], check=True)
+    subprocess.run(
+        [sys.executable, "-m", "pip", "wheel", "--no-deps", "--quiet", "-w", tmp_path, ROOT], check=True
+    )
     program = install(next(tmp_path.glob("*.whl")), tmp_path / "my env")
     cache, home = tmp_path / "my cache", tmp_path / "my home"
     for folder in (cache, home):

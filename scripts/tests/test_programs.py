@@ -34,7 +34,9 @@ def test_random_programs_match_the_model_and_hit_every_goal(simulator, soc, inst
 
 def test_coverage_notices_what_a_tame_program_misses(simulator):
     coverage = Coverage(FULL)
-    checks.check_program(simulator(FULL), programs.program(FULL, [encode("vadd.w", 1, 2, 3)] * 2), "", coverage)
+    checks.check_program(
+        simulator(FULL), programs.program(FULL, [encode("vadd.w", 1, 2, 3)] * 2), "", coverage
+    )
     assert coverage.hits["add, then add: write after write"] == 1
     assert {"vct.w", "add, then add: read after write", "keccak in a branch shadow"} <= {*coverage.missed()}
 
@@ -90,8 +92,16 @@ def test_a_mismatch_names_the_instruction_and_the_replay(simulator, kind, field,
     with checks.recording(simulator(FULL), *Kind) as (traced, read):
         traced.run(image, print)
         events = list(read())
-    start = next(n for n, event in enumerate(events) if (event.kind, event.a) == (Kind.RETIRE, image.address("body")))
-    at = next(n for n in range(start, len(events)) if events[n].kind == kind and events[n].flags == {0: 1, 3: 1, 2: 15}[kind])
+    start = next(
+        n for n, event in enumerate(events) if (event.kind, event.a) == (Kind.RETIRE, image.address("body"))
+    )
+    at = next(
+        n
+        for n in range(start, len(events))
+        if events[n].kind == kind and events[n].flags == {0: 1, 3: 1, 2: 15}[kind]
+    )
     events[at] = events[at]._replace(**{field: getattr(events[at], field) ^ 1})
-    with pytest.raises(ResultError, match=rf"(?s){complaint}.* in the RTL, and .* in the model.*> cycle.*again"):
+    with pytest.raises(
+        ResultError, match=rf"(?s){complaint}.* in the RTL, and .* in the model.*> cycle.*again"
+    ):
         Lockstep(FULL, image, "again").follow(events)

@@ -14,12 +14,19 @@ from vexsaber.protocol import MAX_PAYLOAD, Decoder, Frame
 from vexsaber.schemes.rsp import parse_records, read_records
 
 seeded = settings(derandomize=True, database=None, deadline=None)
-records = some.lists(some.dictionaries(some.sampled_from(["seed", "pk", "ss"]), some.binary(max_size=20)), min_size=1)
+records = some.lists(
+    some.dictionaries(some.sampled_from(["seed", "pk", "ss"]), some.binary(max_size=20)), min_size=1
+)
 frames = some.builds(Frame, some.integers(0, 9), some.integers(0, 0xFFFF), some.binary(max_size=MAX_PAYLOAD))
 
 
 @seeded
-@given(records, some.sampled_from(["\n", "\r\n", "\r", " \n\n"]), some.sampled_from(["=", " = ", "\t=  "]), some.booleans())
+@given(
+    records,
+    some.sampled_from(["\n", "\r\n", "\r", " \n\n"]),
+    some.sampled_from(["=", " = ", "\t=  "]),
+    some.booleans(),
+)
 def test_an_rsp_file_reads_alike_however_it_is_saved(tmp_path_factory, cases, line_end, equals, shouted):
     lines = ["\ufeff# Title", "[section]"]
     for count, fields in enumerate(cases):
@@ -30,7 +37,10 @@ def test_an_rsp_file_reads_alike_however_it_is_saved(tmp_path_factory, cases, li
 
 
 @seeded
-@given(some.lists(some.sampled_from(["count", "pk", "=", " ", "\n", "1", "²", "g", "#", "[", "]"])).map("".join) | some.text())
+@given(
+    some.lists(some.sampled_from(["count", "pk", "=", " ", "\n", "1", "²", "g", "#", "[", "]"])).map("".join)
+    | some.text()
+)
 def test_any_text_gives_records_or_a_message(text):
     try:
         assert parse_records(text, "file")

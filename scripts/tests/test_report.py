@@ -15,8 +15,19 @@ HOSTILE = "=<script>document.title='x'</script>|$a_b$\\input{x}&%"
 
 
 def cycle_row(soc, impl, op, cycles):
-    profile = {"kinds": {"hashing": cycles // 2, "rest": cycles // 2}, "functions": {}, "stalls": {}, "pipes": {}}
-    sizes = {"instructions": cycles, "ram_bytes": 5000, "code_bytes": 9000, "verified": True, "profile": profile}
+    profile = {
+        "kinds": {"hashing": cycles // 2, "rest": cycles // 2},
+        "functions": {},
+        "stalls": {},
+        "pipes": {},
+    }
+    sizes = {
+        "instructions": cycles,
+        "ram_bytes": 5000,
+        "code_bytes": 9000,
+        "verified": True,
+        "profile": profile,
+    }
     return {"scheme": "saber", "soc": soc, "impl": impl, "op": op, "cycles": cycles, **sizes}
 
 
@@ -27,7 +38,11 @@ def area_row(soc, lut, mhz=None):
 
 def result_file(path, full_cycles=20_000, mhz=50):
     builds = ("base", "ntt", 800_000), ("base", "ref", 8_000_000), ("full", HOSTILE, full_cycles)
-    rows = [cycle_row(soc, impl, op, cycles) for soc, impl, cycles in builds for op in ("keygen", "encaps", "decaps")]
+    rows = [
+        cycle_row(soc, impl, op, cycles)
+        for soc, impl, cycles in builds
+        for op in ("keygen", "encaps", "decaps")
+    ]
     rows += [area_row("base", 3000), area_row("full", 17_000), area_row("full", 30_000, mhz)]
     path.write_text(json.dumps({"format": 1, "provenance": {"commit": HOSTILE}, "results": rows}))
     return path
@@ -47,13 +62,22 @@ def test_markdown(file):
 
 def test_csv(file):
     rows = [*csv.DictReader(io.StringIO(vexsaber("report", file, "--format", "CSV")))]
-    assert (len(rows), rows[6]["impl"], rows[6]["cycles"], rows[-1]["fmax_mhz"]) == (12, f"'{HOSTILE}", "20000", "50.0")
+    assert (len(rows), rows[6]["impl"], rows[6]["cycles"], rows[-1]["fmax_mhz"]) == (
+        12,
+        f"'{HOSTILE}",
+        "20000",
+        "50.0",
+    )
 
 
 def test_latex_and_plots(file, tmp_path):
     vexsaber("report", file, "--out", tmp_path / "table.tex", "--plots", tmp_path / "plots")
     assert r"\textbar{}\$a\_b\$\textbackslash{}input\{x\}\&\%" in (tmp_path / "table.tex").read_text()
-    names = {f"saber-{plot}.{kind}" for plot in ("speed-up", "profile", "area", "memory") for kind in ("svg", "pdf")}
+    names = {
+        f"saber-{plot}.{kind}"
+        for plot in ("speed-up", "profile", "area", "memory")
+        for kind in ("svg", "pdf")
+    }
     assert {each.name for each in (tmp_path / "plots").iterdir()} == names
     assert "<script" not in (tmp_path / "plots" / "saber-memory.svg").read_text()
     assert "would overwrite" in vexsaber("report", file, "--out", file, "--format", "md", status=2)

@@ -21,7 +21,9 @@ def points(file):
 def test_settings_are_crossed():
     socs = jobs.crossed([FULL], ["beats=1", "2", "overlap=on", "off"])
     assert [soc.settings for soc in socs] == ["beats=1", "beats=1,overlap=off", "", "overlap=off"]
-    assert {"base (keccak=on)", "full (butterfly=off)", "full (beats=4,overlap=off)"} < {s.label for s in jobs.ablation()}
+    assert {"base (keccak=on)", "full (butterfly=off)", "full (beats=4,overlap=off)"} < {
+        s.label for s in jobs.ablation()
+    }
 
 
 def test_a_killed_sweep_resumes_and_a_failed_point_stops_nothing(tmp_path):
@@ -49,4 +51,6 @@ def test_two_dask_workers(tmp_path):
     with LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster:
         vexsaber("sweep", *AXES, "--scheduler", cluster.scheduler_address, "--json", tmp_path / "sweep.json")
         assert cluster.scheduler.n_tasks == 2
-    assert points(tmp_path / "sweep.json") == [f"lightsaber on {soc} with ntt" for soc in ("vector (keccak=on)", "vector")]
+    assert points(tmp_path / "sweep.json") == [
+        f"lightsaber on {soc} with ntt" for soc in ("vector (keccak=on)", "vector")
+    ]

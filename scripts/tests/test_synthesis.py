@@ -37,18 +37,32 @@ def test_base_and_scalar_keep_their_budgets():
 def test_full_keeps_its_budget(tmp_path):
     assert "Keccak unit" in vexsaber("synth", "--soc", "full", "--json", tmp_path / "area.json")
     (row,) = json.loads((tmp_path / "area.json").read_text())["results"]
-    assert (row["lut"] <= 18_000, row["dsp"] <= 80, row["bram"] <= 50, row["fmax_mhz"]) == (True, True, True, None)
+    assert (row["lut"] <= 18_000, row["dsp"] <= 80, row["bram"] <= 50, row["fmax_mhz"]) == (
+        True,
+        True,
+        True,
+        None,
+    )
 
 
-@pytest.mark.parametrize(("area", "complaint"), [(Area(20_801, 0, 0, 48), "20,801 LUT of 20,800"), (Area(bram=96), "one copy is 48")])
+@pytest.mark.parametrize(
+    ("area", "complaint"),
+    [(Area(20_801, 0, 0, 48), "20,801 LUT of 20,800"), (Area(bram=96), "one copy is 48")],
+)
 def test_a_design_that_does_not_fit_fails(area, complaint, tmp_path):
     with pytest.raises(ResultError, match=complaint):
-        synthesis.check_fit(Design(BASE, ARTY), synthesis.Netlist(tmp_path, {synthesis.UNITS["BoardTop"]: area}))
+        synthesis.check_fit(
+            Design(BASE, ARTY), synthesis.Netlist(tmp_path, {synthesis.UNITS["BoardTop"]: area})
+        )
 
 
-@pytest.mark.parametrize(("logic", "complaint"), [("if (a) y = b;", "latches"), ("y = a ? b : ~y;", "combinational loop")])
+@pytest.mark.parametrize(
+    ("logic", "complaint"), [("if (a) y = b;", "latches"), ("y = a ? b : ~y;", "combinational loop")]
+)
 def test_bad_structure_is_refused(logic, complaint, tmp_path):
-    (verilog := tmp_path / "top.v").write_text(f"module BoardTop(input a, b, output reg y); always @* {logic} endmodule")
+    (verilog := tmp_path / "top.v").write_text(
+        f"module BoardTop(input a, b, output reg y); always @* {logic} endmodule"
+    )
     with pytest.raises(ResultError, match=complaint):
         synthesis.run_yosys("Synthesizing", verilog, synthesis.script(Design(BASE, ARTY), by_unit=False))
 
@@ -63,7 +77,15 @@ def netlist_with(image):
     files["synth.ys"] = synthesis.script(design, by_unit=True) + "\n".join(
         [
             *("read_verilog -overwrite +/xilinx/cells_sim.v", "read_verilog -overwrite block_ram.v"),
-            *("hierarchy -check -top BoardTop", "proc", "setattr -mod -unset keep_hierarchy", "flatten", "setundef -zero -init", "opt_expr", "opt_clean -purge"),
+            *(
+                "hierarchy -check -top BoardTop",
+                "proc",
+                "setattr -mod -unset keep_hierarchy",
+                "flatten",
+                "setundef -zero -init",
+                "opt_expr",
+                "opt_clean -purge",
+            ),
             "write_verilog -noattr netlist.v",
         ]
     )
@@ -71,7 +93,12 @@ def netlist_with(image):
 
     def build(folder):
         shutil.copytree(text_folder(files), folder, dirs_exist_ok=True)
-        run_step("Synthesizing", [toolchain.tool("yosys"), "-q", "synth.ys"], cwd=folder, env=toolchain.environment())
+        run_step(
+            "Synthesizing",
+            [toolchain.tool("yosys"), "-q", "synth.ys"],
+            cwd=folder,
+            env=toolchain.environment(),
+        )
 
     return cached("netlist-model", files, build) / "netlist.v"
 
@@ -80,11 +107,17 @@ def netlist_with(image):
 def test_the_netlist_passes_a_kat_in_the_cycles_of_the_rtl():
     scheme = SCHEMES["saber"]
     answer = scheme.answer(0)
-    coins = Sources(files=[FIRMWARE / "one_kat.c"], defines=[f"COINS={str([*b''.join(scheme.coins(answer['seed']))])[1:-1]}"])
+    coins = Sources(
+        files=[FIRMWARE / "one_kat.c"],
+        defines=[f"COINS={str([*b''.join(scheme.coins(answer['seed']))])[1:-1]}"],
+    )
     image = build_program(scheme.library(FULL) + coins, FULL)
     wanted = bytearray()
     assert Simulator(FULL).run(image, wanted.extend) == 0
-    assert hashlib.sha3_256(b"".join(answer[field] for field in ("pk", "sk", "ct", "ss", "ss"))).hexdigest() in wanted.decode()
+    assert (
+        hashlib.sha3_256(b"".join(answer[field] for field in ("pk", "sk", "ct", "ss", "ss"))).hexdigest()
+        in wanted.decode()
+    )
 
     with virtual.virtual_board(netlist_with(image)) as board, closing(SerialLink(board.port)) as link:
         printed = Loader(link).run([], RAM_BASE)

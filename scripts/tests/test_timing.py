@@ -38,7 +38,9 @@ def test_overlap_doubles_the_rate_of_alternating_loads_and_macs(simulator):
     for n in range(pairs):  # each product takes the load of two pairs before
         body += [encode("vld", n % 4, ANCHOR, 16 * n), encode("vmla.w", 8 + n % 2, (n + 2) % 4, 12)]
     body += [encode("vext.w", 1 + n, 8 + n // 4, n % 4) for n in range(8)]
-    on, off = (checks.retirements(simulator(soc), body) for soc in (FULL, FULL.with_settings(["overlap=off"])))
+    on, off = (
+        checks.retirements(simulator(soc), body) for soc in (FULL, FULL.with_settings(["overlap=off"]))
+    )
     assert on[2 * pairs - 1].cycle - on[0].cycle == 2 * pairs - 1
     assert off[2 * pairs - 1].cycle - off[0].cycle == 2 * (2 * pairs - 1)
     assert [event.c for event in on[-8:]] == [event.c for event in off[-8:]] != [0] * 8
@@ -52,7 +54,9 @@ def test_the_diagram_gives_the_reason_for_a_stall():
     assert "1 pipe busy" in diagram
 
 
-@pytest.mark.parametrize(("soc", "most_cycles"), [case(BEAT_CONFIGURATIONS[n], c) for n, c in ((0, 600), (2, 380), (4, 380))])
+@pytest.mark.parametrize(
+    ("soc", "most_cycles"), [case(BEAT_CONFIGURATIONS[n], c) for n, c in ((0, 600), (2, 380), (4, 380))]
+)
 def test_the_scheduler_keeps_the_busiest_pipe_busy(simulator, soc, most_cycles):
     k = Kernel("triple_plus_one", soc)
     out, source = k.arguments(2)

@@ -15,7 +15,9 @@ BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 DESTINATION = re.compile(r"(?:#|//) (\S+)\n")
 
 
-@pytest.mark.parametrize("left_out", [pytest.param("synth", id="quick"), pytest.param("\0", id="whole", marks=pytest.mark.slow)])
+@pytest.mark.parametrize(
+    "left_out", [pytest.param("synth", id="quick"), pytest.param("\0", id="whole", marks=pytest.mark.slow)]
+)
 def test_the_tutorials_steps(tmp_path, left_out):
     copy = shutil.copytree(ROOT, tmp_path / "copy", ignore=shutil.ignore_patterns(".*", "__pycache__"))
     path = f"{os.path.dirname(sys.executable)}:{os.environ['PATH']}"  # noqa: PTH120

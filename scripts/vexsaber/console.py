@@ -41,7 +41,7 @@ def progress(title: str) -> Iterator[None]:
 
 @contextmanager
 def counting(title: str, total: int) -> Iterator[Callable[[], None]]:
-    """Yield a function to call for each finished item: it moves a bar, or elsewhere prints a line at times."""
+    """Yield a function to call after each item: it moves a bar, or elsewhere prints a line at times."""
     title = printable(title)
     if err.is_terminal:
         columns = TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn()

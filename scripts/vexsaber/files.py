@@ -22,7 +22,9 @@ def read_text(file: Path) -> str:
         with opener(file, "rt", encoding="utf-8-sig") as stream:
             text: str = stream.read(MAX_FILE_BYTES + 1)
     except UnicodeDecodeError as error:
-        raise InputError(f"{file} is not UTF-8 text. Save it as UTF-8, or if gzipped, name it *.gz.") from error
+        raise InputError(
+            f"{file} is not UTF-8 text. Save it as UTF-8, or if gzipped, name it *.gz."
+        ) from error
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise InputError(f"{file} is not a complete gzip file: {error}") from error
     except OSError as error:

@@ -49,7 +49,9 @@ class Soc:
             f"{group}={'on' if self.has(group) else 'off'}" for group in sorted(self.groups ^ rung.groups)
         ]
         if self.has("helium"):
-            changes += [f"beats={self.beats}"] * (self.beats != rung.beats) + ["overlap=off"] * (not self.overlap)
+            changes += [f"beats={self.beats}"] * (self.beats != rung.beats) + ["overlap=off"] * (
+                not self.overlap
+            )
         return ",".join(changes)
 
     @property

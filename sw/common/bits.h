@@ -55,7 +55,8 @@ ALWAYS_INLINE void put_field(word *group, uint32_t *pending, unsigned index, uns
 #define FIELD(packed, width) unsigned_field(GROUP_OF(packed, width), i, width)
 #define SIGNED_FIELD(packed, width) signed_field(GROUP_OF(packed, width), i, width)
 
-#define EACH_GROUP(widths) ROLLED for (unsigned group = 0, fields = GROUP_FIELDS(widths); group < 256 / fields; group++)
+#define EACH_GROUP(widths)                                                                                   \
+    ROLLED for (unsigned group = 0, fields = GROUP_FIELDS(widths); group < 256 / fields; group++)
 
 #define EACH_COEFFICIENT(widths, statement)                                                                  \
     EACH_GROUP(widths) {                                                                                     \

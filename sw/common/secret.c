@@ -3,7 +3,8 @@
 REPLACEABLE uint32_t block_difference(const word *a, const word *b, size_t length) {
     uint32_t difference = 0;
     for (const word *end = a + length / 4; a != end; a += 4, b += 4) {
-        difference = value_barrier(difference | (a[0] ^ b[0]) | (a[1] ^ b[1]) | (a[2] ^ b[2]) | (a[3] ^ b[3]));
+        difference =
+            value_barrier(difference | (a[0] ^ b[0]) | (a[1] ^ b[1]) | (a[2] ^ b[2]) | (a[3] ^ b[3]));
     }
     return difference;
 }
@@ -33,7 +34,7 @@ void secret_copy_if(uint8_t *out, const uint8_t *in, size_t length, uint32_t con
 
 REPLACEABLE void wipe_blocks(word *blocks, size_t length) {
     for (const word *end = blocks + length / 4; blocks != end; blocks += BLOCK_WORDS) {
-        UNROLLED for (unsigned i = 0; i < BLOCK_WORDS; i++) {
+    UNROLLED for (unsigned i = 0; i < BLOCK_WORDS; i++) {
             ((volatile word *)blocks)[i] = 0;
         }
     }

@@ -34,12 +34,18 @@ void sha3_384(uint8_t *out, const uint8_t *in, size_t length);
 void sha3_512(uint8_t *out, const uint8_t *in, size_t length);
 
 #define VX_CONTEXT(name)                                                                                     \
-    static inline void name##_ctx_clone(vx_sponge *copy, const vx_sponge *hash) { *copy = *hash; }           \
-    static inline void name##_ctx_release(vx_sponge *hash) { (void)hash; }
+    static inline void name##_ctx_clone(vx_sponge *copy, const vx_sponge *hash) {                            \
+        *copy = *hash;                                                                                       \
+    }                                                                                                        \
+    static inline void name##_ctx_release(vx_sponge *hash) {                                                 \
+        (void)hash;                                                                                          \
+    }
 
 #define VX_INCREMENTAL(name, rate)                                                                           \
     VX_CONTEXT(name##_inc)                                                                                   \
-    static inline void name##_inc_init(vx_sponge *hash) { vx_sponge_init(hash); }                            \
+    static inline void name##_inc_init(vx_sponge *hash) {                                                    \
+        vx_sponge_init(hash);                                                                                \
+    }                                                                                                        \
     static inline void name##_inc_absorb(vx_sponge *hash, const uint8_t *in, size_t length) {                \
         vx_sponge_absorb(hash, rate, in, length);                                                            \
     }
@@ -47,7 +53,9 @@ void sha3_512(uint8_t *out, const uint8_t *in, size_t length);
 #define VX_SHAKE(name, rate)                                                                                 \
     VX_CONTEXT(name)                                                                                         \
     VX_INCREMENTAL(name, rate)                                                                               \
-    static inline void name##_inc_finalize(vx_sponge *hash) { vx_sponge_finish(hash, rate, 0x1F); }          \
+    static inline void name##_inc_finalize(vx_sponge *hash) {                                                \
+        vx_sponge_finish(hash, rate, 0x1F);                                                                  \
+    }                                                                                                        \
     static inline void name##_inc_squeeze(uint8_t *out, size_t length, vx_sponge *hash) {                    \
         vx_sponge_squeeze(hash, rate, out, length);                                                          \
     }                                                                                                        \

@@ -26,10 +26,11 @@ int crypto_sign_signature(uint8_t *sig, size_t *siglen, const uint8_t *m, size_t
 int crypto_sign_signature_ctx(uint8_t *sig, size_t *siglen, const uint8_t *m, size_t mlen, const uint8_t *ctx,
                               size_t ctxlen, const uint8_t *sk);
 int crypto_sign_signature_ctx_derand(uint8_t *sig, size_t *siglen, const uint8_t *m, size_t mlen,
-                                     const uint8_t *ctx, size_t ctxlen, const uint8_t *sk, const uint8_t *rnd);
+                                     const uint8_t *ctx, size_t ctxlen, const uint8_t *sk,
+                                     const uint8_t *rnd);
 int crypto_sign_verify(const uint8_t *sig, size_t siglen, const uint8_t *m, size_t mlen, const uint8_t *pk);
-int crypto_sign_verify_ctx(const uint8_t *sig, size_t siglen, const uint8_t *m, size_t mlen, const uint8_t *ctx,
-                           size_t ctxlen, const uint8_t *pk);
+int crypto_sign_verify_ctx(const uint8_t *sig, size_t siglen, const uint8_t *m, size_t mlen,
+                           const uint8_t *ctx, size_t ctxlen, const uint8_t *pk);
 
 /* NIST's form, the signature followed by the message. `m` may be `sm`. */
 int crypto_sign(uint8_t *sm, size_t *smlen, const uint8_t *m, size_t mlen, const uint8_t *sk);

@@ -66,12 +66,13 @@ static int verify(const uint8_t *sig, size_t siglen, const message *m, const uin
 #define DIGEST &(message){digest, ctx, digestlen, ctxlen, .is_digest = true, .hash = hash}
 
 int crypto_sign_signature_ctx_derand(uint8_t *sig, size_t *siglen, const uint8_t *m, size_t mlen,
-                                     const uint8_t *ctx, size_t ctxlen, const uint8_t *sk, const uint8_t *rnd) {
+                                     const uint8_t *ctx, size_t ctxlen, const uint8_t *sk,
+                                     const uint8_t *rnd) {
     return sign(sig, siglen, PURE, sk, rnd);
 }
 
-int crypto_sign_verify_ctx(const uint8_t *sig, size_t siglen, const uint8_t *m, size_t mlen, const uint8_t *ctx,
-                           size_t ctxlen, const uint8_t *pk) {
+int crypto_sign_verify_ctx(const uint8_t *sig, size_t siglen, const uint8_t *m, size_t mlen,
+                           const uint8_t *ctx, size_t ctxlen, const uint8_t *pk) {
     return verify(sig, siglen, PURE, pk);
 }
 
@@ -99,7 +100,8 @@ int crypto_sign_verify_prehash(const uint8_t *sig, size_t siglen, const uint8_t 
 int crypto_sign_signature_ctx(uint8_t *sig, size_t *siglen, const uint8_t *m, size_t mlen, const uint8_t *ctx,
                               size_t ctxlen, const uint8_t *sk) {
     *siglen = 0;
-    WITH_COINS(MLDSA_SEED_BYTES, crypto_sign_signature_ctx_derand(sig, siglen, m, mlen, ctx, ctxlen, sk, coins));
+    WITH_COINS(MLDSA_SEED_BYTES,
+               crypto_sign_signature_ctx_derand(sig, siglen, m, mlen, ctx, ctxlen, sk, coins));
 }
 
 int crypto_sign_signature(uint8_t *sig, size_t *siglen, const uint8_t *m, size_t mlen, const uint8_t *sk) {
@@ -119,7 +121,8 @@ int crypto_sign(uint8_t *sm, size_t *smlen, const uint8_t *m, size_t mlen, const
 
 int crypto_sign_open(uint8_t *m, size_t *mlen, const uint8_t *sm, size_t smlen, const uint8_t *pk) {
     *mlen = 0;
-    if (smlen < CRYPTO_BYTES || crypto_sign_verify(sm, CRYPTO_BYTES, sm + CRYPTO_BYTES, smlen - CRYPTO_BYTES, pk)) {
+    if (smlen < CRYPTO_BYTES ||
+        crypto_sign_verify(sm, CRYPTO_BYTES, sm + CRYPTO_BYTES, smlen - CRYPTO_BYTES, pk)) {
         return -1;
     }
     *mlen = smlen - CRYPTO_BYTES;

@@ -20,7 +20,8 @@ void mldsa_ntt(mldsa_poly *f);
  */
 void mldsa_intt(mldsa_poly *f);
 
-/* Products of transforms, over 2^32. One is within 3/4 q. In a sum a is in [0, q), and l terms are within 4 q. */
+/* Products of transforms, over 2^32. One is within 3/4 q. In a sum a is in [0, q), and l terms are within 4
+ * q. */
 void mldsa_multiply(mldsa_poly *out, const mldsa_poly *a, const mldsa_poly *b);
 void mldsa_dot(mldsa_poly *out, const mldsa_poly a[MLDSA_L], const mldsa_poly b[MLDSA_L]);
 
@@ -35,7 +36,8 @@ void mldsa_decompose(word *packed_w1, mldsa_poly *w);
 /* Algorithm 35. t is within q. The low d bits of each t0 are its field, ready to pack. */
 void mldsa_power2round(word *packed_t1, uint16_t t0[MLDSA_N], const mldsa_poly *t);
 void mldsa_pack_t0(word *packed, const uint16_t t0[MLDSA_N]);
-/* Algorithm 39, from the high part of w and the low part of w - c s2 + c t0. Returns how many bits are set. */
+/* Algorithm 39, from the high part of w and the low part of w - c s2 + c t0. Returns how many bits are set.
+ */
 uint32_t mldsa_make_hints(word *bits, const mldsa_poly *low, const word *packed_w1);
 
 /* Appends the 23-bit fields of a SHAKE128 block that are below q, and returns the new end. */

@@ -27,7 +27,8 @@ typedef struct {
     word w1[MLDSA_K][MLDSA_WORDS(MLDSA_W1_BITS)];
 } mldsa_commitment;
 
-/* What an operation must wipe: its memory, the frames around that, and the deepest callee, which is a hash. */
+/* What an operation must wipe: its memory, the frames around that, and the deepest callee, which is a hash.
+ */
 #define MLDSA_STACK_BYTES(memory) WIPED_BYTES(sizeof(memory) + 256 + HASH_STACK_BYTES)
 
 void mldsa_sample_row(mldsa_scratch *scratch, mldsa_row *out, const uint8_t *rho, unsigned row);

@@ -24,11 +24,13 @@ static bool is_rejected(uint32_t verdict) {
 static void expand_key(sign_memory *m, const uint8_t *sk) {
     const size_t small_bytes = MLDSA_BYTES(MLDSA_ETA_BITS), t0_bytes = MLDSA_BYTES(MLDSA_D);
     for (unsigned i = 0; i < MLDSA_L + MLDSA_K; i++) {
-        mldsa_unpack_small(&m->s[i], aligned_input(sk + MLDSA_SK_S + i * small_bytes, m->scratch.bytes, small_bytes));
+        mldsa_unpack_small(&m->s[i],
+                           aligned_input(sk + MLDSA_SK_S + i * small_bytes, m->scratch.bytes, small_bytes));
         mldsa_ntt(&m->s[i]);
     }
     for (unsigned i = 0; i < MLDSA_K; i++) {
-        mldsa_unpack_t0(&m->t0[i], aligned_input(sk + MLDSA_SK_T0 + i * t0_bytes, m->scratch.bytes, t0_bytes));
+        mldsa_unpack_t0(&m->t0[i],
+                        aligned_input(sk + MLDSA_SK_T0 + i * t0_bytes, m->scratch.bytes, t0_bytes));
         mldsa_ntt(&m->t0[i]);
         mldsa_sample_row(&m->scratch, &m->matrix[i], sk, i);
     }

@@ -31,8 +31,7 @@ REPLACEABLE void polymul(saber_poly *out, const saber_poly *a, const saber_poly 
     saber_finish(out, &product);
 }
 
-void matvec(saber_poly out[SABER_L], const saber_poly a[SABER_L][SABER_L],
-                        const saber_poly s[SABER_L]) {
+void matvec(saber_poly out[SABER_L], const saber_poly a[SABER_L][SABER_L], const saber_poly s[SABER_L]) {
     saber_secret secrets[SABER_L];
     saber_public operand;
     saber_product product;

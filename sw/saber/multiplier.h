@@ -1,8 +1,8 @@
 /*
  * The multiplier interface: sums of products a * s modulo x^256 + 1 and 2^13.
  *
- * An implementation supplies saber_multiply_add, and may replace the other four stages. Its impl.toml defines the sizes of its three
- * forms, which are opaque to the scheme, and the stack that its deepest kernel takes:
+ * An implementation supplies saber_multiply_add, and may replace the other four stages. Its impl.toml defines
+ * the sizes of its three forms, which are opaque to the scheme, and the stack that its deepest kernel takes:
  * SABER_SECRET_BYTES, SABER_PUBLIC_BYTES, SABER_PRODUCT_BYTES and SABER_KERNEL_STACK_BYTES.
  *
  * A product is a sum of at most SABER_L terms, all of one of these two kinds:

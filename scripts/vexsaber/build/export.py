@@ -34,7 +34,11 @@ def export(soc: Soc, schemes: Sequence[Scheme], folder: Path) -> None:
         "firmware.ld": firmware.LINKER_SCRIPT.read_text(),
         **{f"include/{name}": text for name, text in generated_files().items()},
         **{f"include/{name}": (SW / name).read_text() for name in _SHARED_HEADERS},
-        **{f"include/{s.family}/{name}": (SW / s.family / name).read_text() for s in schemes for name in ("api.h", "params.h")},
+        **{
+            f"include/{s.family}/{name}": (SW / s.family / name).read_text()
+            for s in schemes
+            for name in ("api.h", "params.h")
+        },
         _MARK: _configuration(soc, schemes),
     }
     libraries = {"platform": firmware.PLATFORM, **{scheme.name: scheme.library(soc) for scheme in schemes}}

@@ -99,7 +99,9 @@ def bench(
         raise type(failures[0])("\n".join(dict.fromkeys(map(str, failures))))
 
 
-def _compare_with_base(done: dict[Point, Measurement], seeds: int | None, *, with_portable: bool) -> list[CycleRow]:
+def _compare_with_base(
+    done: dict[Point, Measurement], seeds: int | None, *, with_portable: bool
+) -> list[CycleRow]:
     """Record each row's baseline, and return portable C's rows to show beside it.
 
     A mean over many seeds on `base` takes minutes, so it is never measured unasked.
@@ -124,7 +126,9 @@ def _save_stacks(folded: str, file: Path | None) -> str:
 
 @commands.command()
 def run(
-    files: Annotated[list[Path], Argument(metavar="PROGRAM...", help="C and assembly files, or one ELF file.")],
+    files: Annotated[
+        list[Path], Argument(metavar="PROGRAM...", help="C and assembly files, or one ELF file.")
+    ],
     soc: Annotated[str | None, Option(metavar="NAME", help="[default: full, or what the board has]")] = None,
     settings: options.Settings = None,
     scheme: Annotated[str, Option(metavar="NAME", help="Whose library to link, if any is used.")] = "saber",
@@ -133,7 +137,9 @@ def run(
     waves: Annotated[bool, Option("--waves", help="Write PROGRAM.vcd in the current folder.")] = False,
     profile: options.Profiled = False,
     flame: options.Flame = None,
-    beats: Annotated[str | None, Option(metavar="FUNCTION", help="Draw this function's beat diagram.")] = None,
+    beats: Annotated[
+        str | None, Option(metavar="FUNCTION", help="Draw this function's beat diagram.")
+    ] = None,
     lockstep: Annotated[bool, Option("--lockstep", help="Check each instruction against the model.")] = False,
     max_cycles: options.MaxCycles = DEFAULT_MAX_CYCLES,
 ) -> None:

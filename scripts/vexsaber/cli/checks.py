@@ -83,7 +83,9 @@ def leaks(
             continue
         out.print(printable(f"{point}: no leak found"))
         for verdict in outcome:
-            out.print(f"  {verdict.op}: {verdict.runs} runs of {verdict.cycles:,} cycles; varied: {verdict.varied}")
+            out.print(
+                f"  {verdict.op}: {verdict.runs} runs of {verdict.cycles:,} cycles; varied: {verdict.varied}"
+            )
             for mark in verdict.marks:
                 out.print(f"    marked public: {mark}")
     if failures:

@@ -66,7 +66,11 @@ def _findings() -> Iterator[tuple[str, str, str]]:
         yield "RISC-V GCC", "missing", f"{toolchain.APT_COMMAND}, or set {toolchain.GCC_SETTING} to one"
         return
     found = toolchain.version(gcc)
-    yield "RISC-V GCC", "ok", found + f"; cycle budgets hold for {_BUDGETED_GCC}" * (_BUDGETED_GCC not in found)
+    yield (
+        "RISC-V GCC",
+        "ok",
+        found + f"; cycle budgets hold for {_BUDGETED_GCC}" * (_BUDGETED_GCC not in found),
+    )
     try:
         yield "C library", "ok", c_library(gcc)
     except InputError:
@@ -88,9 +92,15 @@ def list_everything() -> None:
         members = [scheme for scheme in catalogue if scheme.family == family]
         lines = []
         for name, manifest in manifests(family).items():
-            rungs = [soc.name for soc in RUNGS.values() if any(name in s.implementations(soc) for s in members)]
+            rungs = [
+                soc.name for soc in RUNGS.values() if any(name in s.implementations(soc) for s in members)
+            ]
             lines.append((name, ", ".join(rungs), manifest.summary))
-        show(Sheet(f"Implementations of {family}, the default first", ("--impl", "runs on", "method"), lines, 3))
+        show(
+            Sheet(
+                f"Implementations of {family}, the default first", ("--impl", "runs on", "method"), lines, 3
+            )
+        )
     boards = [(b.name, b.part, b.capacity.lut, b.capacity.dsp, b.capacity.bram) for b in BOARDS.values()]
     show(Sheet("Boards", ("--board", "part", "LUT", "DSP", "BRAM"), boards))
     out.print("`--set GROUP=on|off` takes any feature of `full`.")

@@ -34,12 +34,21 @@ commands = typer.Typer()
 def report(
     files: Annotated[list[Path], Argument(metavar="FILES...", help="Result files, from any --json.")],
     format_name: Annotated[
-        str | None, Option("--format", metavar="NAME", help="md, csv, tex or html. [default: by --out, or md]")
+        str | None,
+        Option("--format", metavar="NAME", help="md, csv, tex or html. [default: by --out, or md]"),
     ] = None,
-    output: Annotated[Path | None, Option("--out", "-o", metavar="FILE", help="[default: standard output]")] = None,
-    plot_folder: Annotated[Path | None, Option("--plots", metavar="DIR", help="Write plots as SVG and PDF.")] = None,
-    against: Annotated[list[Path] | None, Option(metavar="OLD", help="Show what changed since this file.")] = None,
-    threshold: Annotated[float, Option(min=0, metavar="PERCENT", help="Fail if anything is worse by more.")] = 0,
+    output: Annotated[
+        Path | None, Option("--out", "-o", metavar="FILE", help="[default: standard output]")
+    ] = None,
+    plot_folder: Annotated[
+        Path | None, Option("--plots", metavar="DIR", help="Write plots as SVG and PDF.")
+    ] = None,
+    against: Annotated[
+        list[Path] | None, Option(metavar="OLD", help="Show what changed since this file.")
+    ] = None,
+    threshold: Annotated[
+        float, Option(min=0, metavar="PERCENT", help="Fail if anything is worse by more.")
+    ] = 0,
 ) -> None:
     """Turn result files into Markdown, CSV, LaTeX or one offline HTML page, or compare two runs.
 
@@ -92,7 +101,9 @@ def sweep(
     synth: Annotated[bool, Option("--synth", help="Synthesize each SoC too.")] = False,
     seed: Annotated[options.Names, Option(metavar="NUMBERS", help="Route each SoC with these seeds.")] = None,
     board_name: options.BoardName = DEFAULT_BOARD,
-    ablation: Annotated[bool, Option("--ablation", help="Take out each idea in turn, and synthesize.")] = False,
+    ablation: Annotated[
+        bool, Option("--ablation", help="Take out each idea in turn, and synthesize.")
+    ] = False,
     seeds: options.Seeds = None,
     scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")] = None,
 ) -> None:
@@ -127,8 +138,10 @@ def sweep(
         raise ResultError(f"{len(failures)} of {len(wanted)} points failed: {'; '.join(failures)}")
 
 
-def _runs(schemes: Sequence[Scheme], soc: Soc, impls: list[str], seeds: int | None) -> Iterator[dict[str, object]]:
-    """An implementation that this SoC cannot run is a point that fails. One that none can run is bad input."""
+def _runs(
+    schemes: Sequence[Scheme], soc: Soc, impls: list[str], seeds: int | None
+) -> Iterator[dict[str, object]]:
+    """An implementation that this SoC cannot run is a failed point. One that none can run is bad input."""
     for scheme in schemes:
         runnable = list(scheme.implementations(soc))
         for name in runnable if "all" in impls else impls or runnable[:1]:

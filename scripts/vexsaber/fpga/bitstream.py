@@ -43,7 +43,9 @@ def build(flow: Flow, seeds: Sequence[int], folder: Path) -> list[Route]:
 def require_timing(flow: Flow, route: Route, folder: Path) -> None:
     if not route.timing_met:
         design = flow.design
-        shortfall = f"reaches {route.fmax_mhz:g} MHz" if route.fmax_mhz < design.mhz else "violates a hold time"
+        shortfall = (
+            f"reaches {route.fmax_mhz:g} MHz" if route.fmax_mhz < design.mhz else "violates a hold time"
+        )
         raise ResultError(
             f"{design.title} misses timing at {design.mhz} MHz: it {shortfall}, so there is no bitstream. "
             f"The logs in {folder} show the critical path; --mhz chooses a slower clock."
@@ -56,4 +58,6 @@ def program(board: Board, bitstream: Path, *, flash: bool) -> None:
     if not shutil.which(_LOADER):
         raise InputError(f"{_LOADER} is missing. Run\n  sudo apt-get install openfpgaloader")
     options = ["--write-flash", "--verify"] if flash else []
-    run_step(f"Programming {board.name}", [_LOADER, "--board", board.loader_name, *options, bitstream.absolute()])
+    run_step(
+        f"Programming {board.name}", [_LOADER, "--board", board.loader_name, *options, bitstream.absolute()]
+    )

@@ -39,7 +39,9 @@ class Design:
         self.board.pll(self.mhz)
         if not self.simulated and not _cycles_per_bit(self.mhz, self.baud):
             rates = [str(rate) for rate in sorted(link.BAUD_RATES) if _cycles_per_bit(self.mhz, rate)]
-            raise InputError(f"--baud cannot be {self.baud} at {self.mhz} MHz; choose from {', '.join(rates)}")
+            raise InputError(
+                f"--baud cannot be {self.baud} at {self.mhz} MHz; choose from {', '.join(rates)}"
+            )
 
     @property
     def title(self) -> str:
@@ -98,7 +100,7 @@ def boot_rom() -> list[int]:
     def assemble(folder: Path) -> None:
         title = "Assembling the boot ROM"
         run_step(title, [toolchain.gcc(), *flags, _ROM_SOURCE, "-o", "rom.elf"], cwd=folder)
-        objcopy = [toolchain.binutil("objcopy"), "-O", "binary", "-j", ".text"]
+        objcopy = [str(toolchain.binutil("objcopy")), "-O", "binary", "-j", ".text"]
         run_step(title, [*objcopy, "rom.elf", "rom.bin"], cwd=folder)
 
     code = (cached("boot-rom", (_ROM_SOURCE, flags), assemble) / "rom.bin").read_bytes()

@@ -77,11 +77,22 @@ class Vivado(Flow):
         return [] if shutil.which("vivado") else ["vivado"]
 
     def tools(self) -> dict[str, str]:
-        return {"vivado": run_step("Asking Vivado for its version", ["vivado", "-version"]).partition("\n")[0]}
+        return {
+            "vivado": run_step("Asking Vivado for its version", ["vivado", "-version"]).partition("\n")[0]
+        }
 
     def _command(self) -> Command:
         arguments = [self.design.board.vivado_part, *([] if self.design.dsp else ["-max_dsp", "0"])]
-        return ["vivado", "-mode", "batch", "-nojournal", "-source", self._SCRIPT.name, "-tclargs", *arguments]
+        return [
+            "vivado",
+            "-mode",
+            "batch",
+            "-nojournal",
+            "-source",
+            self._SCRIPT.name,
+            "-tclargs",
+            *arguments,
+        ]
 
     def _scripts(self) -> dict[str, str]:
         return {self._SCRIPT.name: self._SCRIPT.read_text()}
@@ -123,7 +134,9 @@ def _utilization(report: Path) -> Area:
             return float(found[1])
         raise InputError(f"{report} has no row for {row}")
 
-    return Area(int(used("Slice LUTs")), int(used("Slice Registers")), int(used("DSPs")), used("Block RAM Tile"))
+    return Area(
+        int(used("Slice LUTs")), int(used("Slice Registers")), int(used("DSPs")), used("Block RAM Tile")
+    )
 
 
 def _expect(product: Path, tool: str) -> None:
@@ -257,4 +270,6 @@ def choose_flow(design: Design, name: str | None) -> Flow:
     for flow in flows:
         if flow.name == name:
             return flow
-    raise InputError(f"{design.board.name} has no flow {name!r}; choose from {', '.join(f.name for f in flows)}")
+    raise InputError(
+        f"{design.board.name} has no flow {name!r}; choose from {', '.join(f.name for f in flows)}"
+    )

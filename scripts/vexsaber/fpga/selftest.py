@@ -23,7 +23,8 @@ _ROUNDS = 16
 _EXTREMES = (0xFFFF_FFFF, 0x8000_8000, 0x7FFF_7FFF, 0x8000_0000, 0x7FFF_FFFF)
 
 _ZERO, _RA, _T0, _LINK, _A0, _NEXT, _END, _SIGNATURE, _RESULTS, _SPILL = (
-    rv32im.REGISTER_NAMES.index(name) for name in "zero ra t0 t2 a0 s0 s1 s2 s3 s4".split()
+    rv32im.REGISTER_NAMES.index(name)
+    for name in ["zero", "ra", "t0", "t2", "a0", "s0", "s1", "s2", "s3", "s4"]
 )
 _SCALARS = {"rd": _A0, "rs1": _A0 + 1, "rs2": _A0 + 2, "rs3": _A0 + 3}
 _ADVICE = "The bitstream is faulty: build it with another flow or a slower --mhz"

@@ -87,7 +87,7 @@ def run_yosys(title: str, verilog: Path, commands: str) -> Netlist:
     def build(folder: Path) -> None:
         shutil.copy(verilog, folder / "top.v")
         (folder / "synth.ys").write_text(commands)
-        yosys = [toolchain.tool("yosys"), "-q", "-l", "yosys.log", "-s", "synth.ys"]
+        yosys = [str(toolchain.tool("yosys")), "-q", "-l", "yosys.log", "-s", "synth.ys"]
         try:
             run_step(title, yosys, cwd=folder, env=toolchain.environment())
         except StepError as error:

@@ -27,7 +27,9 @@ class BoardTarget(Target):
             )
         name = next((b.name for b in BOARDS.values() if b.number == platform.board_number), "unknown board")
         self.description = (
-            f"simulated virtual board ({name})" if platform.simulated else f"board {name} at {platform.mhz} MHz"
+            f"simulated virtual board ({name})"
+            if platform.simulated
+            else f"board {name} at {platform.mhz} MHz"
         )
         self_test(self._loader, self.soc)
 
@@ -35,8 +37,13 @@ class BoardTarget(Target):
         """Refuse firmware that would trap, or whose cycles would not be those of its SoC."""
         loaded = f"the SoC on {self._link.name} is `{self.soc.label}`"
         if lacking := sorted(firmware.groups - self.soc.groups):
-            raise InputError(f"{loaded}, which cannot run `{firmware.label}` firmware: it lacks {', '.join(lacking)}")
-        if firmware.has("helium") and (firmware.beats, firmware.overlap) != (self.soc.beats, self.soc.overlap):
+            raise InputError(
+                f"{loaded}, which cannot run `{firmware.label}` firmware: it lacks {', '.join(lacking)}"
+            )
+        if firmware.has("helium") and (firmware.beats, firmware.overlap) != (
+            self.soc.beats,
+            self.soc.overlap,
+        ):
             overlap = "on" if self.soc.overlap else "off"
             raise InputError(f"{loaded}; add --set beats={self.soc.beats} --set overlap={overlap}")
 

@@ -7,13 +7,13 @@ import tty
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 
 from vexsaber.build.simulator import verilate
 from vexsaber.fpga.boards import BOARDS, DEFAULT_BOARD
 from vexsaber.fpga.design import FASTEST_CYCLES_PER_BIT, TOP, Design
 from vexsaber.paths import FPGA
 from vexsaber.soc import Soc
-from pathlib import Path
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ def virtual_board(verilog: Path) -> Iterator[VirtualBoard]:
     bridge, port = pty.openpty()
     try:
         tty.setraw(port)
-        with open(bridge, "rb") as terminal:
+        with os.fdopen(bridge, "rb") as terminal:
             process = subprocess.Popen([program, str(FASTEST_CYCLES_PER_BIT)], stdin=terminal)
         with process:
             try:

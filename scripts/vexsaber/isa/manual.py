@@ -15,9 +15,17 @@ def manual(groups: Sequence[str]) -> str:
     isa = table.load()
     lines = []
     for name in groups:
-        lines += [f"## `{name}`", "", f"{isa.groups[name].summary}. Bit {isa.groups[name].bit} of `features`.", ""]
+        lines += [
+            f"## `{name}`",
+            "",
+            f"{isa.groups[name].summary}. Bit {isa.groups[name].bit} of `features`.",
+            "",
+        ]
         rows = [row for row in isa.instructions.values() if row.definition.group == name]
-        lines += ["| instruction | forms | encoding | pipe | latency | operation |", "|---|---|---|---|--:|---|"]
+        lines += [
+            "| instruction | forms | encoding | pipe | latency | operation |",
+            "|---|---|---|---|--:|---|",
+        ]
         lines += [_entry([*forms]) for _, forms in groupby(rows, lambda row: id(row.definition))]
         lines.append("")
     return "\n".join([*lines, *_registers(), *_operands()])
@@ -59,15 +67,22 @@ def _entry(forms: Sequence[Instruction]) -> str:
 def _registers() -> Iterator[str]:
     yield from ("## Registers", "", "| CSR | address | with | meaning |", "|---|---|---|---|")
     for name, csr in table.load().csrs.items():
-        yield f"| `{name}` | `{csr.address:#x}` | {', '.join(csr.groups) or 'every SoC'} | {_prose(csr.summary)} |"
+        groups = ", ".join(csr.groups) or "every SoC"
+        yield f"| `{name}` | `{csr.address:#x}` | {groups} | {_prose(csr.summary)} |"
 
 
 def _operands() -> Iterator[str]:
     yield from ("", "## Operands", "", "| operand | bits | kind | values |", "|---|---|---|---|")
     for name, operand in table.load().operands.items():
-        runs = [[bit for _, bit in run] for _, run in groupby(enumerate(operand.bits), lambda at: at[1] - at[0])]
+        runs = [
+            [bit for _, bit in run] for _, run in groupby(enumerate(operand.bits), lambda at: at[1] - at[0])
+        ]
         bits = ", ".join(f"{run[-1]}:{run[0]}" if run[1:] else str(run[0]) for run in reversed(runs))
         values = operand.values
-        kind = operand.kind + {"": "", "r": ", read", "w": ", written", "rw": ", read and written"}[operand.access]
-        yield f"| `{name}` | {bits} | {kind} | {values[0]} to {values[-1]}{f' by {values.step}' * (values.step > 1)} |"
+        kind = (
+            operand.kind
+            + {"": "", "r": ", read", "w": ", written", "rw": ", read and written"}[operand.access]
+        )
+        step = f" by {values.step}" * (values.step > 1)
+        yield f"| `{name}` | {bits} | {kind} | {values[0]} to {values[-1]}{step} |"
     yield ""

@@ -3,9 +3,8 @@
 import json
 import tempfile
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from statistics import mean
@@ -59,7 +58,7 @@ def points(schemes: Sequence[Scheme], socs: Sequence[Soc], impls: Sequence[str])
     def names(scheme: Scheme, soc: Soc) -> list[str]:
         if "all" in impls:
             return list(scheme.implementations(soc))
-        return [scheme.implementation(soc, name).name for name in impls or [None]]
+        return [scheme.implementation(soc, name).name for name in impls] or [scheme.implementation(soc).name]
 
     return [Point(scheme, soc, name) for scheme in schemes for soc in socs for name in names(scheme, soc)]
 

@@ -34,7 +34,9 @@ def image(scheme: Scheme, soc: Soc, folder: Path) -> Image:
     groups = [replace(theirs, files=files, generated={"sizes.c": _size_probe(folder, scheme)})]
     if not any(name.endswith("shake128") for name in defined):
         if own_hashing:
-            raise InputError(f"{folder} has a fips202.h but no fips202.c. Add that, or remove both to use ours.")
+            raise InputError(
+                f"{folder} has a fips202.h but no fips202.c. Add that, or remove both to use ours."
+            )
         groups.append(hashing + Sources(files=[_COMPAT / "fips202_blocks.c"], includes=[_COMPAT]))
     built = build_server(groups, soc)
     _require_sizes(built, scheme, folder)
@@ -58,7 +60,8 @@ def _scheme_files(folder: Path, how: Sources, soc: Soc) -> tuple[Sequence[Path],
 def _size_probe(folder: Path, scheme: Scheme) -> str:
     found = _SIZE_MACRO.search((folder / "api.h").read_text(encoding="utf-8-sig", errors="replace"))
     macros = ", ".join((found[1] if found else "") + name for name in scheme.sizes)
-    return f'#include <stddef.h>\n#include <stdint.h>\n#include "api.h"\nconst uint32_t vx_sizes[] = {{{macros}}};\n'
+    includes = '#include <stddef.h>\n#include <stdint.h>\n#include "api.h"\n'
+    return f"{includes}const uint32_t vx_sizes[] = {{{macros}}};\n"
 
 
 def _require_sizes(built: Image, scheme: Scheme, folder: Path) -> None:
@@ -76,5 +79,7 @@ def _unprefixed(built: Image, scheme: Scheme, folder: Path) -> dict[str, int]:
     names = [function.name for function in built.functions]
     prefixes = sorted(name.removesuffix(first) for name in names if name.endswith(first))
     if len(prefixes) != 1:
-        raise InputError(f"{folder} must define {first} once, with any prefix, and has it {len(prefixes)} times")
+        raise InputError(
+            f"{folder} must define {first} once, with any prefix, and has it {len(prefixes)} times"
+        )
     return {name.removeprefix(prefixes[0]): built.symbols[name] for name in names}

@@ -54,7 +54,7 @@ def check(point: Point) -> Iterator[Verdict]:
 
 def compare(twins: Twins, image: Image, soc: Soc) -> Verdict:
     tracked = "vx_marks" in image.symbols
-    record, marks, cycles = b"", [], 0
+    record, marks, cycles = b"", list[str](), 0
     with tempfile.TemporaryDirectory() as folder:
         first, later = Path(folder) / "first", Path(folder) / "later"
         for number, run in enumerate(twins.runs):
@@ -78,7 +78,9 @@ def _record_address(image: Image) -> int:
 def _read_marks(session: Session) -> tuple[bytes, list[str]]:
     start = session.image.address("vx_marks")
     if (length := session.read_word(start + 4)) > _RECORD_BYTES:
-        raise ResultError(f"the firmware marks {length:,} bytes as public, and {_RECORD_BYTES:,} can be checked")
+        raise ResultError(
+            f"the firmware marks {length:,} bytes as public, and {_RECORD_BYTES:,} can be checked"
+        )
     reasons = [session.read_word(start + 8 + 4 * n) % (1 << 32) for n in range(_MOST_REASONS)]
     texts = [session.read(address, 100).partition(b"\0")[0].decode() for address in reasons if address]
     return session.read(_record_address(session.image), length), list(dict.fromkeys(texts))
@@ -111,10 +113,12 @@ def _describe(one: NDArray[np.void], other: NDArray[np.void], at: int, image: Im
     branched = not is_data and a["a"] != b["a"]
     cycle = int(a["cycle"]) - branched
     near = one[max(at - 200, 0) : at + 6]
-    executing = near[(near["kind"] == Kind.CYCLE) & (near["flags"] & _EXECUTING != 0) & (near["cycle"] <= cycle)]
+    executing = near[
+        (near["kind"] == Kind.CYCLE) & (near["flags"] & _EXECUTING != 0) & (near["cycle"] <= cycle)
+    ]
     pc = int(executing["b"][-1])
     what = (
-        f"the {'data' if is_data else 'fetch'} address is {a['a']:#010x} in one run and {b['a']:#010x} in another"
+        f"the {'data' if is_data else 'fetch'} address is {a['a']:#010x} or {b['a']:#010x}"
         if a["kind"] == b["kind"] and a["a"] != b["a"]
         else "the runs differ in timing"
     )

@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import dropwhile, islice
 from pathlib import Path
 
-from vexsaber.build.firmware import Sources, build_program, compile_for
+from vexsaber.build.firmware import build_program, compile_for
 from vexsaber.build.image import Image, needed_symbols
 from vexsaber.errors import InputError
 from vexsaber.model.diagram import beat_diagram
@@ -41,7 +41,12 @@ def build(files: Sequence[Path], soc: Soc, scheme: Scheme, impl: str | None) -> 
 
 
 def simulate(
-    simulator: Simulator, image: Image, write: Callable[[bytes], object], *, lockstep: bool, diagram_of: str | None
+    simulator: Simulator,
+    image: Image,
+    write: Callable[[bytes], object],
+    *,
+    lockstep: bool,
+    diagram_of: str | None,
 ) -> tuple[int, list[str]]:
     """The exit status, and what there is to say of the run."""
     if lockstep and diagram_of:
@@ -63,4 +68,6 @@ def diagram(soc: Soc, retirements: Iterable[Event], start: int, skipped: int = 0
     """Of the instructions that follow the first arrival at `start`."""
     following = dropwhile(lambda event: event.a != start, retirements)
     stretch = [(event.a, event.b) for event in islice(following, skipped + _DIAGRAM_INSTRUCTIONS)]
-    return beat_diagram(soc, predict(soc, stretch)[skipped:]) if stretch else "That function was never called."
+    return (
+        beat_diagram(soc, predict(soc, stretch)[skipped:]) if stretch else "That function was never called."
+    )

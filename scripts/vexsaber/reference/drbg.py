@@ -1,4 +1,4 @@
-"""The generator behind NIST's known-answer files: SP 800-90A CTR_DRBG with AES-256 and no derivation function."""
+"""The generator behind NIST's known-answer files: CTR_DRBG with AES-256 and no derivation function."""
 
 from functools import cache
 

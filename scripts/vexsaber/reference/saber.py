@@ -58,7 +58,9 @@ class Saber:
         return _stream(seed, index * N * self.mu // 8, N * self.mu // 8)
 
     def matrix(self, seed: bytes) -> list[list[Poly]]:
-        return [[unpack(self.entry_bytes(seed, i, j), EQ) for j in range(self.rank)] for i in range(self.rank)]
+        return [
+            [unpack(self.entry_bytes(seed, i, j), EQ) for j in range(self.rank)] for i in range(self.rank)
+        ]
 
     def secret(self, seed: bytes) -> list[Poly]:
         def sample(bits: int) -> int:

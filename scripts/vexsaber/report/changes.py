@@ -44,5 +44,11 @@ def compare(old: Report, new: Report, threshold: float) -> Comparison:
             verdict = "REGRESSION" if loss > threshold else "worse" if loss > 0 else "better"
             lines.append([*key, verdict, was, now, f"{change:+.2f}%"])
     same = sum(before[key] == after[key] for key in before.keys() & after.keys())
-    sheet = Sheet("Changes", ("row", "figure", "verdict", "old", "new", "change"), lines, 3, f"{same} figures are unchanged.")
+    sheet = Sheet(
+        "Changes",
+        ("row", "figure", "verdict", "old", "new", "change"),
+        lines,
+        3,
+        f"{same} figures are unchanged.",
+    )
     return Comparison(sheet, sum(line[2] == "REGRESSION" for line in lines))

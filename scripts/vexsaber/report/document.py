@@ -66,8 +66,12 @@ def _csv(report: Report) -> str:
     """One line for each row of the files, for a spreadsheet to sort and pivot."""
     rows = [row.model_dump(exclude={"profile", "units"}) for row in (*report.cycles, *report.areas)]
     leading = ["scheme", "soc", "settings", "impl", "op"]
-    columns = [*dict.fromkeys([*leading, *(key for row in rows for key, value in row.items() if value is not None)])]
-    cells = [[_flat(v) if isinstance(v := row.get(key), dict | list) else v for key in columns] for row in rows]
+    columns = [
+        *dict.fromkeys([*leading, *(key for row in rows for key, value in row.items() if value is not None)])
+    ]
+    cells = [
+        [_flat(v) if isinstance(v := row.get(key), dict | list) else v for key in columns] for row in rows
+    ]
     return sheet.comma_separated(Sheet("", columns, cells))
 
 
@@ -76,7 +80,10 @@ def example_diagram() -> str:
     data, twiddle = 10, 11
     words = [encode("vld", 0, data, 0), encode("vld", 1, data, 512)]
     for pair in range(1, 3):
-        words += [encode("vld", 2 * pair, data, 16 * pair), encode("vct.wx", 2 * pair - 2, 2 * pair - 1, twiddle)]
+        words += [
+            encode("vld", 2 * pair, data, 16 * pair),
+            encode("vct.wx", 2 * pair - 2, 2 * pair - 1, twiddle),
+        ]
         words += [encode("vld", 2 * pair + 1, data, 512 + 16 * pair), encode("addi", 12, 12, 1)]
     words += [encode("vct.wx", 4, 5, twiddle), encode("vst", 0, data, 0), encode("vadd.w", 6, 2, 3)]
     return beat_diagram(RUNGS["full"], predict(RUNGS["full"], straight_line(words)))
@@ -85,9 +92,13 @@ def example_diagram() -> str:
 def _html(report: Report) -> str:
     from vexsaber.report.plots import plots  # matplotlib is slow to import
 
-    pictures = [(p.title, base64.b64encode(p.render("svg")).decode()) for p in plots(report.cycles, report.areas)]
-    template = jinja2.Template((Path(__file__).parent / "page.html").read_text(encoding="utf-8"), autoescape=True)
-    return template.render(report=report, pictures=pictures, diagram=example_diagram())
+    pictures = [
+        (p.title, base64.b64encode(p.render("svg")).decode()) for p in plots(report.cycles, report.areas)
+    ]
+    template = jinja2.Template(
+        (Path(__file__).parent / "page.html").read_text(encoding="utf-8"), autoescape=True
+    )
+    return str(template.render(report=report, pictures=pictures, diagram=example_diagram()))
 
 
 FORMATS: dict[str, Callable[[Report], str]] = {

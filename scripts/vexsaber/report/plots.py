@@ -18,7 +18,13 @@ from vexsaber.results import AreaRow, CycleRow
 
 # Names are never read as formulas, and equal results give equal files.
 matplotlib.rcParams.update(
-    {"text.parse_math": False, "svg.hashsalt": "vexsaber", "svg.fonttype": "none", "pdf.fonttype": 42, "font.size": 9}
+    {
+        "text.parse_math": False,
+        "svg.hashsalt": "vexsaber",
+        "svg.fonttype": "none",
+        "pdf.fonttype": 42,
+        "font.size": 9,
+    }
 )
 _COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#666666")
 _MARKERS = "osD^v<>PX*hp"
@@ -34,7 +40,9 @@ class Plot:
     def render(self, suffix: str) -> bytes:
         stream = io.BytesIO()
         with warnings.catch_warnings(action="ignore"):  # of a glyph that the font lacks
-            self.figure.savefig(stream, format=suffix, metadata={"Date" if suffix == "svg" else "CreationDate": None})
+            self.figure.savefig(
+                stream, format=suffix, metadata={"Date" if suffix == "svg" else "CreationDate": None}
+            )
         return stream.getvalue()
 
 
@@ -119,7 +127,9 @@ def _kinds(shown: Sequence[Build]) -> Figure | None:
         cycles = [sum(profile.kinds.get(kind, 0) for profile in found) for kind in KINDS]
         shares = [100 * part / max(sum(cycles), 1) for part in cycles]
         for index, (kind, share) in enumerate(zip(KINDS, shares, strict=True)):
-            axes.barh(place, share, left=sum(shares[:index]), color=_COLOURS[index], label=None if place else kind)
+            axes.barh(
+                place, share, left=sum(shares[:index]), color=_COLOURS[index], label=None if place else kind
+            )
     axes.set_yticks(range(len(profiles)), [*map(_short, profiles)])
     axes.set_xlabel("% of the cycles of all operations")
     axes.invert_yaxis()
@@ -132,7 +142,9 @@ def _scatter(points: Sequence[Point], cost: str) -> Figure | None:
         return None
     figure, axes = _axes(4 + 0.17 * ((len(points) + 2) // 3))
     front = pareto_front(points)
-    handles = axes.step([p.cost for p in front], [p.cycles for p in front], where="post", color="#999999", lw=1)
+    handles = axes.step(
+        [p.cost for p in front], [p.cycles for p in front], where="post", color="#999999", lw=1
+    )
     for number, point in enumerate(points):
         marker = _MARKERS[number % len(_MARKERS)]
         handles += axes.plot(point.cost, point.cycles, marker, color=_COLOURS[number % len(_COLOURS)])

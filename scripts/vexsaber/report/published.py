@@ -31,9 +31,21 @@ FIGURES = (
         "20,697 LUT, 13 DSP",
         f"Fritzmann et al., as quoted in {_EPRINT}",
     ),
-    Published("saber", "lightweight fixed-function core", "- / 46,705 / 52,758", "125 MHz", "6,713 LUT, 32 DSP", _EPRINT),
     Published(
-        "saber", "high-speed coprocessor", "5,453 / 6,618 / 8,034", None, "23,686 LUT, UltraScale+", "sujoyetc/SABER_HW README"
+        "saber",
+        "lightweight fixed-function core",
+        "- / 46,705 / 52,758",
+        "125 MHz",
+        "6,713 LUT, 32 DSP",
+        _EPRINT,
+    ),
+    Published(
+        "saber",
+        "high-speed coprocessor",
+        "5,453 / 6,618 / 8,034",
+        None,
+        "23,686 LUT, UltraScale+",
+        "sujoyetc/SABER_HW README",
     ),
     Published("ml-kem-768", "Cortex-M4", "642k / 659k / 708k", None, None, "pqm4, benchmarks.md"),
     Published("ml-kem-768", _EXTENSION, "260k / 289k / 426k", None, "under 21k LUT added", _HORCRUX),
@@ -45,7 +57,7 @@ FIGURES = (
 def published_sheets(schemes: Collection[str]) -> list[Sheet]:
     rows = [figure for figure in FIGURES if figure.scheme in schemes]
     note = (
-        "Cycles are keygen / encaps / decaps, or keygen / sign / verify. A dash is a figure that we do not have. "
+        "Cycles are keygen / encaps / decaps, or keygen / sign / verify. A dash: not known to us. "
         "Fewer cycles is not less time, and this list is not complete."
     )
     return [Sheet("Published by others, not measured here", Published._fields, rows, 6, note)] if rows else []

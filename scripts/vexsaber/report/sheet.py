@@ -34,7 +34,9 @@ class Sheet:
         return [[text(cell) for cell in row] for row in self.rows]
 
     def without_empty_columns(self) -> "Sheet":
-        kept = [n for n in range(len(self.columns)) if n < self.labels or any(r[n] is not None for r in self.rows)]
+        kept = [
+            n for n in range(len(self.columns)) if n < self.labels or any(r[n] is not None for r in self.rows)
+        ]
         rows = [[row[n] for n in kept] for row in self.rows]
         return Sheet(self.title, [self.columns[n] for n in kept], rows, self.labels, self.note)
 
@@ -65,14 +67,18 @@ def show(sheet: Sheet) -> None:
 
 
 def markdown_text(words: str) -> str:
-    return re.sub(r"[\\`*\[\]<>|&~$#!]|(?<![^\W_])_|_(?![^\W_])|(?<=www)\.|:(?=//)|@", r"\\\g<0>", text(words))
+    return re.sub(
+        r"[\\`*\[\]<>|&~$#!]|(?<![^\W_])_|_(?![^\W_])|(?<=www)\.|:(?=//)|@", r"\\\g<0>", text(words)
+    )
 
 
 def markdown(sheet: Sheet) -> str:
     rule = ["---" if number < sheet.labels else "--:" for number in range(len(sheet.columns))]
     head, *body = ([markdown_text(cell) for cell in row] for row in [sheet.columns, *sheet.texts])
     lines = "".join(f"| {' | '.join(row)} |\n" for row in [head, rule, *body])
-    return f"**{markdown_text(sheet.title)}**\n\n{lines}" + f"\n{markdown_text(sheet.note)}\n" * bool(sheet.note)
+    return f"**{markdown_text(sheet.title)}**\n\n{lines}" + f"\n{markdown_text(sheet.note)}\n" * bool(
+        sheet.note
+    )
 
 
 def latex(sheet: Sheet) -> str:

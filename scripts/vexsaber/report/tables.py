@@ -75,7 +75,9 @@ def cycle_sheets(rows: Iterable[CycleRow], *, kernels: bool = True) -> Iterator[
             yield _operations(scheme, whole)
         if varying := [row for build in whole for row in build.operations if row.runs > 1]:
             columns = "soc", "impl", "op", "mean", "min", "max", "seeds"
-            spread = [(r.soc_label, r.impl, r.op, r.cycles, r.min_cycles, r.max_cycles, r.runs) for r in varying]
+            spread = [
+                (r.soc_label, r.impl, r.op, r.cycles, r.min_cycles, r.max_cycles, r.runs) for r in varying
+            ]
             yield Sheet(f"{scheme}: spread of cycles", columns, spread, 3)
         stages = [*{op: None for build in group for op in build.rows if op not in (*OPERATIONS, *_KERNELS)}]
         for title, ops in (("kernels", _KERNELS), ("stages", stages)) if kernels else ():
@@ -167,9 +169,13 @@ def cost_sheets(rows: Sequence[CycleRow], areas: Sequence[AreaRow]) -> Iterator[
             for board, mhz in boards or [("", None)] * (label in luts):
                 times = " / ".join(f"{row.cycles / mhz:,.0f}" for row in build.operations) if mhz else None
                 cycles = map(build.cycles, (*OPERATIONS, "matvec"))
-                lines.append([build.soc, build.first.impl, *cycles, luts.get(label), board or None, mhz, times])
+                lines.append(
+                    [build.soc, build.first.impl, *cycles, luts.get(label), board or None, mhz, times]
+                )
         if lines:
             columns = "soc", "impl", *OPERATIONS, "matvec", "LUT", "routed on", "MHz", "µs"
             board = next((row.board for row in areas if row.fmax_mhz is None), areas[0].board)
-            note = f"LUT: synthesis for {board}." + " MHz and µs hold for the routed board only." * bool(clocks)
+            note = f"LUT: synthesis for {board}." + " MHz and µs hold for the routed board only." * bool(
+                clocks
+            )
             yield Sheet(f"{scheme}: cycles and their cost", columns, lines, note=note).without_empty_columns()

@@ -50,7 +50,9 @@ class Vector:
 
     def _field(self, name: str, default: object) -> object:
         if (value := self.fields.get(name, default)) is None:
-            raise self.error(f"there is no {name!r}. If this is a prompt, give its answers with --expected FILE.")
+            raise self.error(
+                f"there is no {name!r}. If this is a prompt, give its answers with --expected FILE."
+            )
         return value
 
     def word(self, name: str, default: str | None = None) -> str:
@@ -88,7 +90,9 @@ def suite(
         shared = group.model_dump(exclude={"tests"})
         for test in group.tests:
             if expected and (group.tgId, test.tcId) not in answers:
-                raise InputError(f"{expected} has no answer for tgId {group.tgId}, tcId {test.tcId} of {file}")
+                raise InputError(
+                    f"{expected} has no answer for tgId {group.tgId}, tcId {test.tcId} of {file}"
+                )
             fields = shared | test.model_dump() | answers.get((group.tgId, test.tcId), {})
             vectors.append(Vector(file, prompt.mode.lower(), fields))
     sets = [vector.word("parameterSet", "") for vector in vectors]
@@ -106,4 +110,6 @@ def _vector_set(file: Path) -> _VectorSet:
         return _VectorSet.model_validate(content)
     except ValidationError as error:
         first = error.errors()[0]
-        raise InputError(f"{file} is not an ACVP file: {'.'.join(map(str, first['loc']))}: {first['msg']}") from None
+        raise InputError(
+            f"{file} is not an ACVP file: {'.'.join(map(str, first['loc']))}: {first['msg']}"
+        ) from None

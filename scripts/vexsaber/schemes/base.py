@@ -149,7 +149,9 @@ class Scheme(ABC):
             defines=[f"{name}={value}" for name, value in implementation.defines.items()],
         )
 
-    def _generated(self, generators: Sequence[str], soc: Soc, options: Mapping[str, object]) -> dict[str, str]:
+    def _generated(
+        self, generators: Sequence[str], soc: Soc, options: Mapping[str, object]
+    ) -> dict[str, str]:
         """A generator may ask for the scheme's constants, the options, `unit`, and any group by name."""
         groups = {group: soc.has(group) for group in table.load().groups}
         available = {**self.constants, **options, **groups, "unit": soc.vector_unit}

@@ -93,7 +93,9 @@ def choose(family: str, scheme: str, soc: Soc, name: str | None) -> Implementati
     if name is None or name in choices:
         return choices[name or next(iter(choices))]
     if name not in manifests(family):
-        raise InputError(f"{scheme} has no implementation {name!r}; on `{soc.name}` it has {', '.join(choices)}")
+        raise InputError(
+            f"{scheme} has no implementation {name!r}; on `{soc.name}` it has {', '.join(choices)}"
+        )
     rungs = [rung.name for rung in RUNGS.values() if name in runnable(family, scheme, rung)]
     raise InputError(
         f"{name!r} cannot run {scheme} on `{soc.name}`. SoCs that can run it: {', '.join(rungs) or 'none'}. "

@@ -94,7 +94,9 @@ class Kem(Scheme):
         if "seed" in answer:
             keygen_coins, encaps_coins = self.coins(answer["seed"])
             calls |= checked("keygen", self.run_keygen(session, keygen_coins, misalign), "pk", "sk")
-            calls |= checked("encaps", self.run_encaps(session, answer["pk"], encaps_coins, misalign), "ct", "ss")
+            calls |= checked(
+                "encaps", self.run_encaps(session, answer["pk"], encaps_coins, misalign), "ct", "ss"
+            )
         return calls | checked("decaps", self.run_decaps(session, answer["sk"], answer["ct"], misalign), "ss")
 
     def twins(self) -> Iterator[Twins]:
@@ -110,7 +112,10 @@ class Kem(Scheme):
         yield Twins(
             "decaps",
             "secret key, and accepted or rejected ciphertext",
-            [partial(self.run_decaps, sk=s, ct=c) for s, c in [(sk, ct), (other_sk, ct), *product([sk], forged)]],
+            [
+                partial(self.run_decaps, sk=s, ct=c)
+                for s, c in [(sk, ct), (other_sk, ct), *product([sk], forged)]
+            ],
         )
 
     def known_answers(self, file: Path | None, expected: Path | None) -> Suite:

@@ -18,7 +18,9 @@ def to_bytes(polynomials: Iterable[Sequence[int]], size: int) -> bytes:
 
 def expect_residues(field: str, got: bytes, wanted: Iterable[Sequence[int]], size: int, modulus: int) -> None:
     residues = [value % modulus for (value,) in struct.iter_unpack(f"<{_FORMATS[size]}", got)]
-    expect(field, to_bytes([residues], size), to_bytes(([x % modulus for x in each] for each in wanted), size))
+    expect(
+        field, to_bytes([residues], size), to_bytes(([x % modulus for x in each] for each in wanted), size)
+    )
 
 
 def keccak(session: Session) -> dict[str, Call]:

@@ -65,7 +65,9 @@ class MlDsa(Scheme):
         arguments = *outputs, In(message, misalign), len(message), b"", 0, In(sk, misalign)
         return call_with_coins(session, "crypto_sign_signature_ctx", arguments, In(rnd, misalign))
 
-    def run_verify(self, session: Session, pk: bytes, message: bytes, signature: bytes, misalign: int = 0) -> Call:
+    def run_verify(
+        self, session: Session, pk: bytes, message: bytes, signature: bytes, misalign: int = 0
+    ) -> Call:
         signed = In(signature, misalign), len(signature), In(message, misalign), len(message)
         return session.call("crypto_sign_verify_ctx", *signed, b"", 0, In(pk, misalign))
 
@@ -89,7 +91,12 @@ class MlDsa(Scheme):
         calls = {}
         for kernel, left, right, wanted in (
             ("polymul", vector[:1], vector[1:2], [mldsa.dot(transforms[:1], transforms[1:2])]),
-            ("matvec", [f for row in matrix for f in row], vector, [mldsa.dot(row, transforms) for row in matrix]),
+            (
+                "matvec",
+                [f for row in matrix for f in row],
+                vector,
+                [mldsa.dot(row, transforms) for row in matrix],
+            ),
         ):
             operands = kernels.to_bytes(left, 4), kernels.to_bytes(right, 4)
             calls[kernel] = session.call(kernel, Out(4 * N * len(wanted)), *operands)

@@ -61,7 +61,11 @@ class MlKem(Kem):
                 c, k = test.data("c", self.ct_bytes), test.data("k", SS_BYTES)
                 return lambda session: expect_outputs("encaps", self.run_encaps(session, ek, m), c=c, k=k)
             case "decapsulation":
-                dk, c, k = test.data("dk", self.sk_bytes), test.data("c", self.ct_bytes), test.data("k", SS_BYTES)
+                dk, c, k = (
+                    test.data("dk", self.sk_bytes),
+                    test.data("c", self.ct_bytes),
+                    test.data("k", SS_BYTES),
+                )
                 return lambda session: expect_outputs("decaps", self.run_decaps(session, dk, c), k=k)
             case "encapsulationkeycheck":
                 return _key_check("crypto_kem_check_pk", test.data("ek"), test.flag("testPassed"))

@@ -47,7 +47,9 @@ class Saber(Kem):
             calls |= kernels.transforms(session, Ring(ring.MODULUS, ring.root(layers), layers), 4)
         return calls | self._stages(session, implementation, matrix[0][0], secret[0])
 
-    def run_product(self, session: Session, kernel: str, matrix: list[list[Poly]], secret: list[Poly]) -> Call:
+    def run_product(
+        self, session: Session, kernel: str, matrix: list[list[Poly]], secret: list[Poly]
+    ) -> Call:
         entries = to_bytes((entry for row in matrix for entry in row), 2)
         call = session.call(kernel, Out(2 * N * len(matrix)), entries, to_bytes(secret, 2))
         wanted = [saber.dot(row, secret) for row in matrix]

@@ -40,7 +40,9 @@ class Job(BaseModel):
 
     def __str__(self) -> str:
         if self.scheme:
-            return f"{self.scheme} on {self.soc.label} with {self.impl}" + f", {self.runs} seeds" * bool(self.runs)
+            return f"{self.scheme} on {self.soc.label} with {self.impl}" + f", {self.runs} seeds" * bool(
+                self.runs
+            )
         return f"{self.soc.label} for {self.board}" + f", seed {self.seed}" * (self.seed is not None)
 
 
@@ -73,7 +75,9 @@ def ablation() -> Iterator[Soc]:
 def run(request: str) -> str:
     """From a `Job` to its `Outcome`, both as JSON."""
     try:
-        outcome = Outcome(rows=[row.model_dump(mode="json") for row in _rows(Job.model_validate_json(request))])
+        outcome = Outcome(
+            rows=[row.model_dump(mode="json") for row in _rows(Job.model_validate_json(request))]
+        )
     except VexSaberError as error:
         outcome = Outcome(error=str(error))
     return outcome.model_dump_json()
@@ -84,7 +88,9 @@ def _rows(job: Job) -> Sequence[Row]:
         raise InputError("the worker has other VexSaber sources than those that the sweep started with")
     if job.scheme and job.impl:
         scheme = schemes.catalogue()[job.scheme]
-        measured = measure(Point(scheme, job.soc, job.impl), Simulator(job.soc), kernels=True, seeds=job.runs).rows
+        measured = measure(
+            Point(scheme, job.soc, job.impl), Simulator(job.soc), kernels=True, seeds=job.runs
+        ).rows
         add_baselines(measured, on_base(scheme) if scheme.seeds == 1 else [])
         return measured
     design = Design(job.soc, BOARDS[str(job.board)])
@@ -92,7 +98,9 @@ def _rows(job: Job) -> Sequence[Row]:
         return [rows.synthesized(design, synthesis.synthesize(design))]
     flow = choose_flow(design, None)
     if missing := flow.missing():
-        raise InputError(f"routing for {job.board} needs {', '.join(missing)}; --board ulx3s-85f needs nothing more")
+        raise InputError(
+            f"routing for {job.board} needs {', '.join(missing)}; --board ulx3s-85f needs nothing more"
+        )
     return [rows.routed(design, route) for route in flow.routes([job.seed])]
 
 

@@ -62,7 +62,9 @@ def _locally(waiting: Sequence[Job]) -> Iterator[tuple[Job, Outcome]]:
         command = [sys.executable, "-m", jobs.__name__, job.model_dump_json()]
         process = subprocess.run(command, capture_output=True, text=True)
         if process.returncode:
-            return Outcome(error=f"its process ended with status {process.returncode}\n{process.stderr[-500:]}")
+            return Outcome(
+                error=f"its process ended with status {process.returncode}\n{process.stderr[-500:]}"
+            )
         return Outcome.model_validate_json(process.stdout)
 
     for job, outcome in outcomes(in_process, waiting):
@@ -73,7 +75,9 @@ def _on_cluster(waiting: Sequence[Job], address: str) -> Iterator[tuple[Job, Out
     try:
         from distributed import Client, as_completed
     except ImportError:
-        raise InputError("--scheduler needs Dask: install this package with its extra, vexsaber[cluster]") from None
+        raise InputError(
+            "--scheduler needs Dask: install this package with its extra, vexsaber[cluster]"
+        ) from None
     try:
         client = Client(address, timeout=_CONNECT_SECONDS)
     except (OSError, ValueError) as error:

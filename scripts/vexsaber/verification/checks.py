@@ -21,11 +21,16 @@ _CYCLES_PER_WORD = 60  # a generous limit for a random program
 
 
 @contextmanager
-def recording(simulator: Simulator, *kinds: Kind) -> Iterator[tuple[Simulator, Callable[[], Iterator[Event]]]]:
+def recording(
+    simulator: Simulator, *kinds: Kind
+) -> Iterator[tuple[Simulator, Callable[[], Iterator[Event]]]]:
     """A simulator that traces, and a function that reads the trace once it has stopped."""
     with tempfile.TemporaryDirectory() as folder:
         record = Trace(Path(folder) / "trace", frozenset(kinds))
-        yield replace(simulator, trace=record), lambda: trace.read(record.path) if record.path.exists() else iter(())
+        yield (
+            replace(simulator, trace=record),
+            lambda: trace.read(record.path) if record.path.exists() else iter(()),
+        )
 
 
 @contextmanager
@@ -40,7 +45,9 @@ def in_lockstep(simulator: Simulator, checker: Lockstep) -> Iterator[Simulator]:
         checker.follow(events())
 
 
-def check_program(simulator: Simulator, image: Image, replay: str = "", observer: Observer | None = None) -> Lockstep:
+def check_program(
+    simulator: Simulator, image: Image, replay: str = "", observer: Observer | None = None
+) -> Lockstep:
     checker = Lockstep(simulator.soc, image, replay, observer)
     limit = _CYCLES_PER_WORD * len(image.segments[0][1]) // 4
     with in_lockstep(replace(simulator, max_cycles=limit), checker) as traced:

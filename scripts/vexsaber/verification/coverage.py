@@ -44,7 +44,9 @@ def _use(word: int) -> _Use | None:
     row, values = decoded
 
     def vectors(access: str) -> frozenset[int]:
-        chosen = [name for name, each in row.operands.items() if each.kind == "vector" and access in each.access]
+        chosen = [
+            name for name, each in row.operands.items() if each.kind == "vector" and access in each.access
+        ]
         return frozenset(values[name] for name in chosen)
 
     return _Use(row, dict(values), vectors("r"), vectors("w"))
@@ -65,10 +67,14 @@ class Coverage:
 
     def _goals(self) -> Iterator[str]:
         rows = custom_rows(self.soc)
-        yield from (row.name for row in (*rv32im.INSTRUCTIONS.values(), *rows) if row.name not in ("fence.i",))
+        yield from (
+            row.name for row in (*rv32im.INSTRUCTIONS.values(), *rows) if row.name not in ("fence.i",)
+        )
         yield from ("illegal instruction", *(f"scalar trap {cause}" for cause in _ACCESS_TRAPS))
         for pipe in {row.definition.pipe for row in rows}:
-            yield from (f"{pipe} {place}" for place in ("in a branch shadow", "before a trap", "before an interrupt"))
+            yield from (
+                f"{pipe} {place}" for place in ("in a branch shadow", "before a trap", "before an interrupt")
+            )
         if any(row.definition.pipe != "scalar" for row in rows):
             yield from (f"unit trap {cause}" for cause in _ACCESS_TRAPS)
             for (older, younger), kinds in product(
@@ -77,17 +83,23 @@ class Coverage:
             ):
                 yield f"{older} {kinds[0]}, then {younger} {kinds[1]} of the same word"
         if self.soc.has("helium"):
-            yield from (f"{a}, then {b}: {how}" for a, b, how in product(VECTOR_PIPES, VECTOR_PIPES, _RELATIONS))
+            yield from (
+                f"{a}, then {b}: {how}" for a, b, how in product(VECTOR_PIPES, VECTOR_PIPES, _RELATIONS)
+            )
             yield from (f"{pipe} writes its source" for pipe in ("add", "multiply"))
             yield from ("a fresh, mixed predicate", "a unit after a loop's end", "a unit after a loop's jump")
         if self.soc.has("keccak"):
-            yield from (f"{name} waits for a permutation" for name in ("kabsorb", "ksqueeze", "kclear", "kpermute"))
+            yield from (
+                f"{name} waits for a permutation" for name in ("kabsorb", "ksqueeze", "kclear", "kpermute")
+            )
         if self.soc.has("keccak", "helium"):
             yield from (f"{pipe} during a permutation" for pipe in VECTOR_PIPES)
 
     def __call__(self, machine: Machine, event: Event) -> None:
         use = _use(_word_at(machine, event.a))
-        self.hits.update(self._trapped(use, event) if event.kind == Kind.TRAP else self._retired(machine, use, event))
+        self.hits.update(
+            self._trapped(use, event) if event.kind == Kind.TRAP else self._retired(machine, use, event)
+        )
 
     def _trapped(self, use: _Use | None, event: Event) -> Iterator[str]:
         interrupted = event.b == Cause.TIMER_INTERRUPT

@@ -58,7 +58,11 @@ def check_timer(simulator: Simulator) -> None:
     period, pins, read = 40, 0x5A, VALUES[0]
     pending = csr("csrrs", read, "mip", ZERO)
     body = [encode("lw", read, DEVICES, _TIMER), pending]
-    body += [*constant(PERIOD, pins), encode("sw", PERIOD, DEVICES, _PINS), encode("lw", read, DEVICES, _PINS)]
+    body += [
+        *constant(PERIOD, pins),
+        encode("sw", PERIOD, DEVICES, _PINS),
+        encode("lw", read, DEVICES, _PINS),
+    ]
     body += [*constant(PERIOD, period), encode("sw", PERIOD, DEVICES, _TIMER)]
     body += [encode("lw", read, DEVICES, _TIMER)] * (period + 4)
     body += [pending, encode("sw", ZERO, DEVICES, _TIMER), *[encode("addi", ZERO, ZERO, 0)] * 4, pending]

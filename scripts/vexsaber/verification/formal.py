@@ -36,11 +36,30 @@ def _check(verilog: Path, kind: str, prefix: str, options: list[str], folder: Pa
         # Memories and products may give any value, which can only add behaviour.
         "cutpoint t:$mem_v2 t:$mul",
         *(f"add -{kind} {name}" for name in names),
-        *("delete -output", "setundef -undriven -anyseq", "opt -full -keepdc", "dffunmap", "write_smt2 -wires top.smt2"),
+        *(
+            "delete -output",
+            "setundef -undriven -anyseq",
+            "opt -full -keepdc",
+            "dffunmap",
+            "write_smt2 -wires top.smt2",
+        ),
     ]
     environment = toolchain.environment()
-    run_step(f"Preparing {top}", [toolchain.tool("yosys"), "-q", "-p", "; ".join(commands)], cwd=folder, env=environment)
-    solver = [str(toolchain.tool("yosys-smtbmc")), "-s", "z3", "--unroll", "--noprogress", "--dump-vcd", "trace.vcd"]
+    run_step(
+        f"Preparing {top}",
+        [toolchain.tool("yosys"), "-q", "-p", "; ".join(commands)],
+        cwd=folder,
+        env=environment,
+    )
+    solver = [
+        str(toolchain.tool("yosys-smtbmc")),
+        "-s",
+        "z3",
+        "--unroll",
+        "--noprogress",
+        "--dump-vcd",
+        "trace.vcd",
+    ]
     try:
         run_step(f"Checking {top}", [*solver, *options, "top.smt2"], cwd=folder, env=environment)
     except StepError as error:

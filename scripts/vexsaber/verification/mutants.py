@@ -24,7 +24,9 @@ _OPERATORS = {
 }
 _STATEMENT = re.compile(r"(?P<head>\s*(?:assign )?(?P<target>\w+)(?:\[[^=]*\])? <?= )(?P<value>.*);")
 # In the core, only what our plugins named. Trace logic is not in the product.
-_OUR_PLUGINS = re.compile("Custom|Loop|Logic|Packed|Modmul|ThirdSource|StoreFault|Stall|UnitMemory|Vector|Keccak")
+_OUR_PLUGINS = re.compile(
+    "Custom|Loop|Logic|Packed|Modmul|ThirdSource|StoreFault|Stall|UnitMemory|Vector|Keccak"
+)
 _TRACE = re.compile("trace", re.I)
 _SELECTOR = 'integer mutant;\ninitial if (!$value$plusargs("mutant=%d", mutant)) mutant = 0;'
 
@@ -52,7 +54,9 @@ def _candidates(lines: list[str]) -> Iterator[list[Mutant]]:
             continue
         value = statement["value"]
         yield [
-            Mutant(module, number, statement["target"], value, value[: at.start()] + other + value[at.end() :])
+            Mutant(
+                module, number, statement["target"], value, value[: at.start()] + other + value[at.end() :]
+            )
             for pattern, other in _OPERATORS.items()
             for at in re.finditer(pattern, value)
         ]

@@ -104,6 +104,8 @@ def program(soc: Soc, body: Sequence[int], seed: int = 0) -> Image:
     if len(code) > MOST_WORDS:
         raise ValueError(f"a program holds at most {MOST_WORDS} words")
     data = [random_word(source) for _ in range(DATA_BYTES // 4)]
-    segments = [(at, struct.pack(f"<{len(words)}I", *words)) for at, words in ((RAM_BASE, code), (DATA, data))]
+    segments = [
+        (at, struct.pack(f"<{len(words)}I", *words)) for at, words in ((RAM_BASE, code), (DATA, data))
+    ]
     start = RAM_BASE + 4 * len(prologue)
     return Image(soc, segments, {"body": start, "end": start + 4 * len(body)})

@@ -142,7 +142,11 @@ class Stimulus:
         places = [programs.MIDDLE + self.random.randint(1, 3), end - self.random.randrange(0, 72, 4)]
         places += [end - self.random.randrange(16), RAM_BASE - 2**14, end + 2**14, 0x4000_0000, 0x9000_0000]
         places.append(MEMORY_MAP["BUS_BASE"] + 2**14)
-        return [*constant(COUNTER, self.random.choice(places)), self.instruction(row, COUNTER), *self.custom()]
+        return [
+            *constant(COUNTER, self.random.choice(places)),
+            self.instruction(row, COUNTER),
+            *self.custom(),
+        ]
 
     def bad_word(self) -> list[int]:
         """A reserved encoding next to a real one, an instruction that the SoC lacks, or a system trap."""
@@ -153,7 +157,9 @@ class Stimulus:
                 case 0:
                     return [encode(self.random.choice(("ecall", "ebreak")))]
                 case 1:
-                    return [self.random.choice([csr("csrrw", ZERO, "features", 1), encode("csrrs", 1, 0x8FF, 0)])]
+                    return [
+                        self.random.choice([csr("csrrw", ZERO, "features", 1), encode("csrrs", 1, 0x8FF, 0)])
+                    ]
                 case 2:
                     word = self.random.getrandbits(25) << 7 | self.random.choice(_CUSTOM_OPCODES)
                 case 3 | 4 | 5:
@@ -184,7 +190,9 @@ class Stimulus:
                 code += self._one_of(makers)
         return code
 
-    def _one_of(self, makers: dict[Callable[[], list[int]], float] | dict[Callable[[], list[int]], int]) -> list[int]:
+    def _one_of(
+        self, makers: dict[Callable[[], list[int]], float] | dict[Callable[[], list[int]], int]
+    ) -> list[int]:
         weights: Sequence[float] = list(makers.values())
         return self.random.choices(list(makers), weights)[0]()
 

@@ -12,6 +12,7 @@ int main(void) {
     const unsigned cycles = (unsigned)(vx_cycles() - start);
 
     printf("SHA3-256(hello) starts with %02x%02x%02x%02x\n", digest[0], digest[1], digest[2], digest[3]);
-    printf("%u cycles, %s the Keccak unit\n", cycles, vx_read_features() & VX_FEATURE_KECCAK ? "with" : "without");
+    printf("%u cycles, %s the Keccak unit\n", cycles,
+           vx_read_features() & VX_FEATURE_KECCAK ? "with" : "without");
     return 0;
 }

@@ -1,4 +1,5 @@
-/* Seeded bytes and guarded buffers. A program takes a seed, and turns the coins on stdin into a public key. */
+/* Seeded bytes and guarded buffers. A program takes a seed, and turns the coins on stdin into a public key.
+ */
 #include <assert.h>
 #include <stdint.h>
 #include <stdio.h>

@@ -3,7 +3,8 @@
 /* `status` is what an operation returns for a key of arbitrary bytes. */
 static void check_kem(int status) {
     uint8_t *pk = buffer(CRYPTO_PUBLICKEYBYTES), *sk = buffer(CRYPTO_SECRETKEYBYTES);
-    uint8_t *ct = buffer(CRYPTO_CIPHERTEXTBYTES), *sent = buffer(CRYPTO_BYTES), *received = buffer(CRYPTO_BYTES);
+    uint8_t *ct = buffer(CRYPTO_CIPHERTEXTBYTES), *sent = buffer(CRYPTO_BYTES),
+            *received = buffer(CRYPTO_BYTES);
     assert(crypto_kem_dec(received, ct, sk) == status);
     assert(crypto_kem_enc(ct, sent, pk) == status);
 

@@ -5,7 +5,8 @@
 static void check_properties(void) {
     const size_t length = (size_t)random() % 300;
     size_t siglen = 0, opened = 0;
-    uint8_t *pk = buffer(CRYPTO_PUBLICKEYBYTES), *sk = buffer(CRYPTO_SECRETKEYBYTES), *sig = buffer(CRYPTO_BYTES);
+    uint8_t *pk = buffer(CRYPTO_PUBLICKEYBYTES), *sk = buffer(CRYPTO_SECRETKEYBYTES),
+            *sig = buffer(CRYPTO_BYTES);
     uint8_t *m = buffer(length), *context = buffer(256), *sm = buffer(CRYPTO_BYTES + length);
     assert(crypto_sign_verify(sig, CRYPTO_BYTES, m, length, pk) == -1);
     /* Any bytes are a secret key that signing can use without harm. */
@@ -15,13 +16,15 @@ static void check_properties(void) {
     assert(crypto_sign_signature_ctx(sig, &siglen, m, length, context, 256, sk) == -1 && siglen == 0);
     assert(crypto_sign_signature_prehash(sig, &siglen, context, 31, MLDSA_SHA2_256, NULL, 0, sk, NULL) == -1);
     assert(crypto_sign_signature_prehash(sig, &siglen, context, 32, 13, NULL, 0, sk, NULL) == -1);
-    assert(crypto_sign_signature_ctx(sig, &siglen, m, length, context, 255, sk) == 0 && siglen == CRYPTO_BYTES);
+    assert(crypto_sign_signature_ctx(sig, &siglen, m, length, context, 255, sk) == 0 &&
+           siglen == CRYPTO_BYTES);
     assert(crypto_sign_verify_ctx(sig, siglen, m, length, context, 255, pk) == 0);
     assert(crypto_sign_verify_ctx(sig, siglen, m, length, context, 254, pk) == -1);
     assert(crypto_sign_verify_ctx(sig, siglen, m, length, context, 256, pk) == -1);
     assert(crypto_sign_verify_ctx(sig, siglen - 1, m, length, context, 255, pk) == -1);
     for (int change = 0; change < 24; change++) { /* most of them in the hints */
-        uint8_t *byte = sig + CRYPTO_BYTES - 1 - random() % (change % 4 ? MLDSA_OMEGA + MLDSA_K : CRYPTO_BYTES);
+        uint8_t *byte =
+            sig + CRYPTO_BYTES - 1 - random() % (change % 4 ? MLDSA_OMEGA + MLDSA_K : CRYPTO_BYTES);
         const uint8_t flip = (uint8_t)(1 + random() % 255);
         *byte ^= flip;
         assert(crypto_sign_verify_ctx(sig, siglen, m, length, context, 255, pk) == -1);
@@ -30,7 +33,8 @@ static void check_properties(void) {
 
     assert(crypto_sign(sm, &siglen, m, length, sk) == 0 && siglen == CRYPTO_BYTES + length);
     assert(crypto_sign_open(sm, &opened, sm, CRYPTO_BYTES - 1, pk) == -1);
-    assert(crypto_sign_open(sm, &opened, sm, siglen, pk) == 0 && opened == length && memcmp(sm, m, length) == 0);
+    assert(crypto_sign_open(sm, &opened, sm, siglen, pk) == 0 && opened == length &&
+           memcmp(sm, m, length) == 0);
     release(pk), release(sk), release(sig), release(m), release(context), release(sm);
 }
 

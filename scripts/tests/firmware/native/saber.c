@@ -4,7 +4,8 @@
 #include "kem.h"
 
 static void check_packing(void) {
-    word nibbles[SABER_WORDS(4)], again[SABER_WORDS(4)], packed[SABER_WORDS(SABER_EQ)], sum[SABER_WORDS(SABER_EQ)] = {0};
+    word nibbles[SABER_WORDS(4)], again[SABER_WORDS(4)], packed[SABER_WORDS(SABER_EQ)],
+        sum[SABER_WORDS(SABER_EQ)] = {0};
     randombytes((uint8_t *)nibbles, sizeof nibbles);
     saber_encode_secret(packed, nibbles);
     saber_decode_secret(again, packed);

@@ -36,10 +36,10 @@ def _start(name: str, unit: Soc) -> tuple[Kernel, Arithmetic]:
 def _transforms(unit: Soc) -> Iterator[Kernel]:
     ring = Ring(Q, RING.zeta, RING.layers)
     k, arithmetic = _start("ntt", unit)
-    require_within(Ntt(arithmetic, ring).forward(*k.arguments(1), Q), _TRANSFORMED)
+    require_within(Ntt(arithmetic, ring).forward(k.arguments(1)[0], Q), _TRANSFORMED)
     yield k
     k, arithmetic = _start("intt", unit)
-    _NearlyCentredNtt(arithmetic, ring).inverse(*k.arguments(1), 5 * Q, arithmetic.radix)
+    _NearlyCentredNtt(arithmetic, ring).inverse(k.arguments(1)[0], 5 * Q, arithmetic.radix)
     yield k
 
 
@@ -53,7 +53,9 @@ def _products(name: str, unit: Soc, terms: int, a_bound: int, promised: int) -> 
         for index in range(2):
             total = None
             for at in range(index - middle, terms * _VECTORS - middle, _VECTORS):
-                total = arithmetic.multiply(Value(left.load(at), a_bound), Value(right.load(at), _TRANSFORMED), total)
+                total = arithmetic.multiply(
+                    Value(left.load(at), a_bound), Value(right.load(at), _TRANSFORMED), total
+                )
             assert total
             require_within(total.bound, promised)
             target.store(index, total.register)

@@ -12,11 +12,11 @@ def kernels(modmul: bool) -> str:
     transform = Transform(method, RING.zeta, RING.layers)
     forward, inverse = Function("mlkem_ntt"), Function("mlkem_intt")
 
-    data = Polynomial(*forward.arguments(1), size=2, bound=Q)
+    data = Polynomial(forward.arguments(1)[0], size=2, bound=Q)
     method.set_up(forward)
     require_within(transform.forward(data, data).bound - Q, 78 * Q // 10 - 3)
 
-    data = Polynomial(*inverse.arguments(1), size=2, bound=2 * Q)
+    data = Polynomial(inverse.arguments(1)[0], size=2, bound=2 * Q)
     method.set_up(inverse)
     require_within(transform.inverse_gs(data, data).bound, 2 * Q)
     return assembly(forward, inverse)

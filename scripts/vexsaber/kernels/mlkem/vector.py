@@ -29,10 +29,10 @@ def _start(name: str, unit: Soc) -> tuple[Kernel, Arithmetic]:
 def _transforms(unit: Soc) -> Iterator[Kernel]:
     ring = Ring(Q, RING.zeta, RING.layers)
     k, arithmetic = _start("ntt", unit)
-    require_within(Ntt(arithmetic, ring).forward(*k.arguments(1), Q) - Q, 78 * Q // 10 - 3)
+    require_within(Ntt(arithmetic, ring).forward(k.arguments(1)[0], Q) - Q, 78 * Q // 10 - 3)
     yield k
     k, arithmetic = _start("intt", unit)
-    require_within(Ntt(arithmetic, ring).inverse(*k.arguments(1), 2 * Q), 2 * Q)
+    require_within(Ntt(arithmetic, ring).inverse(k.arguments(1)[0], 2 * Q), 2 * Q)
     yield k
 
 
@@ -54,7 +54,9 @@ def _prepare(unit: Soc) -> tuple[Kernel, int]:
         for lane in part
     )
     with k.loop(_TILES):
-        even, odd = (arithmetic.scale(Value(x, _ANY), lift) for x in _halves(k, source.load(0), source.load(1)))
+        even, odd = (
+            arithmetic.scale(Value(x, _ANY), lift) for x in _halves(k, source.load(0), source.load(1))
+        )
         out.store(0, even.register)
         out.store(1, odd.register)
         out.store(2, arithmetic.scale(odd, [k.vldp(roots, VECTOR_BYTES) for _ in lift]).register)

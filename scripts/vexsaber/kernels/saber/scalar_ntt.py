@@ -30,7 +30,7 @@ class _Multiplier:
     def columns(self) -> int:
         out, coefficients = self.start("ntt_columns_widening", 2)
         self.transform.forward_columns(Polynomial(coefficients, 2, LARGEST_PUBLIC), Polynomial(out))
-        data = Polynomial(*self.start("ntt_columns", 1), bound=LARGEST_PUBLIC)
+        data = Polynomial(self.start("ntt_columns", 1)[0], bound=LARGEST_PUBLIC)
         return self.transform.forward_columns(data, data).bound
 
     def secret_rows(self, bound: int) -> int:
@@ -63,7 +63,9 @@ class _Multiplier:
                     pairs = [(terms[first + i], diagonals[k - i]) for i in range(degree)]
                     term = _MONTGOMERY.dot(sweep.loop, pairs)
                     bound = max(bound, term.bound)
-                    sweep.store_one(product, first + k, term + sweep.load_one(product, first + k) if adds else term)
+                    sweep.store_one(
+                        product, first + k, term + sweep.load_one(product, first + k) if adds else term
+                    )
         return bound
 
     def finish(self, bound: int) -> None:
@@ -75,16 +77,26 @@ class _Multiplier:
     def transforms(self) -> None:
         """For `bench --kernels`: in place, on residues within q."""
         for name, transform in (("ntt", self.transform.forward), ("intt", self.invert)):
-            data = Polynomial(*self.start(name, 1), bound=MODULUS)
+            data = Polynomial(self.start(name, 1)[0], bound=MODULUS)
             transform(data, data)
 
 
-def _diagonals(sweep: Sweep, secret: Polynomial, wrapped: Polynomial, first: int, degree: int) -> dict[int, Term]:
+def _diagonals(
+    sweep: Sweep, secret: Polynomial, wrapped: Polynomial, first: int, degree: int
+) -> dict[int, Term]:
     """The factor from input i to output k of a block is entry k - i."""
-    return {d: sweep.load_one(wrapped if d < 0 else secret, first + d % degree) for d in range(1 - degree, degree)}
+    return {
+        d: sweep.load_one(wrapped if d < 0 else secret, first + d % degree) for d in range(1 - degree, degree)
+    }
 
 
-def kernels(layers: int, modmul: bool, product: str = "barrett", inverse: str = "gentleman-sande", small_code: bool = False) -> str:
+def kernels(
+    layers: int,
+    modmul: bool,
+    product: str = "barrett",
+    inverse: str = "gentleman-sande",
+    small_code: bool = False,
+) -> str:
     method = _MONTGOMERY if product == "montgomery" else barrett(MODULUS, fused=modmul)
     multiplier = _Multiplier(Transform(method, ring.root(layers), layers), inverse)
     half_done = multiplier.columns()

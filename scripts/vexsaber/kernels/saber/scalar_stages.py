@@ -37,7 +37,13 @@ class _Pair:
 
 
 def _columns(
-    name: str, formula: Callable[[Limbs], Limbs], source: Rows, limb: int, *, paired: bool = False, in_place: bool = False,
+    name: str,
+    formula: Callable[[Limbs], Limbs],
+    source: Rows,
+    limb: int,
+    *,
+    paired: bool = False,
+    in_place: bool = False,
 ) -> Function:
     """The output's rows, each of `limb` coefficients, are `formula` of each column of the input."""
     code = Function(name)
@@ -70,14 +76,24 @@ def _splitting_stages(packed: bool) -> Iterator[Function]:
         yield _columns(f"{name}_evaluate", splitting.evaluate, Rows(ways, limb), limb, paired=packed)
         yield _columns(f"{name}_evaluate_strided", splitting.evaluate, Rows(ways, 1, ways), limb)
         overlapped = _overlapped(splitting, wraps=wraps)
-        yield _columns(f"{name}_interpolate", overlapped, Rows(2 * points, limb), limb, paired=packed and not wraps)
-        yield _columns(f"{name}_interpolate_strided", splitting.interpolate, Rows(points, limb), limb, in_place=True)
-    for name, splitting, limb in (("tmvp4", TOOM4, LIMB), ("tmvp2", TWO_KARATSUBAS, LEAF), ("tmvp3", TOOM3, LEAF)):
+        yield _columns(
+            f"{name}_interpolate", overlapped, Rows(2 * points, limb), limb, paired=packed and not wraps
+        )
+        yield _columns(
+            f"{name}_interpolate_strided", splitting.interpolate, Rows(points, limb), limb, in_place=True
+        )
+    for name, splitting, limb in (
+        ("tmvp4", TOOM4, LIMB),
+        ("tmvp2", TWO_KARATSUBAS, LEAF),
+        ("tmvp3", TOOM3, LEAF),
+    ):
         ways, points, only_adds = splitting.ways, splitting.points, packed and not splitting.lost_bits
         diagonals = Rows(2 * ways - 1, limb)
         yield _columns(f"{name}_matrix", splitting.toeplitz_matrices, diagonals, 2 * limb, paired=only_adds)
         yield _columns(f"{name}_vector", splitting.toeplitz_vectors, Rows(ways, limb), limb, paired=packed)
-        yield _columns(f"{name}_combine", splitting.toeplitz_result, Rows(points, limb), limb, paired=only_adds)
+        yield _columns(
+            f"{name}_combine", splitting.toeplitz_result, Rows(points, limb), limb, paired=only_adds
+        )
 
 
 # In each leaf product, input i reaches output k by diagonal k - i: which is a sign, and a place in b.

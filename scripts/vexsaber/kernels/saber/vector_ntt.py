@@ -110,9 +110,9 @@ class _Complete:
     def transforms(self) -> None:
         """For `bench --kernels`: in place, on residues within q."""
         k, ntt = self.start("ntt", ordered=True)
-        ntt.forward(*k.arguments(1), MODULUS)
+        ntt.forward(k.arguments(1)[0], MODULUS)
         k, ntt = self.start("intt", ordered=True)
-        ntt.inverse(*k.arguments(1), MODULUS)
+        ntt.inverse(k.arguments(1)[0], MODULUS)
 
 
 class _Expanded(_Complete):
@@ -135,7 +135,9 @@ class _Expanded(_Complete):
         roots = k.table(
             lane
             for tile in range(_TILES)
-            for part in zip(*(arithmetic.encode(ntt.ring.block_root(WORDS * tile + i)) for i in range(WORDS)), strict=True)
+            for part in zip(
+                *(arithmetic.encode(ntt.ring.block_root(WORDS * tile + i)) for i in range(WORDS)), strict=True
+            )
             for lane in part
         )
         with k.loop(_TILES, unroll=(1,)):

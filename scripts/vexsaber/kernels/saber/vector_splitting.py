@@ -51,7 +51,9 @@ def schoolbook(unit: Soc) -> str:
     return assembly(_secret_matrix(unit), k)
 
 
-def _halves_regrouped(k: Kernel, pairs: Sequence[tuple[Register, Register]]) -> list[tuple[Register, Register]]:
+def _halves_regrouped(
+    k: Kernel, pairs: Sequence[tuple[Register, Register]]
+) -> list[tuple[Register, Register]]:
     """Loads de-interleave words. This does the same for the halves of words, and is its own inverse."""
     return [(k.vpacklo(x, y), k.vpackhi(x, y)) for x, y in pairs]
 

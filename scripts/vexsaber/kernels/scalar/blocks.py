@@ -60,7 +60,9 @@ def compile_blocks(
         limit = min(len(REGISTERS), max(len(REGISTERS) - headroom, len(inputs) + 1, len(outputs) + 1))
         operations, slots_end = spill([*operations, end], inputs, limit, first_slot)
         stack_bytes = max(stack_bytes, slots_end)
-        operations = schedule(Block(operations).needed(set())[0], len(REGISTERS))  # a reload may replace a load
+        operations = schedule(
+            Block(operations).needed(set())[0], len(REGISTERS)
+        )  # a reload may replace a load
 
         finals = {
             x: final

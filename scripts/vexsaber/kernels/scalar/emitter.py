@@ -175,7 +175,7 @@ class Function:
         return self.emit("addi", self.emit("lui", f"%hi({symbol})"), f"%lo({symbol})")
 
     def table(self, words: Sequence[int]) -> Value:
-        """A pointer to constant words. They are read only when the text is written, so a list may still grow."""
+        """A pointer to constant words. A list may still grow until the text is written."""
         symbol = f"{self.name}_table{len(self._tables)}"
         self._tables[symbol] = words
         return self.address(symbol)

@@ -100,7 +100,7 @@ class Fractional(Multiplication):
 
 
 class Montgomery(Multiplication):
-    """(x w - m q) / 2^32, where w is the factor times 2^32 and m = x w / q mod 2^32. The result is nearly centred."""
+    """(x w - m q) / 2^32, where w is the factor times 2^32 and m = x w / q mod 2^32. Nearly centred."""
 
     def words(self, factor: int) -> tuple[int, ...]:
         scaled = centred(factor * WORD, self.modulus)

@@ -197,7 +197,7 @@ class Transform:
     def inverse_gs(
         self, source: Polynomial, target: Polynomial, scale: int = 1, last: Multiplication | None = None
     ) -> Polynomial:
-        """The inverse times `scale`, by Gentleman-Sande butterflies. Destroys the source, unless it is the target.
+        """The inverse times `scale`, by Gentleman-Sande butterflies. Overwrites the source.
 
         Every output comes straight from a multiplication by the method `last`, so it has that one's bound.
         """
@@ -216,7 +216,7 @@ class Transform:
         return replace(target, bound=max(term.bound for term in terms))
 
     def _cyclic_inverse(self, sweep: Sweep, terms: list[Term], layers: range) -> list[Term]:
-        """Decimation in time. A twiddle depends only on the place within a block, and that of place 0 is 1."""
+        """Decimation in time. A twiddle depends only on the place within a block, and place 0 has 1."""
         for layer in reversed(layers):
             for i, j in _pairs(8 >> layer % 4):
 
@@ -230,7 +230,7 @@ class Transform:
     def inverse_ct(
         self, source: Polynomial, target: Polynomial, scale: int = 1, last: Multiplication | None = None
     ) -> Polynomial:
-        """As inverse_gs, by Cooley-Tukey butterflies: a cyclic inverse, and then a twist by powers of the root."""
+        """As inverse_gs, by Cooley-Tukey butterflies: a cyclic inverse, then a twist by root powers."""
         code, scale = source.pointer.code, scale * pow(2, -self.layers, self.method.modulus)
         with self.sweep(code, by_rows=True, spare_registers=6) as sweep:
             terms = self._cyclic_inverse(sweep, sweep.load(source), range(COLUMN_LAYERS, self.layers))

@@ -50,7 +50,7 @@ def _number_slots(
 def spill(
     operations: Sequence[Operation], inputs: Iterable[Virtual], registers: int, first_slot: int
 ) -> tuple[list[Operation], int]:
-    """Returns code that never holds more than `registers` values, and the stack offset where its slots end."""
+    """Returns code that never holds more than `registers` values, and where its stack slots end."""
     uses: defaultdict[Virtual, deque[int]] = defaultdict(deque)
     for time, operation in enumerate(operations):
         for value in dict.fromkeys(operation.sources):

@@ -124,7 +124,7 @@ def _pieces(
     pieces: list[tuple[Loop | list[Operation], Set[Register]]] = []
     for loop, group in groupby(reversed(items), key=lambda item: item if isinstance(item, Loop) else None):
         members = list(group)[::-1]
-        pieces.append((loop or list(operations(members)), live_after))
+        pieces.append((loop if isinstance(loop, Loop) else list(operations(members)), live_after))
         live_after = live_before(members, live_after)
     return pieces[::-1]
 

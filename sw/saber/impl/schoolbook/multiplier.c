@@ -1,4 +1,5 @@
-/* Every product of two coefficients, as a Toeplitz matrix times a vector, in blocks that fit the registers. */
+/* Every product of two coefficients, as a Toeplitz matrix times a vector, in blocks that fit the registers.
+ */
 #include "saber/stages/stages.h"
 
 void saber_prepare_secret(saber_secret *out, const saber_poly *s) {

@@ -1,4 +1,5 @@
-/* TMVP-4 over two levels of TMVP-2 with block recombination: a secret is split once, and a sum combined once. */
+/* TMVP-4 over two levels of TMVP-2 with block recombination: a secret is split once, and a sum combined once.
+ */
 #include "saber/stages/stages.h"
 
 typedef half leaves[KARATSUBA_POINTS][LEAF];

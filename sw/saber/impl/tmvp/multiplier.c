@@ -1,4 +1,5 @@
-/* TMVP-4 over two levels of TMVP-2. Each product is split and combined by itself, which takes little memory. */
+/* TMVP-4 over two levels of TMVP-2. Each product is split and combined by itself, which takes little memory.
+ */
 #include "common/secret.h"
 #include "saber/stages/stages.h"
 

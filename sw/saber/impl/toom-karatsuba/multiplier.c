@@ -16,5 +16,5 @@ void saber_multiply_add(saber_product *product, saber_public *a, const saber_sec
 }
 
 void saber_finish(saber_poly *out, saber_product *product) {
-    toom_interpolate(out, (half(*)[2 * LIMB])product);
+    toom_interpolate(out, (half(*)[2 * LIMB]) product);
 }
