@@ -1,5 +1,7 @@
 """The RISC-V compliance programs that come with the VexRiscv package."""
 
+import re
+
 from intelhex import IntelHex
 
 from vexsaber.build.scala import VEXRISCV
@@ -16,9 +18,5 @@ def compliance_programs():
         if not reference.name.startswith(tuple(NOT_APPLICABLE)):
             memory = IntelHex(str(RESOURCES / "hex" / f"{reference.stem}.elf.hex"))
             segments = [(start, memory.gets(start, end - start)) for start, end in memory.segments()]
-            words = [
-                int(line[at - 8 : at], 16)
-                for line in reference.read_text().split()
-                for at in range(len(line), 0, -8)
-            ]
+            words = [int(word, 16) for word in re.findall("[0-9a-f]{8}", reference.read_text())]
             yield reference.stem, segments, words

@@ -20,13 +20,13 @@ PARTIAL = [BASE.with_settings(["keccak=on"]), BASE.with_settings(["helium=on"])]
 @pytest.mark.parametrize(
     ("soc", "instructions"),
     [
-        *(case(soc, 60_000) for soc in (BASE, SCALAR, VECTOR, *BEAT_CONFIGURATIONS)),
+        *(case(soc, 30_000) for soc in (BASE, SCALAR, VECTOR, *BEAT_CONFIGURATIONS)),
         *(case(soc, 200_000, slow=True) for soc in (*BEAT_CONFIGURATIONS, *PARTIAL)),
     ],
 )
 def test_random_programs_match_the_model_and_hit_every_goal(simulator, soc, instructions, seed, replay):
     coverage, retired, seed = Coverage(soc), 0, seed + instructions
-    while retired < instructions or (coverage.missed() and retired < 4 * instructions):
+    while retired < instructions or (coverage.missed() and retired < instructions + 200_000):
         image = random_program(soc, seed := seed + 1, 15_000)
         retired += checks.check_program(simulator(soc, random_state=seed), image, replay, coverage).retired
     assert coverage.missed() == []

@@ -12,8 +12,13 @@
 /* For helpers that are only fast once their width arguments are constants. */
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 #define NEVER_INLINE __attribute__((noinline))
+#ifdef __riscv
 #define UNROLLED _Pragma("GCC unroll 32")
 #define ROLLED _Pragma("GCC unroll 1")
+#else
+#define UNROLLED
+#define ROLLED
+#endif
 
 #define WORD_ALIGNED __attribute__((aligned(4)))
 

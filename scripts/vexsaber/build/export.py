@@ -1,5 +1,6 @@
 """Write a SoC and its firmware out, for use without VexSaber."""
 
+import re
 import shutil
 from collections.abc import Sequence
 from pathlib import Path
@@ -28,7 +29,7 @@ def export(soc: Soc, schemes: Sequence[Scheme], folder: Path) -> None:
     if folder.is_dir() and any(folder.iterdir()) and not (folder / _MARK).exists():
         raise InputError(f"{folder} is not empty, and is no earlier export. Name a new folder.")
     texts = {
-        "rtl/Soc.v": with_preloading(elaborate(soc.elaboration(trace=False))),
+        "rtl/Soc.v": _shifts_as_slices(with_preloading(elaborate(soc.elaboration(trace=False)))),
         "rtl/LICENSE.VexRiscv": (VEXRISCV / "LICENSE").read_text(),
         "LICENSE": (ROOT / "LICENSE").read_text(),
         "firmware.ld": firmware.LINKER_SCRIPT.read_text(),
@@ -55,6 +56,22 @@ def export(soc: Soc, schemes: Sequence[Scheme], folder: Path) -> None:
         for name, files in objects.items():
             (archive := folder / "lib" / f"lib{name}.a").unlink(missing_ok=True)
             run_step(f"Archiving {name}", [toolchain.binutil("ar"), "qcsD", archive.absolute(), *files])
+
+
+def _shifts_as_slices(verilog: str) -> str:
+    """SpinalHDL drops low bits by shifting into a narrower wire, which linters take for a mistake."""
+
+    def rewrite(module: str) -> str:
+        tops = {name: int(top) for top, name in re.findall(r"\[(\d+):0\] +(\w+)", module)}
+
+        def sliced(shift: re.Match[str]) -> str:
+            target, source, amount = shift[1], shift[2], int(shift[3])
+            narrows = target in tops and tops[target] + amount == tops.get(source)
+            return f"assign {target} = {source}[{tops[source]}:{amount}];" if narrows else shift[0]
+
+        return re.sub(r"assign (\w+) = \((\w+) >>> \d+'d(\d+)\);", sliced, module)
+
+    return "endmodule".join(map(rewrite, verilog.split("endmodule")))
 
 
 def _configuration(soc: Soc, schemes: Sequence[Scheme]) -> str:

@@ -55,6 +55,8 @@ def _check(verilog: Path, kind: str, prefix: str, options: list[str], folder: Pa
         str(toolchain.tool("yosys-smtbmc")),
         "-s",
         "z3",
+        "--logic",
+        "QF_BV",
         "--unroll",
         "--noprogress",
         "--dump-vcd",

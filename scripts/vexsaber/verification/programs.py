@@ -3,6 +3,7 @@
 import random
 import struct
 from collections.abc import Sequence
+from functools import cache
 
 from vexsaber.build.image import Image
 from vexsaber.isa.encoding import csr_addresses, encode
@@ -41,6 +42,7 @@ def csr(mnemonic: str, rd: int, name: str, source: int) -> int:
     return encode(mnemonic, rd, csr_addresses()[name], source)
 
 
+@cache
 def custom_csrs(soc: Soc) -> list[str]:
     """Those that a program can write."""
     return [name for name in soc.elaboration(trace=False)["csrs"] if name != "features"]
