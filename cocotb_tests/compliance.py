@@ -9,7 +9,10 @@ from vexsaber.build.scala import VEXRISCV
 SIGNATURE, DONE = 0xF00FFF2C, 0xF00FFF20
 RESOURCES = VEXRISCV / "src" / "test" / "resources"
 # By the start of their names.
-NOT_APPLICABLE = {"C.": "the core has no compressed instructions"}
+NOT_APPLICABLE = {
+    "C.": "the core has no compressed instructions",
+    "I-FENCE.I": "nor Zifencei, which is not part of RV32IM",
+}
 
 
 def compliance_programs():

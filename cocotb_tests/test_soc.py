@@ -95,5 +95,5 @@ def test_whole_kem_takes_the_cycles_of_the_cpp_harness(run_scenario, soc):
 
 @each_soc(RUNGS.values())
 def test_compliance(run_scenario, soc):
-    assert len([*compliance_programs()]) == 63
+    assert len([*compliance_programs()]) == 62
     run_scenario(soc, "compliance")

@@ -41,9 +41,9 @@ def test_overlap_doubles_the_rate_of_alternating_loads_and_macs(simulator):
     on, off = (
         checks.retirements(simulator(soc), body) for soc in (FULL, FULL.with_settings(["overlap=off"]))
     )
-    assert on[2 * pairs - 1].cycle - on[0].cycle == 2 * pairs - 1
-    assert off[2 * pairs - 1].cycle - off[0].cycle == 2 * (2 * pairs - 1)
-    assert [event.c for event in on[-8:]] == [event.c for event in off[-8:]] != [0] * 8
+    assert on[2 * pairs].cycle - on[1].cycle == 2 * pairs - 1
+    assert off[2 * pairs].cycle - off[1].cycle == 2 * (2 * pairs - 1)
+    assert [event.c for event in on[-9:-1]] == [event.c for event in off[-9:-1]] != [0] * 8
 
 
 def test_the_diagram_gives_the_reason_for_a_stall():

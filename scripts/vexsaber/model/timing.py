@@ -159,8 +159,10 @@ class Pipeline:
         self._entered = max(self.cycle + 1, bounds[Stall.SCALAR_OPERAND - 1], self._fetched)
         self.cycle = cycle = max(self._entered, *bounds)
         self._drained = max(self._drained, cycle + _SCALAR_DRAIN)
-        for register in demand.scalar_writes:
-            self._scalar_ready[register] = cycle + demand.scalar_latency
+        for register in demand.scalar_writes:  # a reader waits for an older, slower writer too
+            self._scalar_ready[register] = max(
+                self._scalar_ready.get(register, 0), cycle + demand.scalar_latency
+            )
         if demand.divides:
             self._hold_divider(demand)
         elif demand.pipe == "keccak":

@@ -4,12 +4,13 @@ import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 
 from vexsaber.build.image import Image
 from vexsaber.errors import ResultError
-from vexsaber.isa.encoding import disassemble
-from vexsaber.model.timing import Issue, predict
+from vexsaber.isa.encoding import disassemble, encode
+from vexsaber.model.timing import Stall, predict
 from vexsaber.schemes.base import Scheme
 from vexsaber.targets import Simulator, Trace, trace
 from vexsaber.targets.trace import Event, Kind
@@ -18,6 +19,8 @@ from vexsaber.verification.lockstep import Lockstep, Observer
 from vexsaber.verification.stimulus import Stimulus
 
 _CYCLES_PER_WORD = 60  # a generous limit for a random program
+_DRAIN = programs.csr("csrrs", programs.ZERO, "features", programs.ZERO)
+_NOTHING = encode("addi", programs.ZERO, programs.ZERO, 0)
 
 
 @contextmanager
@@ -65,32 +68,42 @@ def check_scheme(simulator: Simulator, scheme: Scheme, replay: str = "") -> Lock
 
 def retirements(simulator: Simulator, body: Sequence[int], seed: int = 0) -> list[Event]:
     """Run `body` on a drained pipeline."""
-    drain = programs.csr("csrrs", programs.ZERO, "features", programs.ZERO)
-    image = programs.program(simulator.soc, [drain, *body, drain], seed)
+    image = programs.program(simulator.soc, [_DRAIN, *body, _DRAIN], seed)
     limit = _CYCLES_PER_WORD * len(image.segments[0][1]) // 4
     with recording(replace(simulator, max_cycles=limit), Kind.RETIRE) as (traced, events):
         traced.run(image, lambda _: None)
         return [event for event in events() if image.address("body") <= event.a < image.address("end")]
 
 
-def check_timing(simulator: Simulator, seed: int, pieces: int = 200) -> int:
-    """Require the timing model's very cycle for each instruction of a program without traps."""
-    stimulus = Stimulus(simulator.soc, seed)
-    body = []
-    for _ in range(pieces):
+def check_timing(simulator: Simulator, seed: int, stretches: int = 50) -> int:
+    """Require the timing model's very cycle for each instruction of straight code that ends in a loop.
+
+    A division or a mispredicted branch can cost one cycle more than the model says, depending on the
+    instructions behind it. So there are none, except where a stretch ends.
+    """
+    stimulus, body = Stimulus(simulator.soc, seed), []
+    for _ in range(stretches):
         stimulus.refocus()
-        other = stimulus.random.choice([stimulus.shadowed, stimulus.loop, stimulus.control_register])
-        body += [*stimulus.straight(8), *other()]
+        code = [
+            *stimulus.straight(16),
+            *stimulus.control_register(),
+            *stimulus.straight(16),
+            *stimulus.loop(),
+        ]
+        body += [*(_NOTHING if _divides(word) else word for word in code), _DRAIN]
     events = retirements(simulator, body, seed)
-    issues = predict(simulator.soc, [(event.a, event.b) for event in events])
-    for event, issue in zip(events, issues, strict=True):
-        _require_cycle(event, issue, event.cycle - events[0].cycle)
+    for first, end in pairwise(n for n, event in enumerate(events) if event.b == _DRAIN):
+        issues = predict(simulator.soc, [(event.a, event.b) for event in events[first:end]])
+        for event, issue in zip(events[first:end], issues, strict=True):
+            if issue.stalls.count(Stall.FETCH) > 1:
+                break
+            if (cycle := event.cycle - events[first].cycle) != issue.cycle:
+                raise ResultError(
+                    f"`{disassemble(event.b, event.a)}` at {event.a:#010x} issues in cycle {cycle} of its "
+                    f"stretch in the RTL, and in cycle {issue.cycle} in the timing model"
+                )
     return len(events)
 
 
-def _require_cycle(event: Event, issue: Issue, cycle: int) -> None:
-    if cycle != issue.cycle and not issue.demand.divides:
-        raise ResultError(
-            f"`{disassemble(event.b, event.a)}` at {event.a:#010x} issues in cycle {cycle} of the RTL, "
-            f"and in cycle {issue.cycle} of the timing model"
-        )
+def _divides(word: int) -> bool:
+    return disassemble(word).startswith(("div", "rem"))

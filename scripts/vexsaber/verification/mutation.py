@@ -31,7 +31,7 @@ def _checks() -> Iterator[Callable[[Simulator], object]]:
     yield partial(checks.check_timing, seed=0)
     for seed, words in enumerate(_PROGRAM_WORDS):
         yield partial(checks.check_program, image=random_program(_SOC, seed, words))
-    yield partial(checks.check_timing, seed=1, pieces=1000)
+    yield partial(checks.check_timing, seed=1, stretches=250)
     yield partial(checks.check_scheme, scheme=schemes.catalogue()["lightsaber"])
 
 

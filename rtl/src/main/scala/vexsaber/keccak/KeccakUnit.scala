@@ -2,7 +2,7 @@ package vexsaber.keccak
 
 import spinal.core._
 import spinal.lib._
-import vexsaber.soc.{RamPort, SocConfig}
+import vexsaber.soc.{Ram, RamPort, SocConfig}
 
 case class KeccakCommand(soc: SocConfig) extends Bundle {
   val clear, permute, absorb, squeeze = Bool()
@@ -61,7 +61,7 @@ class KeccakUnit(soc: SocConfig) extends Component {
     val byParity = RegNext(Mux(choose.transfer.word.lsb, choose.value.rotateLeft(32), choose.value))
     for ((bank, index) <- io.ram.banks.zipWithIndex) {
       bank.valid := valid && (U(index, 2 bits) - firstBank) < 2
-      bank.row := (transfer.word >> 2) + U(firstBank > index)
+      bank.row := (transfer.word >> 2) + Ram.rowStep(firstBank, index)
       bank.mask.setAllTo(transfer.squeeze)
       bank.data := byParity(32 * (index % 2), 32 bits)
     }

@@ -45,4 +45,7 @@ class Ram(config: SocConfig) extends Component {
 
 object Ram {
   val Banks = 4
+
+  /** 1 if consecutive words from `firstBank` on reach `bank` only in the next row. */
+  def rowStep(firstBank: UInt, bank: Int): UInt = U(if (bank == Banks - 1) False else firstBank > bank)
 }

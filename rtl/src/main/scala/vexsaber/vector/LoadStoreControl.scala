@@ -67,6 +67,6 @@ case class LoadStoreControl(soc: SocConfig) extends Bundle {
   def rowOffsetOf(bank: Int): UInt = {
     val word = U(bank, 2 bits) - firstBank
     val quad = Mux(layout.byFour, word ^ register(1 downto 0), U(layout.byTwo && (word.xorR ^ register.lsb)).resize(2))
-    quad +^ U(firstBank > bank)
+    quad +^ Ram.rowStep(firstBank, bank)
   }
 }
