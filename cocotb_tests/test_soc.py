@@ -7,7 +7,7 @@ import pytest
 from cocotb_tools.check_results import get_results
 from cocotb_tools.runner import get_runner
 from compliance import compliance_programs
-from support import BEAT_CONFIGURATIONS, EVERYTHING, each_soc
+from support import BEAT_CONFIGURATIONS, EVERYTHING, case, each_soc
 
 from vexsaber import schemes, toolchain
 from vexsaber.build.rtl import elaborate
@@ -80,7 +80,7 @@ def test_each_instruction(run_scenario):
     run_scenario(EVERYTHING, "each_instruction")
 
 
-@each_soc(BEAT_CONFIGURATIONS)
+@pytest.mark.parametrize("soc", [case(soc, slow=soc != EVERYTHING) for soc in BEAT_CONFIGURATIONS])
 def test_random_programs(run_scenario, soc):
     run_scenario(soc, "random_programs", words=1500)
 

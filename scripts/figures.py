@@ -28,14 +28,17 @@ BENCHES = {
     "helium-ntt-doubling,helium-ntt-rounding,helium-ntt6,helium-toom",
     "helium": "bench --kernels --scheme lightsaber,firesaber --soc vector --impl helium-ntt6,helium-toom",
     "lean": "bench --kernels --scheme lightsaber,saber,firesaber --soc base,full --impl lean",
-    "ml-kem": "bench --kernels --scheme ml-kem-512,ml-kem-768,ml-kem-1024",
-    "ml-dsa": "bench --kernels --scheme ml-dsa-44,ml-dsa-65,ml-dsa-87",
+    "ml-kem": "bench --kernels --scheme ml-kem-768",
+    "ml-kem-others": "bench --kernels --scheme ml-kem-512,ml-kem-1024 --soc full",
+    "ml-dsa": "bench --kernels --scheme ml-dsa-65 --soc base,full",
+    "ml-dsa-others": "bench --kernels --scheme ml-dsa-44,ml-dsa-87 --soc full",
 }
 COMMANDS = {
     **BENCHES,
     "area": "synth --soc all",
     "ablation": "sweep --ablation --scheme saber,ml-kem-768 --seeds 1",
-    "clock": "sweep --scheme saber --soc all --board ulx3s-85f --seed 1,2,3",
+    "clock-base": "sweep --soc base --board ulx3s-85f --seed 1,2,3",
+    "clock": "sweep --soc scalar,vector,full --board ulx3s-85f --seed 1",
 }
 _PLOTS = {
     "saber-speed-up": ["saber"],
@@ -57,13 +60,19 @@ def _joined(sheets: Iterable[Sheet], *titled: str) -> str:
 def _blocks() -> dict[str, str]:
     saber, methods, ablation = _report("saber"), _report("methods", "methods-vector"), _report("ablation")
     portable = [row for row in methods.cycles if (row.soc, row.impl) == ("base", "ref")]
-    areas = _report("area", "clock").areas
+    areas = _report("area", "clock-base", "clock").areas
     return {
         "headline": _joined(tables.cycle_sheets([*portable, *saber.cycles], kernels=False)),
         "profile": _joined(tables.profile_sheets(tables.named_profiles(saber.cycles)), "go, % of cycles"),
         "family": _joined(tables.cycle_sheets(_report("family").cycles, kernels=False)),
-        "ml-kem": _joined(tables.cycle_sheets(_report("ml-kem").cycles), ": cycles", "768: spread of cycles"),
-        "ml-dsa": _joined(tables.cycle_sheets(_report("ml-dsa").cycles), ": cycles", "65: spread of cycles"),
+        "ml-kem": _joined(
+            tables.cycle_sheets(_report("ml-kem", "ml-kem-others").cycles),
+            ": cycles",
+            "768: spread of cycles",
+        ),
+        "ml-dsa": _joined(
+            tables.cycle_sheets(_report("ml-dsa", "ml-dsa-others").cycles), ": cycles", "65: spread of cycles"
+        ),
         "methods": _joined(tables.cycle_sheets(methods.cycles)),
         "lean": _joined(tables.cycle_sheets(_report("lean").cycles, kernels=False)),
         "area": _joined([tables.area_sheet(areas)]),

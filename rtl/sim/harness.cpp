@@ -48,7 +48,8 @@ class Machine {
         soc.rx_valid = 0;
         soc.platform = 0;
         soc.bus_rdata = 0;
-        soc.bus_error = 1;
+        // The bus is empty, unless a test asks for a device that counts the requests.
+        soc.bus_error = option("bus_counter").empty();
         soc.reset = 1;
         for (int i = 0; i < 8; i++) {
             clock(0);
@@ -87,6 +88,8 @@ class Machine {
     std::deque<uint8_t> input;
 
   private:
+    uint32_t bus_requests = 0;
+
     std::string option(const std::string &name) {
         const std::string match = context.commandArgsPlusMatch((name + "=").c_str());
         return match.empty() ? match : match.substr(name.size() + 2);
@@ -104,7 +107,9 @@ class Machine {
     Stop step(std::vector<uint8_t> &output) {
         soc.rx_valid = !input.empty();
         soc.rx_payload = input.empty() ? 0 : input.front();
+        soc.bus_rdata = bus_requests;
         clock(0);
+        bus_requests += soc.bus_valid;
 
         Stop stop = soc.pins & VX_PIN_HALTED && input.empty() ? HALTED : LIMIT;
         if (soc.rx_valid && soc.rx_ready) {

@@ -67,7 +67,9 @@ def test_floors(key):
 
 def test_each_rung_is_faster_and_the_default_is_the_fastest():
     for scheme in SCHEMES:
-        ladder = [PUBLISHED[scheme, soc, "ntt"].total_cycles for soc in RUNGS]
+        ladder = [
+            PUBLISHED[scheme, soc, "ntt"].total_cycles for soc in RUNGS if (scheme, soc, "ntt") in PUBLISHED
+        ]
         assert ladder == sorted(set(ladder), reverse=True)
     for (scheme, soc, _), build in PUBLISHED.items():
         assert all(row.cycles >= PUBLISHED[scheme, soc, "ntt"].cycles(row.op) for row in build.operations)

@@ -21,7 +21,7 @@ def builds():
     for scheme in SCHEMES.values():
         quick = scheme.name in ("lightsaber", "ml-kem-512", "ml-dsa-44")
         for soc in RUNGS.values():
-            is_plain = scheme.family != "mldsa" and not scheme.note
+            is_plain = scheme.family == "saber" and not scheme.note
             yield case(scheme.name, soc, DEFAULT, slow=not (is_plain or quick or soc == FULL))
         for soc, name in (
             distinct_builds(scheme) if not scheme.note else [(BASE, "tmvp"), (VECTOR, "helium-toom")]

@@ -49,8 +49,8 @@ def test_edges_of_ram_and_reserved_encodings_trap_as_the_model_does(simulator, s
     assert coverage.hits["scalar trap 5"] == coverage.hits["scalar trap 7"] > 30
 
 
-def test_timer_and_pins(simulator):
-    directed.check_timer(simulator(BASE, random_state=1))
+def test_timer_pins_and_bus(simulator):
+    directed.check_devices(simulator(BASE, random_state=1))
 
 
 def test_an_interrupt_in_any_cycle_changes_nothing(simulator, replay):

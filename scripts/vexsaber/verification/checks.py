@@ -61,7 +61,8 @@ def check_program(
 def check_scheme(simulator: Simulator, scheme: Scheme, replay: str = "") -> Lockstep:
     image = scheme.image(simulator.soc)
     checker = Lockstep(simulator.soc, image, replay)
-    with in_lockstep(simulator, checker) as traced, traced.start(image) as session:
+    zeroed = replace(simulator, random_state=None)  # C saves registers that it has never written
+    with in_lockstep(zeroed, checker) as traced, traced.start(image) as session:
         scheme.exercise(session, 1)
     return checker
 

@@ -1,6 +1,7 @@
 """Programs for what random ones seldom reach: the edges of RAM, the devices, and the state at reset."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from vexsaber.build.image import Image
 from vexsaber.errors import ResultError
@@ -53,23 +54,26 @@ def _holes() -> Iterator[int]:
         yield from (encode("lw", VALUES[0], COUNTER, 0), encode("sw", ZERO, COUNTER, 0))
 
 
-def check_timer(simulator: Simulator) -> None:
+def check_devices(simulator: Simulator) -> None:
     """Lockstep takes the devices' values on trust, so they are checked here."""
     period, pins, read = 40, 0x5A, VALUES[0]
-    pending = csr("csrrs", read, "mip", ZERO)
-    body = [encode("lw", read, DEVICES, _TIMER), pending]
-    body += [
-        *constant(PERIOD, pins),
-        encode("sw", PERIOD, DEVICES, _PINS),
-        encode("lw", read, DEVICES, _PINS),
+    pending, timer = csr("csrrs", read, "mip", ZERO), encode("lw", read, DEVICES, _TIMER)
+    settle = [encode("addi", ZERO, ZERO, 0)] * 4
+    steps = [
+        ([timer, pending], [0, 0]),
+        ([*constant(PERIOD, pins), encode("sw", PERIOD, DEVICES, _PINS)], []),
+        ([encode("lw", read, DEVICES, _PINS)] * 2, [pins] * 2),
+        ([*constant(PERIOD, period), encode("sw", PERIOD, DEVICES, _TIMER)], []),
+        ([timer] * (period + 4), [*range(period, 0, -1), 0, 0, 0, 0]),
+        ([pending, encode("sw", ZERO, DEVICES, _TIMER), *settle, pending], [0x80, 0]),
+        ([*constant(COUNTER, MEMORY_MAP["BUS_BASE"]), encode("lw", read, COUNTER, 0), *settle], [1]),
+        ([encode("sw", ZERO, COUNTER, 4), encode("lw", read, COUNTER, 4)], [3]),
     ]
-    body += [*constant(PERIOD, period), encode("sw", PERIOD, DEVICES, _TIMER)]
-    body += [encode("lw", read, DEVICES, _TIMER)] * (period + 4)
-    body += [pending, encode("sw", ZERO, DEVICES, _TIMER), *[encode("addi", ZERO, ZERO, 0)] * 4, pending]
-    image = programs.program(simulator.soc, body)
-    with recording(simulator, Kind.RETIRE) as (traced, events):
+    image = programs.program(simulator.soc, [word for code, _ in steps for word in code])
+    with_device = replace(simulator, plusargs=(*simulator.plusargs, "+bus_counter=1"))
+    with recording(with_device, Kind.RETIRE) as (traced, events):
         traced.run(image, lambda _: None)
         inside = (event for event in events() if image.address("body") <= event.a < image.address("end"))
         values = [event.c for event in inside if event.flags and event.b >> 7 & 31 == read]
-    if values != (wanted := [0, 0, pins, *range(period, 0, -1), 0, 0, 0, 0, 0x80, 0]):
-        raise ResultError(f"the timer and pins read as {values}, expected {wanted}")
+    if values != (wanted := [value for _, results in steps for value in results]):
+        raise ResultError(f"the timer, pins and bus read as {values}, expected {wanted}")

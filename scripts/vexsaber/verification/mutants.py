@@ -4,10 +4,11 @@ import random
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from os.path import commonprefix
 
-# Each pattern with what replaces it.
+# Each pattern with what replaces it. Elaboration leaves terms like `x && 1`, which are no logic of ours.
 _OPERATORS = {
-    " && ": " || ",
+    " && (?!1'b)": " || ",
     r" \|\| ": " && ",
     " == ": " != ",
     " != ": " == ",
@@ -27,6 +28,8 @@ _STATEMENT = re.compile(r"(?P<head>\s*(?:assign )?(?P<target>\w+)(?:\[[^=]*\])? 
 _OUR_PLUGINS = re.compile(
     "Custom|Loop|Logic|Packed|Modmul|ThirdSource|StoreFault|Stall|UnitMemory|Vector|Keccak"
 )
+_LIBRARY = "StreamFifo"
+_CONTEXT = 50
 _TRACE = re.compile("trace", re.I)
 _SELECTOR = 'integer mutant;\ninitial if (!$value$plusargs("mutant=%d", mutant)) mutant = 0;'
 
@@ -40,7 +43,9 @@ class Mutant:
     faulty: str
 
     def __str__(self) -> str:
-        return f"{self.module}: {self.target} = {self.faulty[:150]}, not {self.original[:150]}"
+        start = max(len(commonprefix([self.original, self.faulty])) - _CONTEXT, 0)
+        shown = slice(start, start + 2 * _CONTEXT)
+        return f"{self.module}.{self.target}: `{self.faulty[shown]}` for `{self.original[shown]}`"
 
 
 def _candidates(lines: list[str]) -> Iterator[list[Mutant]]:
@@ -51,6 +56,8 @@ def _candidates(lines: list[str]) -> Iterator[list[Mutant]]:
             module = line.split()[1]
         statement = _STATEMENT.fullmatch(line)
         if not statement or _TRACE.search(line) or (module == "VexRiscv" and not _OUR_PLUGINS.search(line)):
+            continue
+        if module.startswith(_LIBRARY):
             continue
         value = statement["value"]
         yield [

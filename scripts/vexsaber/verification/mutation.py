@@ -20,17 +20,17 @@ from vexsaber.verification.stimulus import random_program
 
 REQUIRED_SHARE = 0.95
 _SOC = RUNGS["full"]
-_PROGRAM_WORDS = (2_000, 2_000, 20_000, 20_000, 20_000, 20_000)
 
 
 def _checks() -> Iterator[Callable[[Simulator], object]]:
     """The quickest first."""
+    yield directed.check_devices
+    yield partial(checks.check_program, image=random_program(_SOC, 0, 2_000))
+    yield partial(checks.check_timing, seed=0)
     for image in directed.programs_for(_SOC).values():
         yield partial(checks.check_program, image=image)
-    yield directed.check_timer
-    yield partial(checks.check_timing, seed=0)
-    for seed, words in enumerate(_PROGRAM_WORDS):
-        yield partial(checks.check_program, image=random_program(_SOC, seed, words))
+    for seed in range(1, 5):
+        yield partial(checks.check_program, image=random_program(_SOC, seed, 15_000))
     yield partial(checks.check_timing, seed=1, stretches=250)
     yield partial(checks.check_scheme, scheme=schemes.catalogue()["lightsaber"])
 
