@@ -23,6 +23,8 @@ UNITS = {
 }
 
 _COMMANDS = {XC7: "synth_xilinx -family xc7 -flatten -nowidelut", ECP5: "synth_ecp5"}
+# Wires that count as quick let ABC spend fewer LUTs on making logic shallow.
+_FEWER_LUTS = ["scratchpad -set synth_xilinx.abc9.W 50"]
 _FREE = "CARRY4 MUXF7 MUXF8 IBUF OBUF BUFG PLLE2_BASE GND VCC PFUMX L6MUX21 EHXPLLL $scopeinfo"
 _CELLS = {
     name: area
@@ -59,6 +61,7 @@ def script(design: Design, *, by_unit: bool) -> str:
     keep = " ".join(f"N:{module}" for module in UNITS if module != TOP)
     lines = [
         "read_verilog top.v",
+        *(_FEWER_LUTS if design.board.family is XC7 else []),
         f"{command} -run :{'prepare' if design.board.family is XC7 else 'coarse'}",
         "setattr -unset keep_hierarchy",
         "# Refuse latches, combinational loops, and wires with no driver or several.",
