@@ -22,6 +22,9 @@ UNITS = {
     TOP: "RAM, bus and peripherals",
 }
 
+_REGISTER_FILE = "RegisterFile"
+_MODULES = (*UNITS, _REGISTER_FILE)
+
 _COMMANDS = {XC7: "synth_xilinx -family xc7 -flatten -nowidelut", ECP5: "synth_ecp5"}
 # Wires that count as quick let ABC spend fewer LUTs on making logic shallow.
 _FEWER_LUTS = ["scratchpad -set synth_xilinx.abc9.W 50"]
@@ -58,7 +61,9 @@ class Netlist:
 def script(design: Design, *, by_unit: bool) -> str:
     """The Yosys script from top.v to netlist.json and cells.json."""
     command = f"{_COMMANDS[design.board.family]} -top {TOP}{'' if design.dsp else ' -nodsp'}"
-    keep = " ".join(f"N:{module}" for module in UNITS if module != TOP)
+    # Mapped alone, the register file gets the shallowest logic, which makes up for its long wires.
+    kept = [*UNITS.keys() - {TOP}] if by_unit else [_REGISTER_FILE] * design.soc.has("helium")
+    keep = " ".join(f"N:{module}" for module in sorted(kept, key=_MODULES.index))
     lines = [
         "read_verilog top.v",
         *(_FEWER_LUTS if design.board.family is XC7 else []),
@@ -72,7 +77,7 @@ def script(design: Design, *, by_unit: bool) -> str:
         "select -assert-none t:$*latch*",
         "check -assert",
         "design -pop",
-        *([f"setattr -mod -set keep_hierarchy 1 {keep}"] if by_unit else []),
+        *([f"setattr -mod -set keep_hierarchy 1 {keep}"] if kept else []),
         f"{command} -run {'prepare' if design.board.family is XC7 else 'coarse'}:edif",
         "tee -q -o cells.json stat -json",
         "write_json netlist.json",
@@ -81,7 +86,7 @@ def script(design: Design, *, by_unit: bool) -> str:
 
 
 def synthesize(design: Design, *, by_unit: bool = True) -> Netlist:
-    """Without `by_unit`, the design is optimised as a whole, for routing."""
+    """Without `by_unit`, the design is flattened for routing."""
     verilog, commands = design.verilog(), script(design, by_unit=by_unit)
     return run_yosys(f"Synthesizing {design.title}", verilog, commands)
 
@@ -103,11 +108,14 @@ def run_yosys(title: str, verilog: Path, commands: str) -> Netlist:
     folder = cached("netlist", (verilog, commands, toolchain.PINNED["yosys"]), build)
     modules = json.loads((folder / "cells.json").read_text())["modules"]
     cells = {name.removeprefix("\\"): module["num_cells_by_type"] for name, module in modules.items()}
-    return Netlist(folder, {UNITS[module]: _area(cells[module]) for module in UNITS if module in cells})
+    areas = {
+        UNITS.get(module, "vector registers"): _area(cells[module]) for module in _MODULES if module in cells
+    }
+    return Netlist(folder, areas)
 
 
 def _area(cells: Mapping[str, int]) -> Area:
-    if unknown := sorted(cells.keys() - _CELLS.keys() - UNITS.keys()):
+    if unknown := sorted(cells.keys() - _CELLS.keys() - {*_MODULES}):
         raise ResultError(f"the netlist has cells whose area is not known: {', '.join(unknown)}")
     return sum((_CELLS[name] * count for name, count in cells.items() if name in _CELLS), Area())
 
