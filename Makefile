@@ -3,7 +3,7 @@ BIN := .venv/bin
 C_FILES = $(shell find sw rtl/sim fpga scripts/tests -name '*.c' -o -name '*.h' -o -name '*.cpp')
 PYTEST = $(BIN)/pytest --numprocesses auto --dist worksteal --junitxml build/junit.xml
 
-.PHONY: setup setup-dev bench synth test test-all mutate lint format figures
+.PHONY: setup setup-dev bench synth test test-all mutate lint format figures benchmark
 
 setup: .venv/installed
 	@$(BIN)/vexsaber setup
@@ -32,8 +32,8 @@ test-all: setup-dev
 mutate: setup-dev
 	$(BIN)/python -m vexsaber.verification.mutation $(ARGS)
 
-figures: setup
-	$(BIN)/python scripts/figures.py $(ARGS)
+figures benchmark: setup
+	$(BIN)/python scripts/$@.py $(ARGS)
 
 lint: setup-dev
 	$(BIN)/ruff check

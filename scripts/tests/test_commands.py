@@ -130,4 +130,5 @@ def test_an_export_lints_links_and_runs(tmp_path):
     )
     lane = bytes.fromhex((folder / "lane_5.hex").read_text())
     assert lane == (folder / "exchange.bin").read_bytes()[5::16]
+    (tmp_path / "config.mk").write_text("# mine")
     assert "is not empty" in vexsaber("export", tmp_path, status=2)

@@ -19,7 +19,13 @@ def bench(folder, *options, status=0):
 
 
 def test_it_is_checked_and_measured_beside_ours(folder, tmp_path):
-    (folder / "test_main.c").write_text("int main(void) { return 1; }\n")
+    (folder / "speed.c").write_text('int main(void) { __asm__("rdtsc"); }\n')
+    (folder / "randombytes.h").write_text(
+        '#include "compat.h"\n#define randombytes PQCLEAN_randombytes\nint randombytes();\n'
+    )
+    (folder / "outer.c").write_text('#include "inner.c"\n')
+    (folder / "inner.c").write_text("int defined_once = 1;\n")
+    (folder / "plain.s").write_text("# if this is a comment, all is well\n")
     (folder / "rng.c").write_text("#include <openssl/aes.h>\n")
     bench(folder, "--json", tmp_path / "out.json", "--profile")
     rows = json.loads((tmp_path / "out.json").read_text())["results"]

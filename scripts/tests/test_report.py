@@ -115,6 +115,16 @@ def test_against(tmp_path, new, threshold, status, verdict):
     assert verdict in vexsaber("report", *files, "--threshold", threshold, status=status)
 
 
+def test_a_row_from_a_board_hides_no_regression(tmp_path):
+    for name, cycles in (("old", 100), ("new", 900)):
+        rows = [
+            cycle_row("full", "ntt", "keygen", cycles),
+            cycle_row("full", "ntt", "keygen", 100) | {"target": "board"},
+        ]
+        (tmp_path / name).write_text(json.dumps({"format": 1, "provenance": {}, "results": rows}))
+    assert "+800.00%" in vexsaber("report", "new", "--against", "old", status=1, cwd=tmp_path)
+
+
 def test_the_pareto_front():
     points = [Point(3, 9, "a"), Point(4, 9, "beaten"), Point(9, 1, "b"), Point(3, 10, "beaten too")]
     assert [point.label for point in pareto_front(points)] == ["a", "b"]

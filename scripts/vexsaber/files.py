@@ -65,12 +65,14 @@ def require_writable(file: Path | None) -> None:
 
 def write_atomically(file: Path, content: str | bytes) -> None:
     require_writable(file)
+    data = content.encode() if isinstance(content, str) else content
+    data = gzip.compress(data, mtime=0) if file.suffix.lower() == ".gz" else data
     file = file.resolve()
     partial = file.with_name(f".{file.name}.{os.getpid()}.partial")
     with writing(file):
         try:
             with partial.open("wb") as stream:
-                stream.write(content.encode() if isinstance(content, str) else content)
+                stream.write(data)
                 stream.flush()
                 os.fsync(stream.fileno())
             partial.replace(file)

@@ -59,12 +59,19 @@ class CycleRow(_Row):
     target: str = "simulation"
     hardware: str | None = None  # the SoC that ran the firmware, if not `soc`
     baseline_cycles: Count | None = None
+    portable_cycles: Count | None = None
     note: str | None = None
     profile: Profile | None = None
 
     @property
     def key(self) -> tuple[str, ...]:
         return self.scheme, self.soc_label, self.impl, self.op
+
+    @property
+    def conditions(self) -> tuple[str, ...]:
+        """What else two rows must share to be the same measurement."""
+        target = [self.target] * (self.target != "simulation")
+        return *filter(None, [self.hardware]), *target, *[f"{self.runs} seeds"] * (self.runs > 1)
 
 
 class AreaRow(_Row):

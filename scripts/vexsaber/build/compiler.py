@@ -64,15 +64,11 @@ def _portable(path: Path) -> str:
 def _compile(
     compiler: Path, flags: Sequence[str], preprocessing: Sequence[str], file: Path, folders: Sequence[Path]
 ) -> Path:
-    # Plain .s files are preprocessed too, or GCC would print nothing to hash.
-    language = [] if file.suffix == ".c" else ["-x", "assembler-with-cpp"]
-    command = [str(compiler), *flags, *preprocessing, *language, _portable(file)]
+    command = [str(compiler), *flags, *preprocessing, _portable(file)]
     title = f"Compiling {file.name}"
-    preprocessed = subprocess.run([*command, "-E"], cwd=SW, capture_output=True)
-    if preprocessed.returncode:
-        run_step(title, [*command, "-E", "-o", os.devnull], cwd=SW)  # raises, with a log
-    inputs: list[object] = [toolchain.version(compiler), flags, preprocessed.stdout]
-    if b".include" in preprocessed.stdout or b".incbin" in preprocessed.stdout:
+    text = file.read_bytes() if file.suffix == ".s" else _preprocessed(title, command)
+    inputs: list[object] = [toolchain.version(compiler), flags, text]
+    if b".include" in text or b".incbin" in text:
         # The assembler reads these by itself.
         inputs.append([_assembler_files(folder) for folder in (file.parent, *folders)])
 
@@ -82,6 +78,13 @@ def _compile(
         )
 
     return cached("objects", (file.name, inputs), build) / f"{file.name}.o"
+
+
+def _preprocessed(title: str, command: Sequence[str]) -> bytes:
+    done = subprocess.run([*command, "-E"], cwd=SW, capture_output=True)
+    if done.returncode:
+        run_step(title, [*command, "-E", "-o", os.devnull], cwd=SW)  # raises, with a log
+    return done.stdout
 
 
 def _assembler_files(folder: Path) -> list[Path]:

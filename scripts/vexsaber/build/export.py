@@ -18,7 +18,7 @@ from vexsaber.soc import Soc
 from vexsaber.steps import run_step
 
 _TEMPLATE = SW / "export"
-_MARK = "config.mk"
+_MARK, _SIGNATURE = "config.mk", "# Written by `vexsaber export`"
 _SHARED_HEADERS = (
     *("platform/platform.h", "common/randombytes.h", "common/compiler.h"),
     *("hash/fips202.h", "hash/keccak.h", "hash/impl/unit/keccak_unit.h"),
@@ -26,7 +26,7 @@ _SHARED_HEADERS = (
 
 
 def export(soc: Soc, schemes: Sequence[Scheme], folder: Path) -> None:
-    if folder.is_dir() and any(folder.iterdir()) and not (folder / _MARK).exists():
+    if folder.is_dir() and any(folder.iterdir()) and not _is_an_export(folder):
         raise InputError(f"{folder} is not empty, and is no earlier export. Name a new folder.")
     texts = {
         "rtl/Soc.v": _shifts_as_slices(with_preloading(elaborate(soc.elaboration(trace=False)))),
@@ -58,6 +58,10 @@ def export(soc: Soc, schemes: Sequence[Scheme], folder: Path) -> None:
             run_step(f"Archiving {name}", [toolchain.binutil("ar"), "qcsD", archive.absolute(), *files])
 
 
+def _is_an_export(folder: Path) -> bool:
+    return (folder / _MARK).is_file() and (folder / _MARK).read_bytes().startswith(_SIGNATURE.encode())
+
+
 def _shifts_as_slices(verilog: str) -> str:
     """SpinalHDL drops low bits by shifting into a narrower wire, which linters take for a mistake."""
 
@@ -77,7 +81,7 @@ def _shifts_as_slices(verilog: str) -> str:
 def _configuration(soc: Soc, schemes: Sequence[Scheme]) -> str:
     features = [f"-DVX_HAS_{group.upper()}" for group in sorted(soc.groups)]
     lines = [
-        f"# Written by `vexsaber export` for {soc.label}: {soc.description}",
+        f"{_SIGNATURE} for {soc.label}: {soc.description}",
         f"SCHEME ?= {schemes[0].name}",
         f"SOC_FLAGS = {' '.join([*firmware.flags(), *features])}",
         *(

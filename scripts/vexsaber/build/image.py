@@ -17,6 +17,10 @@ from vexsaber.soc import RAM_BASE, RAM_BYTES, Soc
 _COMPRESSED_INSTRUCTIONS = 1  # a bit of e_flags
 
 
+class MissingSymbol(InputError):
+    pass
+
+
 class Function(NamedTuple):
     address: int
     name: str
@@ -53,7 +57,7 @@ class Image:
 
     def address(self, symbol: str) -> int:
         if symbol not in self.symbols:
-            raise InputError(f"the firmware does not define {symbol}")
+            raise MissingSymbol(f"the firmware does not define {symbol}")
         return self.symbols[symbol]
 
     def function_at(self, address: int) -> Function | None:

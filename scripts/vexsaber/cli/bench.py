@@ -106,7 +106,7 @@ def _compare_with_base(
 
     A mean over many seeds on `base` takes minutes, so it is never measured unasked.
     """
-    portable = []
+    portable: list[CycleRow] = []
     for scheme in dict.fromkeys(point.scheme for point in done):
         own = {point: each.rows for point, each in done.items() if point.scheme == scheme}
         base = next((point.soc for point in own if point.soc.label == "base"), None)
@@ -114,7 +114,7 @@ def _compare_with_base(
         if scheme.seeds == 1:
             baseline = baseline or on_base(scheme, seeds=seeds)
             portable += on_base(scheme, PORTABLE) if base and with_portable else []
-        add_baselines([row for rows in own.values() for row in rows], baseline)
+        add_baselines([row for rows in own.values() for row in rows], baseline, portable)
     return portable
 
 

@@ -46,17 +46,19 @@ def kat(
             suite = suites[point.scheme]
             cases = suite.cases[:limit]
             with counting(str(point), len(cases)) as advance:
-                run_cases(point, board, cases, advance, max_cycles)
+                lacking = run_cases(point, board, cases, advance, max_cycles)
+            ran = len(cases) - lacking
             left_out = [
                 f"{count} left out {reason}"
                 for count, reason in (
                     (suite.left_out, "as they are for other parameter sets"),
                     (len(suite.cases) - len(cases), "by --limit"),
+                    (lacking, "as the folder lacks their functions"),
                 )
                 if count
             ]
             source = board.description if board else "simulation"
-            summary = "; ".join([f"{point}: {len(cases)} of {len(cases)} cases passed ({source})", *left_out])
+            summary = "; ".join([f"{point}: {ran} of {ran} cases passed ({source})", *left_out])
             out.print(printable(f"{summary}. {point.scheme.note}".strip()))
 
 

@@ -16,6 +16,7 @@ from vexsaber.console import err, out, printable
 from vexsaber.errors import InputError, ResultError
 from vexsaber.files import require_writable, write_atomically
 from vexsaber.fpga.boards import DEFAULT_BOARD
+from vexsaber.fpga.design import Design
 from vexsaber.isa import manual as manual_text
 from vexsaber.isa import table
 from vexsaber.report import tables
@@ -62,6 +63,8 @@ def report(
         raise InputError("--threshold must be a number of percent")
     if output and output.resolve() in [file.resolve() for file in (*files, *(against or []))]:
         raise InputError(f"--out would overwrite the result file {output}")
+    if against and format_name and not output:
+        raise InputError("--against prints the changes, so --format needs --out FILE beside it")
     write = options.one_of("format", FORMATS, format_name or (output and output.suffix[1:]) or "md")
     new = _load(files)
     comparison = compare(_load(against), new, threshold) if against else None
@@ -120,11 +123,13 @@ def sweep(
     require_writable(json_file)
     words = [word.strip().lower() for value in settings or [] for word in value.split(",")]
     socs = [*jobs.ablation()] if ablation else jobs.crossed(options.chosen_socs(soc, None, "full"), words)
-    sources, board = results.sources_digest(), options.chosen_board(board_name).name
+    if seed and not scheduler:
+        jobs.router(Design(socs[0], options.chosen_board(board_name)))
+    fingerprint, board = jobs.fingerprint(), options.chosen_board(board_name).name
     builds: list[dict[str, object]] = [{"board": board}] * (synth or ablation)
     builds += [{"board": board, "seed": number} for number in options.numbers("--seed", seed)]
     wanted = [
-        Job.model_validate({"sources": sources, "rung": each.name, "settings": each.settings, **task})
+        Job.model_validate({"fingerprint": fingerprint, "rung": each.name, "settings": each.settings, **task})
         for each in socs
         for task in (*_runs(options.chosen_schemes(scheme), each, options.split(impl), seeds), *builds)
     ]

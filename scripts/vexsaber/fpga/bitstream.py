@@ -24,7 +24,9 @@ def build(flow: Flow, seeds: Sequence[int], folder: Path) -> list[Route]:
     try:
         folder.mkdir(parents=True, exist_ok=True)
         # An older bitstream must not pass for one of these sources.
-        (folder / BITSTREAM).unlink(missing_ok=True)
+        latest = default_folder(flow.design.soc, flow.design.board)
+        for stale in (folder, latest):
+            (stale / BITSTREAM).unlink(missing_ok=True)
         flow.write_project(folder)
         if missing := flow.missing():
             raise InputError(
@@ -35,6 +37,9 @@ def build(flow: Flow, seeds: Sequence[int], folder: Path) -> list[Route]:
         for product in routes[0].folder.iterdir():
             if product.suffix in (".bit", ".log", ".rpt"):
                 shutil.copyfile(product, folder / product.name)
+        if routes[0].timing_met:  # for `program`
+            latest.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(routes[0].folder / BITSTREAM, latest / BITSTREAM)
     except OSError as error:
         raise InputError(f"cannot write the project to {folder}: {error.strerror}") from error
     return routes

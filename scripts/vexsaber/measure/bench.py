@@ -126,8 +126,13 @@ def _row(
         first_cycles=cycles[0],
         target=target.description,
         hardware=None if target.soc.features == point.soc.features else target.soc.label,
-        note=point.scheme.note or None,
+        note=_note(point.scheme, len(calls)) if not is_kernel else point.scheme.note or None,
     )
+
+
+def _note(scheme: Scheme, runs: int) -> str | None:
+    few_seeds = f" {runs} of the usual {scheme.seeds} seeds." * (runs < scheme.seeds)
+    return (scheme.note + few_seeds).strip() or None
 
 
 def on_base(scheme: Scheme, impl: str | None = None, seeds: int | None = None) -> list[CycleRow]:
@@ -144,7 +149,12 @@ def on_base(scheme: Scheme, impl: str | None = None, seeds: int | None = None) -
     return [CycleRow(**row) for row in json.loads((cached("baseline", key, build) / "rows.json").read_text())]
 
 
-def add_baselines(rows: Sequence[CycleRow], baseline: Sequence[CycleRow]) -> None:
-    cycles = {(row.scheme, row.op): row.cycles for row in baseline}
+def add_baselines(
+    rows: Sequence[CycleRow], baseline: Sequence[CycleRow], portable: Sequence[CycleRow] = ()
+) -> None:
+    fastest, plain = ({(row.scheme, row.op): row.cycles for row in each} for each in (baseline, portable))
     for row in rows:
-        row.baseline_cycles = cycles.get((row.scheme, row.op))
+        row.baseline_cycles, row.portable_cycles = (
+            fastest.get((row.scheme, row.op)),
+            plain.get((row.scheme, row.op)),
+        )

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
+from vexsaber.build.image import MissingSymbol
 from vexsaber.errors import ResultError, VexSaberError
 from vexsaber.measure.bench import Point
 from vexsaber.parallel import cores, outcomes
@@ -16,17 +17,25 @@ def run_cases(
     cases: Sequence[Case],
     advance: Callable[[], object] = lambda: None,
     max_cycles: int = DEFAULT_MAX_CYCLES,
-) -> None:
-    """Raise for the first case with a wrong answer. Without a board, each core runs a simulator."""
+) -> int:
+    """Raise for the first case with a wrong answer. Without a board, each core runs a simulator.
+
+    Returns how many cases were left out because a user's folder lacks their function.
+    """
     image = point.image()
     waiting = enumerate(cases)
     failures: dict[int, str] = {}
+    lacking: list[MissingSymbol] = []
 
     def run_share(target: Target) -> None:
         with target.start(image) as session:
             for number, case in waiting:
                 try:
                     case.run(session)
+                except MissingSymbol as error:
+                    if isinstance(point.impl, str):
+                        raise
+                    lacking.append(error)
                 except ResultError as error:
                     failures[number] = f"{point}: case {case.name}: {error}"
                 if failures:
@@ -39,3 +48,6 @@ def run_cases(
             raise outcome
     if failures:
         raise ResultError(failures[min(failures)])
+    if len(lacking) == len(cases):
+        raise lacking[0]
+    return len(lacking)

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from vexsaber.build.firmware import Sources, build_server
 from vexsaber.build.image import Image
-from vexsaber.errors import ResultError
+from vexsaber.errors import InputError, ResultError
 from vexsaber.isa.encoding import disassemble
 from vexsaber.measure.bench import Point
 from vexsaber.paths import SW
@@ -44,6 +44,11 @@ class Verdict:
 def check(point: Point) -> Iterator[Verdict]:
     """Raises ResultError at the first difference."""
     if isinstance(point.impl, Path):
+        if point.scheme.seeds > 1:
+            raise InputError(
+                f"{point.scheme.name} branches on public values that derive from secrets. Only our own "
+                "sources mark those, so `leaks` cannot judge a folder's."
+            )
         image = point.image()
     else:
         image = build_server(point.scheme.library(point.soc, point.impl) + TRACKING, point.soc)

@@ -20,7 +20,9 @@ class Comparison:
 
 def _figures(report: Report) -> Iterator[tuple[tuple[str, str], float]]:
     for row in report.cycles:
-        yield from (((" ".join(row.key), name), getattr(row, name)) for name in _CYCLE_FIGURES)
+        yield from (
+            ((" ".join(row.key + row.conditions), name), getattr(row, name)) for name in _CYCLE_FIGURES
+        )
     # Slowest first, so that of several seeds the best clock counts.
     for area in sorted(report.areas, key=lambda row: row.fmax_mhz or 0):
         present = (name for name in _AREA_FIGURES if getattr(area, name) is not None)
@@ -43,6 +45,8 @@ def compare(old: Report, new: Report, threshold: float) -> Comparison:
             loss = -change if key[1] == "fmax_mhz" else change
             verdict = "REGRESSION" if loss > threshold else "worse" if loss > 0 else "better"
             lines.append([*key, verdict, was, now, f"{change:+.2f}%"])
+    unverified = [" ".join(row.key) for row in new.cycles if not row.verified]
+    lines += [[name, "verified", "REGRESSION", None, "false", None] for name in unverified]
     same = sum(before[key] == after[key] for key in before.keys() & after.keys())
     sheet = Sheet(
         "Changes",

@@ -23,7 +23,8 @@ class Report:
 
     @property
     def cycles(self) -> list[CycleRow]:
-        return [row for each in self.files.values() for row in each.results if isinstance(row, CycleRow)]
+        rows = (row for each in self.files.values() for row in each.results if isinstance(row, CycleRow))
+        return [*{row.key + row.conditions: row for row in rows}.values()]
 
     @property
     def areas(self) -> list[AreaRow]:

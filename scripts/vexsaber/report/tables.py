@@ -57,7 +57,7 @@ def builds(rows: Iterable[CycleRow]) -> dict[str, list[Build]]:
 
 def speed_ups(build: Build, others: Sequence[Build]) -> list[float] | None:
     """Over the fastest software on `base` that is known: among `others`, or recorded in the row."""
-    on_base = [other for other in others if other.first.soc_label == "base"]
+    on_base = [b for b in others if b.first.soc_label == "base" and b.first.runs == build.first.runs]
     ratios = []
     for row in build.operations:
         known = [other.rows[row.op].cycles for other in on_base if row.op in other.rows]
@@ -107,11 +107,20 @@ def _operations(scheme: str, group: Sequence[Build]) -> Sheet:
     notes = [
         f"Source: {', '.join(targets)}.",
         "Speed-up is over the fastest software on base.",
-        *["ref is portable C."] * any(build.first.impl == "ref" for build in group),
+        *_portable_note(group),
         *["Some rows are NOT verified."] * any(not r.verified for b in group for r in b.rows.values()),
         *{build.first.note: None for build in group if build.first.note},
     ]
     return Sheet(f"{scheme}: cycles", columns, lines, note=" ".join(notes)).without_empty_columns()
+
+
+def _portable_note(group: Sequence[Build]) -> list[str]:
+    if any(build.first.impl == "ref" for build in group):
+        return ["ref is portable C."]
+    known = {
+        row.op: row.portable_cycles for build in group for row in build.operations if row.portable_cycles
+    }
+    return [f"Portable C takes {' / '.join(f'{cycles:,}' for cycles in known.values())}."] * bool(known)
 
 
 def profile_sheets(profiles: Sequence[tuple[str, Profile]], *, functions: bool = False) -> Iterator[Sheet]:
@@ -151,9 +160,13 @@ def area_sheet(rows: Sequence[AreaRow]) -> Sheet:
 
 
 def synthesized_luts(areas: Sequence[AreaRow]) -> dict[str, int]:
-    """By SoC, for the first board in `areas` that was synthesized, since families differ in their LUTs."""
-    unrouted = [row for row in areas if row.fmax_mhz is None] or areas
-    return {row.soc_label: row.lut for row in unrouted if row.board == unrouted[0].board}
+    return {row.soc_label: row.lut for row in _comparable(areas)}
+
+
+def _comparable(areas: Sequence[AreaRow]) -> list[AreaRow]:
+    """Those with the board and source of the first, since families and flows differ in their LUTs."""
+    first = min(areas, key=lambda row: (row.fmax_mhz is not None, row.source != "synthesis"), default=None)
+    return [row for row in areas if first and (row.board, row.source) == (first.board, first.source)]
 
 
 def cost_sheets(rows: Sequence[CycleRow], areas: Sequence[AreaRow]) -> Iterator[Sheet]:
@@ -174,8 +187,9 @@ def cost_sheets(rows: Sequence[CycleRow], areas: Sequence[AreaRow]) -> Iterator[
                 )
         if lines:
             columns = "soc", "impl", *OPERATIONS, "matvec", "LUT", "routed on", "MHz", "µs"
-            board = next((row.board for row in areas if row.fmax_mhz is None), areas[0].board)
-            note = f"LUT: synthesis for {board}." + " MHz and µs hold for the routed board only." * bool(
-                clocks
+            counted = _comparable(areas)[0]
+            note = (
+                f"LUT: {counted.source} for {counted.board}."
+                + " MHz and µs hold for the routed board only." * bool(clocks)
             )
             yield Sheet(f"{scheme}: cycles and their cost", columns, lines, note=note).without_empty_columns()

@@ -83,6 +83,10 @@ def suite(
 ) -> Suite:
     """The tests of one parameter set. `check` reads a test's fields at once, so a bad file fails early."""
     prompt = _vector_set(file)
+    if not prompt.mode:
+        raise InputError(
+            f"{file} has no `mode`. If it holds answers, give it with --expected, after its prompt."
+        )
     answer_groups = _vector_set(expected).testGroups if expected else []
     answers = {(group.tgId, test.tcId): test.model_dump() for group in answer_groups for test in group.tests}
     vectors = []

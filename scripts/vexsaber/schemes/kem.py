@@ -120,7 +120,7 @@ class Kem(Scheme):
 
     def known_answers(self, file: Path | None, expected: Path | None) -> Suite:
         if expected:
-            raise InputError("--expected goes with an ACVP file; an .rsp file holds its own answers")
+            raise InputError("--expected needs the ACVP prompt that it answers")
         if file and is_acvp(file):
             raise InputError(f"{file} is ACVP JSON, which is for ML-KEM and ML-DSA; choose one with --scheme")
         if file is None:

@@ -119,6 +119,8 @@ class MlDsa(Scheme):
         )
 
     def known_answers(self, file: Path | None, expected: Path | None) -> Suite:
+        if file and not acvp.is_acvp(file):
+            raise InputError(f"{file} is not ACVP JSON, the only form of vectors that {self.name} takes")
         if file:
             return acvp.suite(file, expected, self.name, self._acvp_check)
         if expected:
@@ -133,12 +135,7 @@ class MlDsa(Scheme):
                 pk, sk = test.data("pk", sizes.pk_bytes), test.data("sk", sizes.sk_bytes)
                 return lambda session: expect_outputs("keygen", self.run_keygen(session, seed), pk=pk, sk=sk)
             case "siggen":
-                form, message = _interface(test)
-                function = f"crypto_sign_signature_{form}" + "_derand" * (form == "ctx")
-                rnd = 0 if test.flag("deterministic") else test.data("rnd", SEED_BYTES)
-                arguments = Out(sizes.signature_bytes), Out(4), *message, test.data("sk", sizes.sk_bytes), rnd
-                signature = test.data("signature", sizes.signature_bytes)
-                return lambda session: _expect_signature(session.call(function, *arguments), signature)
+                return self._signing_check(test)
             case "sigver":
                 form, message = _interface(test)
                 signature, valid = test.data("signature"), test.flag("testPassed")
@@ -147,6 +144,22 @@ class MlDsa(Scheme):
                     "testPassed", session.call(f"crypto_sign_verify_{form}", *inputs).value == 0, valid
                 )
         raise test.error(f"the mode {test.mode!r} is not one of ML-DSA's")
+
+    def _signing_check(self, test: acvp.Vector) -> Callable[[Session], object]:
+        form, message = _interface(test)
+        size, function = self.reference.signature_bytes, f"crypto_sign_signature_{form}"
+        arguments = Out(size), Out(4), *message, test.data("sk", self.reference.sk_bytes)
+        rnd = None if test.flag("deterministic") else test.data("rnd", SEED_BYTES)
+        signature = test.data("signature", size)
+
+        def check(session: Session) -> Call:
+            if form == "ctx":  # which code from elsewhere has too; zero coins sign deterministically
+                call = call_with_coins(session, function, arguments, In(rnd or bytes(SEED_BYTES)))
+            else:
+                call = session.call(function, *arguments, rnd or 0)
+            return _expect_signature(call, signature)
+
+        return check
 
 
 def _interface(test: acvp.Vector) -> tuple[str, Sequence[Argument]]:

@@ -7,12 +7,12 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict
 
-from vexsaber import schemes
+from vexsaber import schemes, toolchain
 from vexsaber.errors import InputError, VexSaberError
 from vexsaber.fpga import rows, synthesis
 from vexsaber.fpga.boards import BOARDS
 from vexsaber.fpga.design import Design
-from vexsaber.fpga.flows import choose_flow
+from vexsaber.fpga.flows import Flow, choose_flow
 from vexsaber.isa import table
 from vexsaber.measure.bench import Point, add_baselines, measure, on_base
 from vexsaber.results import Row, sources_digest
@@ -25,7 +25,7 @@ class Job(BaseModel):
 
     model_config = ConfigDict(frozen=True)
 
-    sources: str
+    fingerprint: str
     rung: str
     settings: str
     scheme: str | None = None
@@ -49,6 +49,11 @@ class Job(BaseModel):
 class Outcome(BaseModel):
     rows: list[dict[str, Any]] = []
     error: str | None = None
+
+
+def fingerprint() -> str:
+    """What a worker must share with the sweep for its figures to belong in the same file."""
+    return f"{sources_digest()} {toolchain.version(toolchain.gcc())}"
 
 
 def crossed(socs: Sequence[Soc], words: Sequence[str]) -> list[Soc]:
@@ -84,8 +89,8 @@ def run(request: str) -> str:
 
 
 def _rows(job: Job) -> Sequence[Row]:
-    if job.sources != sources_digest():
-        raise InputError("the worker has other VexSaber sources than those that the sweep started with")
+    if job.fingerprint != fingerprint():
+        raise InputError("the worker has other VexSaber sources, or another GCC, than the sweep started with")
     if job.scheme and job.impl:
         scheme = schemes.catalogue()[job.scheme]
         measured = measure(
@@ -96,12 +101,16 @@ def _rows(job: Job) -> Sequence[Row]:
     design = Design(job.soc, BOARDS[str(job.board)])
     if job.seed is None:
         return [rows.synthesized(design, synthesis.synthesize(design))]
+    return [rows.routed(design, route) for route in router(design).routes([job.seed])]
+
+
+def router(design: Design) -> Flow:
     flow = choose_flow(design, None)
     if missing := flow.missing():
         raise InputError(
-            f"routing for {job.board} needs {', '.join(missing)}; --board ulx3s-85f needs nothing more"
+            f"routing for {design.board.name} needs {', '.join(missing)}; --board ulx3s-85f needs nothing more"
         )
-    return [rows.routed(design, route) for route in flow.routes([job.seed])]
+    return flow
 
 
 if __name__ == "__main__":

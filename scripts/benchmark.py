@@ -1,0 +1,47 @@
+"""`make benchmark`: wall-clock speed and memory of the tools, from an empty cache. Use an idle machine."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from vexsaber import schemes
+from vexsaber.report.sheet import Cell, Sheet, show
+from vexsaber.soc import RUNGS
+from vexsaber.targets import Simulator
+
+_COMMANDS = {"cold bench": "bench", "warm bench": "bench", "synth of full": "synth"}
+_SIMULATED_CYCLES = 5_000_000
+
+
+def _timed_commands() -> Iterator[list[Cell]]:
+    for name, command in _COMMANDS.items():
+        start = time.monotonic()
+        with subprocess.Popen([Path(sys.executable).parent / "vexsaber", command]) as process:
+            _, status, usage = os.wait4(process.pid, 0)
+        if status:
+            sys.exit(f"{name} failed")
+        yield [name, time.monotonic() - start, usage.ru_maxrss // 1024]
+
+
+def _simulation_rates() -> Iterator[list[Cell]]:
+    scheme = schemes.catalogue()["saber"]
+    for soc in RUNGS.values():
+        cycles = 0
+        with Simulator(soc).start(scheme.image(soc)) as session:
+            scheme.exercise(session, 1)  # so that the reference's own time is not counted
+            start = time.monotonic()
+            while cycles < _SIMULATED_CYCLES:
+                cycles += sum(call.cycles for call in scheme.exercise(session, 1).values())
+            yield [soc.name, round(cycles / (time.monotonic() - start))]
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as cache:
+        os.environ["VEXSABER_CACHE"] = cache
+        commands, rates = [*_timed_commands()], [*_simulation_rates()]
+    show(Sheet("Commands", ("command", "seconds", "MB of the largest process"), commands, 1))
+    show(Sheet("The C++ harness, running Saber", ("soc", "cycles a second"), rates, 1))
