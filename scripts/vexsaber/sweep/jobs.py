@@ -108,7 +108,7 @@ def router(design: Design) -> Flow:
     flow = choose_flow(design, None)
     if missing := flow.missing():
         raise InputError(
-            f"routing for {design.board.name} needs {', '.join(missing)}; --board ulx3s-85f needs nothing more"
+            f"routing for {design.board.name} needs {', '.join(missing)}; ulx3s-85f needs no more"
         )
     return flow
 

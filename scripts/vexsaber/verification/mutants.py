@@ -4,7 +4,6 @@ import random
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from os.path import commonprefix
 
 # Each pattern with what replaces it. Elaboration leaves terms like `x && 1`, which are no logic of ours.
 _OPERATORS = {
@@ -43,7 +42,7 @@ class Mutant:
     faulty: str
 
     def __str__(self) -> str:
-        start = max(len(commonprefix([self.original, self.faulty])) - _CONTEXT, 0)
+        start = max(next(n for n, c in enumerate(self.original) if c != self.faulty[n]) - _CONTEXT, 0)
         shown = slice(start, start + 2 * _CONTEXT)
         return f"{self.module}.{self.target}: `{self.faulty[shown]}` for `{self.original[shown]}`"
 

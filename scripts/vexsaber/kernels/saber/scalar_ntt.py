@@ -97,6 +97,8 @@ def kernels(
     inverse: str = "gentleman-sande",
     small_code: bool = False,
 ) -> str:
+    if product == "fastest" and not modmul:  # each by less than one percent
+        product, inverse = "montgomery", "cooley-tukey"
     method = _MONTGOMERY if product == "montgomery" else barrett(MODULUS, fused=modmul)
     multiplier = _Multiplier(Transform(method, ring.root(layers), layers), inverse)
     half_done = multiplier.columns()
