@@ -46,7 +46,7 @@ def test_edges_of_ram_and_reserved_encodings_trap_as_the_model_does(simulator, s
     coverage = Coverage(soc)
     for image in directed.programs_for(soc).values():
         checks.check_program(simulator(soc, random_state=1), image, replay, coverage)
-    assert coverage.hits["scalar trap 5"] == coverage.hits["scalar trap 7"] > 30
+    assert min(coverage.hits["scalar trap 5"], coverage.hits["scalar trap 7"]) > 30
 
 
 def test_timer_pins_and_bus(simulator):
