@@ -17,7 +17,8 @@ _TRUE_DUAL_PORT = """
     DOADO <= memory[ADDRARDADDR[14:3]];
   end
   always @(posedge CLKBWRCLK) if (ENBWREN) DOBDO <= memory[ADDRBWRADDR[14:3]];
-  generate if (RAM_MODE != "TDP" || READ_WIDTH_A != 9 || READ_WIDTH_B != 9 || WRITE_WIDTH_A != 9
+  generate if (RAM_MODE == 0) begin end  // the module without its parameters
+  else if (RAM_MODE != "TDP" || READ_WIDTH_A != 9 || READ_WIDTH_B != 9 || WRITE_WIDTH_A != 9
                || WRITE_WIDTH_B || WRITE_MODE_A != "READ_FIRST" || DOA_REG || DOB_REG)
     unmodelled mode();
   endgenerate
@@ -27,7 +28,8 @@ _WIDE_ROM = """
   integer i;
   initial for (i = 0; i < 512; i = i + 1) memory[i] = {PARITY[4 * i +: 4], DATA[32 * i +: 32]};
   always @(posedge CLKARDCLK) if (ENARDEN) {DOPBDOP, DOPADOP, DOBDO, DOADO} <= memory[ADDRARDADDR[13:5]];
-  generate if (RAM_MODE != "SDP" || READ_WIDTH_A != 36 || WRITE_WIDTH_B || DOA_REG || DOB_REG)
+  generate if (RAM_MODE == 0) begin end  // the module without its parameters
+  else if (RAM_MODE != "SDP" || READ_WIDTH_A != 36 || WRITE_WIDTH_B || DOA_REG || DOB_REG)
     unmodelled mode();
   endgenerate
 """

@@ -74,33 +74,21 @@ def netlist_with(image):
         ram[address - RAM_BASE : address - RAM_BASE + len(data)] = data
     files = {f"lane_{lane}.hex": ram[lane::16].hex("\n") for lane in range(16)}
     files["top.v"] = "`define VEXSABER_PRELOAD\n" + with_preloading(design.verilog())
-    files["synth.ys"] = synthesis.script(design, by_unit=True) + "\n".join(
-        [
-            *("read_verilog -overwrite +/xilinx/cells_sim.v", "read_verilog -overwrite block_ram.v"),
-            *(
-                "hierarchy -check -top BoardTop",
-                "proc",
-                "setattr -mod -unset keep_hierarchy",
-                "flatten",
-                "setundef -zero -init",
-                "opt_expr",
-                "opt_clean -purge",
-            ),
-            "write_verilog -noattr netlist.v",
-        ]
-    )
-    files["block_ram.v"] = block_ram.MODELS
+    cells = yosys(files, synthesis.script(design, by_unit=True) + "write_verilog -noattr out.v")
+    models = [
+        *("read_verilog +/xilinx/cells_sim.v", "read_verilog -overwrite block_ram.v", "read_verilog cells.v"),
+        *("hierarchy -check -top BoardTop", "proc", "flatten", "opt_expr", "opt_clean -purge"),
+        "write_verilog -noattr out.v",
+    ]
+    return yosys({"cells.v": cells.read_text(), "block_ram.v": block_ram.MODELS}, "\n".join(models))
 
+
+def yosys(files, script):
     def build(folder):
-        shutil.copytree(text_folder(files), folder, dirs_exist_ok=True)
-        run_step(
-            "Synthesizing",
-            [toolchain.tool("yosys"), "-q", "synth.ys"],
-            cwd=folder,
-            env=toolchain.environment(),
-        )
+        shutil.copytree(text_folder({**files, "run.ys": script}), folder, dirs_exist_ok=True)
+        run_step("Yosys", [toolchain.tool("yosys"), "-q", "run.ys"], cwd=folder, env=toolchain.environment())
 
-    return cached("netlist-model", files, build) / "netlist.v"
+    return cached("netlist-model", (files, script), build) / "out.v"
 
 
 @pytest.mark.slow
@@ -119,7 +107,11 @@ def test_the_netlist_passes_a_kat_in_the_cycles_of_the_rtl():
         in wanted.decode()
     )
 
-    with virtual.virtual_board(netlist_with(image)) as board, closing(SerialLink(board.port)) as link:
+    short_functions = "--output-split-cfuncs", "200"  # or the C++ compiler takes many minutes
+    with (
+        virtual.virtual_board(netlist_with(image), short_functions) as board,
+        closing(SerialLink(board.port)) as link,
+    ):
         printed = Loader(link).run([], RAM_BASE)
         while more := link.receive(1 << 23):
             printed += more

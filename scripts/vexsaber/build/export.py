@@ -19,6 +19,11 @@ from vexsaber.steps import run_step
 
 _TEMPLATE = SW / "export"
 _MARK, _SIGNATURE = "config.mk", "# Written by `vexsaber export`"
+_SHIFTED_BITS = re.compile(r"\{(?:\{?\w+\[\d+\],)+\w+\[\d+\]\}+(?= >>> )")
+_SHIFT = re.compile(
+    r"(?P<head>\b(?P<target>\w+) <?= )\((?P<source>\w+)(?:\[(?P<high>\d+) : (?P<low>\d+)\])?"
+    r" >>> \d+'d(?P<amount>\d+)\);"
+)
 _SHARED_HEADERS = (
     *("platform/platform.h", "common/randombytes.h", "common/compiler.h"),
     *("hash/fips202.h", "hash/keccak.h", "hash/impl/unit/keccak_unit.h"),
@@ -65,15 +70,24 @@ def _is_an_export(folder: Path) -> bool:
 def _shifts_as_slices(verilog: str) -> str:
     """SpinalHDL drops low bits by shifting into a narrower wire, which linters take for a mistake."""
 
+    def as_range(concatenation: re.Match[str]) -> str:
+        bits = re.findall(r"(\w+)\[(\d+)\]", concatenation[0])
+        name, high = bits[0][0], int(bits[0][1])
+        is_range = bits == [(name, str(high - n)) for n in range(len(bits))]
+        return f"{name}[{high} : {bits[-1][1]}]" if is_range else concatenation[0]
+
     def rewrite(module: str) -> str:
         tops = {name: int(top) for top, name in re.findall(r"\[(\d+):0\] +(\w+)", module)}
 
         def sliced(shift: re.Match[str]) -> str:
-            target, source, amount = shift[1], shift[2], int(shift[3])
-            narrows = target in tops and tops[target] + amount == tops.get(source)
-            return f"assign {target} = {source}[{tops[source]}:{amount}];" if narrows else shift[0]
+            target, source = shift["target"], shift["source"]
+            high, low = (
+                int(shift["high"] or tops.get(source, -1)),
+                int(shift["low"] or 0) + int(shift["amount"]),
+            )
+            return f"{shift['head']}{source}[{high}:{low}];" if tops.get(target) == high - low else shift[0]
 
-        return re.sub(r"assign (\w+) = \((\w+) >>> \d+'d(\d+)\);", sliced, module)
+        return _SHIFT.sub(sliced, _SHIFTED_BITS.sub(as_range, module))
 
     return "endmodule".join(map(rewrite, verilog.split("endmodule")))
 

@@ -4,7 +4,7 @@ import os
 import pty
 import subprocess
 import tty
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -27,9 +27,9 @@ def virtual_design(soc: Soc) -> Design:
 
 
 @contextmanager
-def virtual_board(verilog: Path) -> Iterator[VirtualBoard]:
+def virtual_board(verilog: Path, verilator_flags: Sequence[str] = ()) -> Iterator[VirtualBoard]:
     """Power up the Verilog of a `virtual_design`."""
-    program = verilate(verilog, TOP, [FPGA / "virtual" / "virtual_board.cpp"])
+    program = verilate(verilog, TOP, [FPGA / "virtual" / "virtual_board.cpp"], verilator_flags)
     # We hold the port's end open too, so that it outlives each program that uses it.
     bridge, port = pty.openpty()
     try:
