@@ -36,14 +36,14 @@ BENCHES = {
 COMMANDS = {
     **BENCHES,
     "area": "synth --soc all",
-    "ablation": "sweep --ablation --scheme saber,ml-kem-768 --seeds 1",
+    "beats": "sweep --set beats=1,2,4 --set overlap=on,off --synth --scheme saber,ml-kem-768 --seeds 1",
     "clock-base": "sweep --soc base --board ulx3s-85f --seed 1,2,3",
-    "clock": "sweep --soc scalar,vector,full --board ulx3s-85f --seed 1",
+    "clock": "sweep --soc full --board ulx3s-85f --seed 1",
 }
 _PLOTS = {
     "saber-speed-up": ["saber"],
     "saber-profile": ["saber"],
-    "saber-area": ["ablation"],
+    "saber-area": ["saber", "area", "beats"],
     "saber-memory": ["methods"],
 }
 _MARKED = re.compile(r"(<!-- figures: ([\w-]+) -->\n).*?(<!-- end -->)", re.DOTALL)
@@ -58,7 +58,7 @@ def _joined(sheets: Iterable[Sheet], *titled: str) -> str:
 
 
 def _blocks() -> dict[str, str]:
-    saber, methods, ablation = _report("saber"), _report("methods", "methods-vector"), _report("ablation")
+    saber, methods, beats = _report("saber"), _report("methods", "methods-vector"), _report("beats")
     portable = [row for row in methods.cycles if (row.soc, row.impl) == ("base", "ref")]
     areas = _report("area", "clock-base", "clock").areas
     return {
@@ -77,7 +77,7 @@ def _blocks() -> dict[str, str]:
         "lean": _joined(tables.cycle_sheets(_report("lean").cycles, kernels=False)),
         "area": _joined([tables.area_sheet(areas)]),
         "time": _joined(tables.cost_sheets(saber.cycles, areas)),
-        "ablation": _joined(tables.cost_sheets(ablation.cycles, ablation.areas)),
+        "beats": _joined(tables.cost_sheets(beats.cycles, beats.areas)),
         "published": _joined(_report("saber", "ml-kem", "ml-dsa").published()),
         "diagram": f"```text\n{example_diagram()}\n```\n",
         "manual": manual(list(table.load().groups)),
