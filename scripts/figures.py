@@ -63,7 +63,6 @@ def _blocks() -> dict[str, str]:
     areas = _report("area", "clock-base", "clock").areas
     return {
         "headline": _joined(tables.cycle_sheets([*portable, *saber.cycles], kernels=False)),
-        "profile": _joined(tables.profile_sheets(tables.named_profiles(saber.cycles)), "go, % of cycles"),
         "family": _joined(tables.cycle_sheets(_report("family").cycles, kernels=False)),
         "ml-kem": _joined(
             tables.cycle_sheets(_report("ml-kem", "ml-kem-others").cycles),

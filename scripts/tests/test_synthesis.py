@@ -120,12 +120,11 @@ def test_the_netlist_passes_a_kat_in_the_cycles_of_the_rtl():
 
 @pytest.mark.slow
 def test_ecp5_clocks():
-    def best(soc, floor):
-        """Of seeds 1 to 3. One that passes the floor is enough."""
+    def clocks(soc):
         for seed in (1, 2, 3):
-            if (route := Trellis(Design(soc, BOARDS["ulx3s-85f"])).route(seed)).fmax_mhz >= floor:
-                assert (route.folder / BITSTREAM).stat().st_size > 100_000
-                return route.fmax_mhz
-        pytest.fail(f"{soc.name} does not reach {floor} MHz")
+            route = Trellis(Design(soc, BOARDS["ulx3s-85f"])).route(seed)
+            assert not route.timing_met or (route.folder / BITSTREAM).stat().st_size > 100_000
+            yield route.fmax_mhz
 
-    best(FULL, max(50, 0.8 * best(BASE, 60)))
+    assert (base := max(clocks(BASE))) >= 60
+    assert any(mhz >= max(50, 0.8 * base) for mhz in clocks(FULL))  # each seed takes a quarter of an hour
