@@ -20,8 +20,9 @@ REPLACEABLE void mldsa_subtract(mldsa_poly *restrict f, const mldsa_poly *restri
 
 REPLACEABLE uint32_t mldsa_exceeds(const mldsa_poly *f, int32_t bound) {
     uint32_t any = 0;
-    EACH_COEFFICIENT(32, any |= (uint32_t)(AT(f) + bound - 1) > (uint32_t)(2 * bound - 2));
-    return any;
+    /* Signs, not comparisons, which the compiler would turn into branches. */
+    EACH_COEFFICIENT(32, any |= (uint32_t)((bound - 1 - AT(f)) | (bound - 1 + AT(f))));
+    return any >> 31;
 }
 
 /*
