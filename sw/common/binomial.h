@@ -15,7 +15,9 @@ ALWAYS_INLINE int32_t binomial_field(const word *group, unsigned index, unsigned
 
     const uint32_t bits = unsigned_field(group, index / together, width);
     uint32_t ones = 0;
-    UNROLLED for (unsigned bit = 0; bit < eta; bit++) { ones += bits >> bit & each_half; }
+    UNROLLED for (unsigned bit = 0; bit < eta; bit++) {
+        ones += bits >> bit & each_half;
+    }
     /* Adding eta keeps each difference in [0, 2 eta], so none borrows from its neighbour. */
     const uint32_t raised = (ones & low_halves) + eta * each_sample - (ones >> eta & low_halves);
     return (int32_t)(raised >> 2 * eta * (index % together) & ((1u << 2 * eta) - 1)) - (int32_t)eta;

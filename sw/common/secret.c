@@ -34,7 +34,7 @@ void secret_copy_if(uint8_t *out, const uint8_t *in, size_t length, uint32_t con
 
 REPLACEABLE void wipe_blocks(word *blocks, size_t length) {
     for (const word *end = blocks + length / 4; blocks != end; blocks += BLOCK_WORDS) {
-    UNROLLED for (unsigned i = 0; i < BLOCK_WORDS; i++) {
+        UNROLLED for (unsigned i = 0; i < BLOCK_WORDS; i++) {
             ((volatile word *)blocks)[i] = 0;
         }
     }

@@ -22,7 +22,9 @@ ALWAYS_INLINE size_t absorb(keccak_state *state, size_t rate, size_t position, c
             word lane[2] = {0, 0};
             volatile uint8_t *part = (uint8_t *)lane + position % LANE_BYTES;
             step = smaller(length, LANE_BYTES - position % LANE_BYTES);
-    ROLLED for (size_t i = 0; i < step; i++) { part[i] = in[i]; }
+            ROLLED for (size_t i = 0; i < step; i++) {
+                part[i] = in[i];
+            }
             keccak_absorb(state, position / LANE_BYTES, lane, 1);
         }
         in += step;
@@ -36,8 +38,7 @@ ALWAYS_INLINE size_t absorb(keccak_state *state, size_t rate, size_t position, c
     return position;
 }
 
-ALWAYS_INLINE void pad_and_permute(keccak_state *state, size_t rate, size_t position,
-                                   uint8_t suffix) {
+ALWAYS_INLINE void pad_and_permute(keccak_state *state, size_t rate, size_t position, uint8_t suffix) {
     static const word last_bit[2] = {0, 0x80000000};
     word lane[2] = {0, 0};
     ((uint8_t *)lane)[position % LANE_BYTES] = suffix;
@@ -50,8 +51,7 @@ ALWAYS_INLINE void pad_and_permute(keccak_state *state, size_t rate, size_t posi
  * Returns the new position. Software permutes only once more output is wanted; the unit starts as
  * soon as a block is used up, so that it works while the caller does.
  */
-ALWAYS_INLINE size_t squeeze(keccak_state *state, size_t rate, size_t position, uint8_t *out,
-                             size_t length) {
+ALWAYS_INLINE size_t squeeze(keccak_state *state, size_t rate, size_t position, uint8_t *out, size_t length) {
     while (length > 0) {
         if (!KECCAK_PERMUTES_IN_BACKGROUND && position == rate) {
             keccak_permute(state);
@@ -66,7 +66,9 @@ ALWAYS_INLINE size_t squeeze(keccak_state *state, size_t rate, size_t position, 
             const volatile uint8_t *part = (uint8_t *)lane + position % LANE_BYTES;
             step = smaller(length, LANE_BYTES - position % LANE_BYTES);
             keccak_squeeze(state, position / LANE_BYTES, lane, 1);
-            ROLLED for (size_t i = 0; i < step; i++) { out[i] = part[i]; }
+            ROLLED for (size_t i = 0; i < step; i++) {
+                out[i] = part[i];
+            }
         }
         out += step;
         length -= step;
@@ -113,8 +115,8 @@ void shake256_start(sponge *hash, const uint8_t *in, size_t length) {
     absorb_message(hash, in, length, SHAKE256_RATE, SHAKE_SUFFIX);
 }
 
-ALWAYS_INLINE void digest(uint8_t *out, size_t out_length, const uint8_t *in, size_t length,
-                          size_t rate, uint8_t suffix) {
+ALWAYS_INLINE void digest(uint8_t *out, size_t out_length, const uint8_t *in, size_t length, size_t rate,
+                          uint8_t suffix) {
     sponge hash;
     absorb_message(&hash, in, length, rate, suffix);
     sponge_squeeze(&hash, out, out_length);

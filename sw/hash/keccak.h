@@ -45,7 +45,9 @@ ALWAYS_INLINE void keccak_absorb(keccak_state *state, size_t first, const word *
         lane[1] = high;
         lane += 2;
         in += 2;
-    } while (in != end);
+    }
+    while (in != end)
+        ;
 }
 
 /* Copies `count` lanes, at least one, out of the state from lane `first` on. */
@@ -58,7 +60,9 @@ ALWAYS_INLINE void keccak_squeeze(keccak_state *state, size_t first, word *out, 
         out[1] = high;
         lane += 2;
         out += 2;
-    } while (out != end);
+    }
+    while (out != end)
+        ;
 }
 
 /* Erases whatever state is kept outside RAM. */

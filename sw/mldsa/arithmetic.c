@@ -51,7 +51,7 @@ REPLACEABLE void mldsa_dot(mldsa_poly *restrict out, const mldsa_poly a[MLDSA_L]
                            const mldsa_poly b[MLDSA_L]) {
     for (unsigned i = 0; i < MLDSA_N; i++) {
         int64_t sum = 0;
-    UNROLLED for (unsigned j = 0; j < MLDSA_L; j++) {
+        UNROLLED for (unsigned j = 0; j < MLDSA_L; j++) {
             sum += (int64_t)a[j].coefficients[i] * b[j].coefficients[i];
         }
         out->coefficients[i] = reduce(sum);

@@ -46,7 +46,7 @@ void mldsa_sample_small(mldsa_scratch *scratch, mldsa_small *out, const uint8_t 
         const word *block = squeezed(scratch, SHAKE256_RATE);
         for (unsigned w = 0; w < SHAKE256_RATE / 4 && next < end; w++) {
             const uint32_t nibbles = block[w], kept = kept_nibbles(nibbles);
-    UNROLLED for (unsigned shift = 0; shift < 32; shift += 4) {
+            UNROLLED for (unsigned shift = 0; shift < 32; shift += 4) {
                 const int32_t b = nibbles >> shift & 15;
                 *next = MLDSA_ETA - (MLDSA_ETA == 2 ? b - 5 * (13 * b >> 6) : b);
                 next += kept >> shift & 1;

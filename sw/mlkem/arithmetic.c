@@ -40,10 +40,11 @@ REPLACEABLE void mlkem_intt(mlkem_poly *f) {
 REPLACEABLE void mlkem_prepare(mlkem_prepared *restrict out, const mlkem_poly *restrict b) {
     for (unsigned i = 0; i < MLKEM_N; i += 4) {
         const int32_t zeta = zetas[MLKEM_N / 4 + i / 4];
-    UNROLLED for (unsigned j = 0; j < 4; j++) {
+        UNROLLED for (unsigned j = 0; j < 4; j++) {
             const int16_t value = b->coefficients[i + j];
             out->plain.coefficients[i + j] = value;
-            out->twisted.coefficients[i + j] = j % 2 ? (int16_t)mlkem_reduce(value * (j < 2 ? zeta : -zeta)) : value;
+            out->twisted.coefficients[i + j] =
+                j % 2 ? (int16_t)mlkem_reduce(value * (j < 2 ? zeta : -zeta)) : value;
         }
     }
 }

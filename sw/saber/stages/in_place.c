@@ -34,8 +34,8 @@ ALWAYS_INLINE void rescale(half *sum, unsigned limb, unsigned up, unsigned down,
 }
 
 /* The sum of the limbs in the bit set `chosen`, times `sign`. */
-ALWAYS_INLINE const half *evaluate(half *restrict out, const half *restrict in, unsigned limb, unsigned chosen,
-                                   int sign) {
+ALWAYS_INLINE const half *evaluate(half *restrict out, const half *restrict in, unsigned limb,
+                                   unsigned chosen, int sign) {
     if (sign > 0 && __builtin_popcount(chosen) == 1) {
         return in + limb * (unsigned)__builtin_ctz(chosen);
     }
@@ -52,7 +52,8 @@ ALWAYS_INLINE const half *evaluate(half *restrict out, const half *restrict in, 
 ALWAYS_INLINE void karatsuba_add(half *sum, const half *a, const half *b, unsigned limb, half *scratch,
                                  product_adder add) {
 #define ADD(chosen, sign, power)                                                                             \
-    add(sum + power * limb, evaluate(scratch, a, limb, chosen, sign), evaluate(scratch + limb, b, limb, chosen, 1))
+    add(sum + power * limb, evaluate(scratch, a, limb, chosen, sign),                                        \
+        evaluate(scratch + limb, b, limb, chosen, 1))
     rescale(sum, limb, 0, 1, 2);
     ADD(0x1, +1, 0);
     ADD(0x2, -1, 1);
