@@ -1,7 +1,5 @@
 /* The defaults of the multiplier interface, and the products that `bench --kernels` measures. */
-#include "saber/multiplier.h"
-
-#include "common/secret.h"
+#include "saber/memory.h"
 
 /* Unless a method says otherwise, its three forms are plain coefficients. */
 REPLACEABLE void saber_prepare_secret(saber_secret *out, const saber_poly *s) {
@@ -33,16 +31,23 @@ REPLACEABLE void polymul(saber_poly *out, const saber_poly *a, const saber_poly 
 
 void matvec(saber_poly out[SABER_L], const saber_poly a[SABER_L][SABER_L], const saber_poly s[SABER_L]) {
     saber_secret secrets[SABER_L];
-    saber_public operand;
+    saber_public operands[KEEPS_ROWS ? SABER_L : 1];
     saber_product product;
     for (unsigned j = 0; j < SABER_L; j++) {
         saber_prepare_secret(&secrets[j], &s[j]);
     }
     for (unsigned i = 0; i < SABER_L; i++) {
-        for (unsigned j = 0; j < SABER_L; j++) {
-            saber_prepare_public(&operand, &a[i][j]);
-            (j == 0 ? saber_multiply : saber_multiply_add)(&product, &operand, &secrets[j]);
+        if (KEEPS_ROWS) {
+            for (unsigned j = 0; j < SABER_L; j++) {
+                saber_prepare_public(&operands[j], &a[i][j]);
+            }
+            saber_multiply_row(&out[i], operands, secrets);
+        } else {
+            for (unsigned j = 0; j < SABER_L; j++) {
+                saber_prepare_public(operands, &a[i][j]);
+                (j == 0 ? saber_multiply : saber_multiply_add)(&product, operands, &secrets[j]);
+            }
+            saber_finish(&out[i], &product);
         }
-        saber_finish(&out[i], &product);
     }
 }

@@ -1,10 +1,11 @@
 /*
  * Memory strategies. Every build computes the same products; these switches say what it keeps.
  *
- *                          fast   SABER_LEAN   LightSaber+   Saber+   FireSaber+
- *   KEEPS_PREPARED_SECRETS  yes       no           yes          -         no
- *   PACKS_SUMS              no        yes          yes         yes        yes
- *   ENCRYPTS_BY_COLUMNS     no        no           no          yes        no
+ *                            fast              SABER_LEAN   LightSaber+   Saber+   FireSaber+
+ *   KEEPS_PREPARED_SECRETS   yes               no           yes           -        no
+ *   KEEPS_ROWS               if stages fuse    no           no            no       no
+ *   PACKS_SUMS               no                yes          yes           yes      yes
+ *   ENCRYPTS_BY_COLUMNS      no                no           no            yes      no
  */
 #ifndef SABER_MEMORY_H
 #define SABER_MEMORY_H
@@ -26,6 +27,7 @@
 #define PACKS_SUMS 0
 #define ENCRYPTS_BY_COLUMNS 0
 #endif
+#define KEEPS_ROWS (SABER_FUSES_STAGES && !PACKS_SUMS)
 
 typedef word packed_poly[SABER_WORDS(SABER_EQ)];
 typedef word small_vector[SABER_L][SABER_NIBBLE_WORDS];
@@ -42,8 +44,13 @@ typedef union {
 /* For one sum at a time, over every secret polynomial. */
 typedef struct {
     small_vector small;
-    passing_memory passing;
-    saber_product sum;
+    union { /* a result passes through the place of a kept row's second term */
+        saber_public operands[KEEPS_ROWS ? SABER_L : 1];
+        struct {
+            saber_product sum;
+            passing_memory passing;
+        };
+    };
 #if KEEPS_PREPARED_SECRETS
     saber_secret secrets[SABER_L];
     packed_poly input;
@@ -54,6 +61,9 @@ typedef struct {
     };
 #endif
 } row_memory;
+
+_Static_assert(!KEEPS_ROWS || sizeof(saber_product) >= sizeof(saber_public),
+               "the first term must stay apart");
 
 /* For one secret polynomial at a time, into every sum. */
 typedef struct {
@@ -77,7 +87,9 @@ typedef struct {
 #define CALLEE_BYTES LARGER(SABER_KERNEL_STACK_BYTES, HASH_STACK_BYTES - sizeof(sponge))
 #define STACK_BYTES(memory_bytes) WIPED_BYTES((memory_bytes) + FRAME_BYTES + CALLEE_BYTES)
 
-#define KEYPAIR_STACK_BYTES STACK_BYTES(sizeof(column_memory))
+#define KEYPAIR_STACK_BYTES                                                                                  \
+    STACK_BYTES(KEEPS_ROWS ? sizeof(row_memory) + sizeof(packed_poly[SABER_L][SABER_L])                      \
+                           : sizeof(column_memory))
 #define ENCRYPT_STACK_BYTES                                                                                  \
     STACK_BYTES(ENCRYPTS_BY_COLUMNS ? sizeof(column_memory) + (SABER_L + 1) * sizeof(packed_poly)            \
                                     : sizeof(row_memory))

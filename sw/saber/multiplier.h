@@ -47,6 +47,16 @@ void saber_multiply_add(saber_product *product, saber_public *a, const saber_sec
 /* Only the low 13 bits of each coefficient are meaningful. May destroy the product. */
 void saber_finish(saber_poly *out, saber_product *product);
 
+/*
+ * Only a method that defines SABER_FUSES_STAGES has these: one product, or the sum of a whole row, and its
+ * finish. They destroy a. They write `out` when only a[0] is still in use, so it may lie in a later term.
+ */
+#ifndef SABER_FUSES_STAGES
+#define SABER_FUSES_STAGES 0
+#endif
+void saber_multiply_finish(saber_poly *out, saber_public *a, const saber_secret *s);
+void saber_multiply_row(saber_poly *out, saber_public a[SABER_L], const saber_secret s[SABER_L]);
+
 /* For `bench --kernels`, from 16-bit coefficients to the same. */
 void polymul(saber_poly *out, const saber_poly *a, const saber_poly *s);
 void matvec(saber_poly out[SABER_L], const saber_poly a[SABER_L][SABER_L], const saber_poly s[SABER_L]);

@@ -2,8 +2,8 @@
 
 #include "common/secret.h"
 #include "saber/expand.h"
+#include "saber/sums.h"
 
-#define Q_BYTES SABER_BYTES(SABER_EQ)
 #define P_BYTES SABER_BYTES(SABER_EP)
 #define T_BYTES SABER_BYTES(SABER_ET)
 
@@ -26,36 +26,37 @@ ALWAYS_INLINE void sink_commit(ciphertext_sink *sink, size_t offset, const word 
     }
 }
 
-ALWAYS_INLINE void add_term(saber_product *sum, saber_public *a, const saber_secret *s, unsigned term) {
-    if (term == 0) {
-        saber_multiply(sum, a, s);
-    } else {
-        saber_multiply_add(sum, a, s);
+/* Polynomial i of both keys. */
+ALWAYS_INLINE void store_key_pair(uint8_t *pk, uint8_t *sk, unsigned i, const saber_poly *b,
+                                  const word *small, word *spare) {
+    saber_round(aligned_output(pk + i * P_BYTES, spare), b);
+    commit_output(pk + i * P_BYTES, spare, P_BYTES);
+    saber_encode_secret(aligned_output(sk + i * Q_BYTES, spare), small);
+    commit_output(sk + i * Q_BYTES, spare, Q_BYTES);
+}
+
+#if KEEPS_ROWS
+
+/* b = round(A^T s). The stream gives A by rows, so all of it is kept, packed. */
+NEVER_INLINE void saber_pke_keypair(uint8_t *pk, uint8_t *sk, const uint8_t *secret_seed) {
+    packed_poly matrix[SABER_L][SABER_L];
+    row_memory memory;
+    sponge hash;
+    word *spare = memory.passing.bytes;
+
+    saber_expand_secret(memory.small, &hash, memory.input, secret_seed);
+    saber_start_matrix(&hash, pk + SABER_ROUNDED_BYTES);
+    sponge_squeeze(&hash, (uint8_t *)matrix, sizeof matrix);
+    prepare_secrets(&memory);
+    ROLLED for (unsigned i = 0; i < SABER_L; i++) {
+        ROLLED for (unsigned j = 0; j < SABER_L; j++) {
+            saber_load_13(row_operand(&memory, j), matrix[j][i]);
+        }
+        store_key_pair(pk, sk, i, finish_row(&memory), memory.small[i], spare);
     }
 }
 
-/* Adds operand * secret to sum i. A build that packs its sums keeps them in `sums`, which starts as zero. */
-ALWAYS_INLINE void add_to_sum(column_memory *memory, uint8_t *sums, unsigned i, unsigned term) {
-    passing_memory *passing = &memory->passing;
-    if (PACKS_SUMS) {
-        uint8_t *sum = sums + i * Q_BYTES;
-        saber_multiply(memory->products, &passing->operand, &memory->secret);
-        saber_finish(&passing->poly, memory->products);
-        saber_add_packed((word *)aligned_input(sum, passing->bytes, Q_BYTES), &passing->poly);
-        commit_output(sum, passing->bytes, Q_BYTES);
-    } else {
-        add_term(&memory->products[i], &passing->operand, &memory->secret, term);
-    }
-}
-
-ALWAYS_INLINE void round_sum(word *out, column_memory *memory, const uint8_t *sums, unsigned i) {
-    if (PACKS_SUMS) {
-        saber_unpack_13(&memory->passing.poly, aligned_input(sums + i * Q_BYTES, memory->input, Q_BYTES));
-    } else {
-        saber_finish(&memory->passing.poly, &memory->products[i]);
-    }
-    saber_round(out, &memory->passing.poly);
-}
+#else
 
 /* b = round(A^T s). The stream gives A by rows, so each s[j] is needed once and every sum stays open. */
 NEVER_INLINE void saber_pke_keypair(uint8_t *pk, uint8_t *sk, const uint8_t *secret_seed) {
@@ -78,17 +79,17 @@ NEVER_INLINE void saber_pke_keypair(uint8_t *pk, uint8_t *sk, const uint8_t *sec
         }
     }
     ROLLED for (unsigned i = 0; i < SABER_L; i++) {
-        round_sum(aligned_output(pk + i * P_BYTES, spare), &memory, sk, i);
-        commit_output(pk + i * P_BYTES, spare, P_BYTES);
-        saber_encode_secret(aligned_output(sk + i * Q_BYTES, spare), memory.small[i]);
-        commit_output(sk + i * Q_BYTES, spare, Q_BYTES);
+        store_key_pair(pk, sk, i, finish_sum(&memory, sk, i), memory.small[i], spare);
     }
 }
+
+#endif
 
 #if ENCRYPTS_BY_COLUMNS
 
 /* b' = round(A s') and v' = b . s', with each s'[j] prepared once. Sum l is v'. */
-ALWAYS_INLINE void encrypt(ciphertext_sink *sink, const word *message, const uint8_t *seed, const uint8_t *pk) {
+ALWAYS_INLINE void encrypt(ciphertext_sink *sink, const word *message, const uint8_t *seed,
+                           const uint8_t *pk) {
     column_memory memory;
     packed_poly sums[SABER_L + 1];
     sponge hash;
@@ -107,7 +108,7 @@ ALWAYS_INLINE void encrypt(ciphertext_sink *sink, const word *message, const uin
         add_to_sum(&memory, (uint8_t *)sums, SABER_L, j);
     }
     ROLLED for (unsigned i = 0; i < SABER_L; i++) {
-        round_sum(sink_place(sink, i * P_BYTES, spare), &memory, (uint8_t *)sums, i);
+        saber_round(sink_place(sink, i * P_BYTES, spare), finish_sum(&memory, (uint8_t *)sums, i));
         sink_commit(sink, i * P_BYTES, spare, P_BYTES);
     }
     saber_unpack_13(&memory.passing.poly, sums[SABER_L]);
@@ -117,16 +118,9 @@ ALWAYS_INLINE void encrypt(ciphertext_sink *sink, const word *message, const uin
 
 #else
 
-/* Adds operand * s'[j] to the sum. */
-ALWAYS_INLINE void add_to_row(row_memory *memory, unsigned j) {
-    if (!KEEPS_PREPARED_SECRETS) {
-        saber_load_secret(memory->secrets, memory->small[j]);
-    }
-    add_term(&memory->sum, &memory->passing.operand, &memory->secrets[KEEPS_PREPARED_SECRETS ? j : 0], j);
-}
-
 /* b' = round(A s') and v' = b . s', each row packed as soon as it is complete. */
-ALWAYS_INLINE void encrypt(ciphertext_sink *sink, const word *message, const uint8_t *seed, const uint8_t *pk) {
+ALWAYS_INLINE void encrypt(ciphertext_sink *sink, const word *message, const uint8_t *seed,
+                           const uint8_t *pk) {
     const uint8_t *matrix_seed = pk + SABER_ROUNDED_BYTES;
     row_memory memory;
     sponge hash;
@@ -134,25 +128,21 @@ ALWAYS_INLINE void encrypt(ciphertext_sink *sink, const word *message, const uin
 
     saber_expand_secret(memory.small, &hash, memory.input, seed);
     saber_start_matrix(&hash, matrix_seed);
-    if (KEEPS_PREPARED_SECRETS) {
-        ROLLED for (unsigned j = 0; j < SABER_L; j++) { saber_load_secret(&memory.secrets[j], memory.small[j]); }
-    }
+    prepare_secrets(&memory);
     ROLLED for (unsigned i = 0; i < SABER_L; i++) {
         ROLLED for (unsigned j = 0; j < SABER_L; j++) {
             saber_expand_entry(memory.input, &hash, matrix_seed, i, j);
-            saber_load_13(&memory.passing.operand, memory.input);
+            saber_load_13(row_operand(&memory, j), memory.input);
             add_to_row(&memory, j);
         }
-        saber_finish(&memory.passing.poly, &memory.sum);
-        saber_round(sink_place(sink, i * P_BYTES, spare), &memory.passing.poly);
+        saber_round(sink_place(sink, i * P_BYTES, spare), finish_row(&memory));
         sink_commit(sink, i * P_BYTES, spare, P_BYTES);
     }
     ROLLED for (unsigned j = 0; j < SABER_L; j++) {
-        saber_load_10(&memory.passing.operand, aligned_input(pk + j * P_BYTES, memory.input, P_BYTES));
+        saber_load_10(row_operand(&memory, j), aligned_input(pk + j * P_BYTES, memory.input, P_BYTES));
         add_to_row(&memory, j);
     }
-    saber_finish(&memory.passing.poly, &memory.sum);
-    saber_add_message(sink_place(sink, SABER_ROUNDED_BYTES, spare), &memory.passing.poly, message);
+    saber_add_message(sink_place(sink, SABER_ROUNDED_BYTES, spare), finish_row(&memory), message);
     sink_commit(sink, SABER_ROUNDED_BYTES, spare, T_BYTES);
 }
 
@@ -170,11 +160,12 @@ NEVER_INLINE void saber_pke_decrypt(word *message, const uint8_t *ct, const uint
     row_memory memory;
     ROLLED for (unsigned j = 0; j < SABER_L; j++) {
         saber_decode_secret(memory.small[j], aligned_input(sk + j * Q_BYTES, memory.input, Q_BYTES));
-        saber_load_10(&memory.passing.operand, aligned_input(ct + j * P_BYTES, memory.input, P_BYTES));
-        saber_load_secret(memory.secrets, memory.small[j]);
-        add_term(&memory.sum, &memory.passing.operand, memory.secrets, j);
+        saber_load_10(row_operand(&memory, j), aligned_input(ct + j * P_BYTES, memory.input, P_BYTES));
+        saber_load_secret(&memory.secrets[KEEPS_ROWS ? j : 0], memory.small[j]);
+        if (!KEEPS_ROWS) {
+            add_term(&memory.sum, &memory.passing.operand, memory.secrets, j);
+        }
     }
-    saber_finish(&memory.passing.poly, &memory.sum);
-    saber_recover_message(message, &memory.passing.poly,
-                          aligned_input(ct + SABER_ROUNDED_BYTES, memory.input, T_BYTES));
+    const saber_poly *v = finish_row(&memory);
+    saber_recover_message(message, v, aligned_input(ct + SABER_ROUNDED_BYTES, memory.input, T_BYTES));
 }

@@ -23,7 +23,7 @@ class Saber(Kem):
 
     @property
     def constants(self) -> Mapping[str, int]:
-        return {"mu": self.reference.mu, "et": self.reference.et}
+        return {"rank": self.reference.rank, "mu": self.reference.mu, "et": self.reference.et}
 
     def keygen(self, coins: bytes) -> tuple[bytes, bytes]:
         return self.reference.keygen(coins[:SEED_BYTES], coins[SEED_BYTES:-SEED_BYTES], coins[-SEED_BYTES:])

@@ -95,7 +95,7 @@ def kernels(
     modmul: bool,
     product: str = "barrett",
     inverse: str = "gentleman-sande",
-    small_code: bool = False,
+    lean: bool = False,
 ) -> str:
     if product == "fastest" and not modmul:  # each by less than one percent
         product, inverse = "montgomery", "cooley-tukey"
@@ -103,7 +103,7 @@ def kernels(
     multiplier = _Multiplier(Transform(method, ring.root(layers), layers), inverse)
     half_done = multiplier.columns()
     secret = multiplier.secret_rows(half_done)
-    if not small_code:  # the default clears the product and adds to it
+    if not lean:  # the default clears the product and adds to it
         multiplier.multiply("saber_multiply", half_done, secret, adds=False)
     term = multiplier.multiply("saber_multiply_add", half_done, secret, adds=True)
     multiplier.finish(ring.MOST_TERMS * term)

@@ -1,15 +1,17 @@
 """Saber's multiplier by a 32-bit NTT on the vector unit.
 
-A public operand is left after its first pass: its last layers feed the product in registers.
+A public operand is left before its last pass: those layers feed the product in registers.
+Passes over memory cost more than fused butterflies do, so with those a sum stays in registers too.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
+from typing import NamedTuple
 
 from vexsaber.kernels.saber import ring
 from vexsaber.kernels.saber.ring import LARGEST_PUBLIC, MODULUS
 from vexsaber.kernels.vector.kernel import VECTOR_BYTES, Kernel, Register, assembly
-from vexsaber.kernels.vector.modular import Arithmetic, Doubling, Rounding, Value, fastest
+from vexsaber.kernels.vector.modular import Arithmetic, Doubling, Factor, Rounding, Value, fastest
 from vexsaber.kernels.vector.ntt import WORDS, Ntt, Ring
 from vexsaber.kernels.vector.ports import Fields, Halfwords, Source, Target, Vectors
 from vexsaber.soc import Soc
@@ -34,6 +36,13 @@ class _ExactNtt(Ntt):
         super().store(target, index, value)
 
 
+class _Bounds(NamedTuple):
+    """On the two prepared operands."""
+
+    public: int
+    secret: int
+
+
 class _Complete:
     """Eight layers, and a Montgomery product of each coefficient."""
 
@@ -43,39 +52,40 @@ class _Complete:
     def __init__(self, unit: Soc, product: str, centring: str) -> None:
         self.unit, self.product, self.centring = unit, product, centring
         self.kernels: list[Kernel] = []
+        # A fused sum of products fills the registers, and leaves no room for the groups of vld4.
+        self.transposes_early = unit.has("butterfly")
 
-    def start(self, name: str, *, ordered: bool = False) -> tuple[Kernel, Ntt]:
+    def start(self, name: str, *, ordered: bool = False, prepares: bool = True) -> tuple[Kernel, Ntt]:
+        """A product need not prepare the unit, since it follows the preparation of an operand."""
         self.kernels.append(k := Kernel(name, self.unit))
         shape = Ring(MODULUS, ring.root(self.layers), self.layers)
         ntt = _ExactNtt(_PRODUCTS[self.product](k, MODULUS), shape, ordered=ordered)
         ntt.always_centres = self.centring == "predicated"
-        if "multiply" not in name:  # which follows the preparation of its operand
+        if prepares:
             ntt.arithmetic.prepare()
         return k, ntt
 
     def public(self, name: str, source: Callable[[Kernel, Register], Source]) -> int:
         k, ntt = self.start(name)
         out, data = k.arguments(2)
-        return ntt.first_pass(Vectors(k, out), source(k, data), LARGEST_PUBLIC)
+        bound = ntt.first_pass(Vectors(k, out), source(k, data), LARGEST_PUBLIC)
+        return ntt.middle_passes(out, bound, transpose=self.transposes_early)
 
     def secret(self, name: str, source: Callable[[Kernel, Register], Source]) -> int:
         k, ntt = self.start(name)
         out, data = k.arguments(2)
         return ntt.forward(out, LARGEST_PUBLIC, source(k, data))
 
-    def multiply(self, name: str, public_bound: int, secret_bound: int, *, adds: bool) -> int:
+    def multiply(self, name: str, bounds: _Bounds, *, adds: bool) -> int:
         """Returns the bound on one product."""
-        k, ntt = self.start(name)
-        arguments = k.arguments(3)
-        public_bound = ntt.middle_passes(arguments[1], public_bound)
-        total, public, secret = (Vectors(k, pointer) for pointer in arguments)
+        k, ntt = self.start(name, prepares=False)
+        total, public, secret = (Vectors(k, pointer) for pointer in k.arguments(3))
         table = ntt.twiddle_table(inverse=False)
         with k.loop(_TILES):
             twiddles = ntt.vector_twiddles(table)
-            tile = ntt.butterflies(ntt.load_tile(public, 0, public_bound, transpose=True), twiddles, False)
-            for i, a in enumerate(tile):
-                addend = Value(total.load(i), 0) if adds else None
-                term = ntt.arithmetic.multiply(a, Value(secret.load(i), secret_bound), addend)
+            a = self._transformed(ntt, public, 0, bounds.public, twiddles)
+            for i, s in enumerate(self._secret_tile(ntt, secret, 0, bounds.secret, twiddles)):
+                term = ntt.arithmetic.multiply(a[i], s, Value(total.load(i), 0) if adds else None)
                 total.store(i, term.register)
             for port in (total, public, secret):
                 port.advance(WORDS)
@@ -85,6 +95,23 @@ class _Complete:
         k, ntt = self.start("saber_finish")
         out, product = k.arguments(2)
         ntt.inverse(product, bound, self.product_factor, Halfwords(k, out))
+
+    def finished_sum(self, name: str, terms: int, bounds: _Bounds) -> None:
+        """Each tile goes from the last layers of all terms into the inverse without a store."""
+        k, ntt = self.start(name, prepares=False)
+        out, publics, secrets = k.arguments(3)
+        public, secret = Vectors(k, publics), Vectors(k, secrets)
+        forward, backward = ntt.twiddle_table(False), ntt.twiddle_table(True)
+        with k.loop(_TILES, unroll=(1,)):
+            twiddles, sums = ntt.vector_twiddles(forward), dict[int, Value]()
+            for first in range(0, terms * ntt.vectors, ntt.vectors):
+                a = self._transformed(ntt, public, first, bounds.public, twiddles)
+                for i, s in enumerate(self._secret_tile(ntt, secret, first, bounds.secret, twiddles)):
+                    sums[i] = ntt.arithmetic.multiply(a[i], s, sums.get(i))
+            bound = self._start_inverse(ntt, public, [*sums.values()], backward)
+            for port in (public, secret):
+                port.advance(WORDS)
+        self._end_inverse(ntt, out, publics, bound)
 
     def fused_product(self) -> None:
         k, ntt = self.start("fused_product")
@@ -100,12 +127,9 @@ class _Complete:
                 ntt.butterflies(ntt.load_tile(port, first, bound, transpose=True), twiddles, False)
                 for first in (0, ntt.vectors)
             )
-            tile = ntt.butterflies([*map(ntt.arithmetic.multiply, a, s)], ntt.vector_twiddles(backward), True)
-            tile = ntt.make_room(tile, ntt.passes[-1])
-            ntt.store_tile(port, 0, tile, transpose=True)
+            bound = self._start_inverse(ntt, port, [*map(ntt.arithmetic.multiply, a, s)], backward)
             port.advance(WORDS)
-        bound = ntt.middle_passes(scratch, max(value.bound for value in tile), inverse=True)
-        ntt.first_pass(Halfwords(k, out), Vectors(k, scratch), bound, inverse_factor=self.product_factor)
+        self._end_inverse(ntt, out, scratch, bound)
 
     def transforms(self) -> None:
         """For `bench --kernels`: in place, on residues within q."""
@@ -113,6 +137,39 @@ class _Complete:
         ntt.forward(k.arguments(1)[0], MODULUS)
         k, ntt = self.start("intt", ordered=True)
         ntt.inverse(k.arguments(1)[0], MODULUS)
+
+    def _transformed(
+        self, ntt: Ntt, port: Vectors, first: int, bound: int, twiddles: Sequence[Factor]
+    ) -> list[Value]:
+        """A tile that `public` has left, after its last layers."""
+        tile = ntt.load_tile(port, first, bound, transpose=not self.transposes_early)
+        return ntt.butterflies(tile, twiddles, False)
+
+    def _secret_tile(
+        self, ntt: Ntt, port: Vectors, first: int, bound: int, twiddles: Sequence[Factor]
+    ) -> Iterable[Value]:
+        return (Value(port.load(first + index), bound) for index in range(WORDS))
+
+    def _start_inverse(self, ntt: Ntt, port: Vectors, products: Sequence[Value], table: Register) -> int:
+        tile = ntt.make_room(ntt.butterflies(products, ntt.vector_twiddles(table), True), ntt.passes[-1])
+        ntt.store_tile(port, 0, tile, transpose=not self.transposes_early)
+        return max(value.bound for value in tile)
+
+    def _end_inverse(self, ntt: Ntt, out: Register, data: Register, bound: int) -> None:
+        bound = ntt.middle_passes(data, bound, inverse=True, transpose=self.transposes_early)
+        ntt.first_pass(Halfwords(ntt.k, out), Vectors(ntt.k, data), bound, inverse_factor=self.product_factor)
+
+
+class _Deferred(_Complete):
+    """For a build that prepares its secrets again and again: the product does their last layers too."""
+
+    def secret(self, name: str, source: Callable[[Kernel, Register], Source]) -> int:
+        return self.public(name, source)
+
+    def _secret_tile(
+        self, ntt: Ntt, port: Vectors, first: int, bound: int, twiddles: Sequence[Factor]
+    ) -> Iterable[Value]:
+        return self._transformed(ntt, port, first, bound, twiddles)
 
 
 class _Expanded(_Complete):
@@ -151,11 +208,9 @@ class _Expanded(_Complete):
             expanded.advance(2 * len(_DIAGONALS))
         return MODULUS
 
-    def multiply(self, name: str, public_bound: int, secret_bound: int, *, adds: bool) -> int:
-        k, ntt = self.start(name)
-        arguments = k.arguments(3)
-        public_bound = ntt.middle_passes(arguments[1], public_bound)
-        total, public, secret = (Vectors(k, pointer) for pointer in arguments)
+    def multiply(self, name: str, bounds: _Bounds, *, adds: bool) -> int:
+        k, _ = self.start(name, prepares=False)
+        total, public, secret = (Vectors(k, pointer) for pointer in k.arguments(3))
         with k.loop(_TILES, unroll=(1,)):
             inputs = k.load_group(WORDS, public.pointer)
             lows = dict(enumerate(k.load_group(WORDS, total.pointer))) if adds else {}
@@ -169,7 +224,7 @@ class _Expanded(_Complete):
             for port, vectors in ((total, WORDS), (public, WORDS), (secret, 2 * len(_DIAGONALS))):
                 port.advance(vectors)
         # Each quotient is off by 1/2 for its rounding, and by |a| / 2^31 for a companion that is off by 1.
-        return WORDS * (MODULUS // 2 + 1 + MODULUS * public_bound // 2**31)
+        return WORDS * (MODULUS // 2 + 1 + MODULUS * bounds.public // 2**31)
 
 
 def _companion(k: Kernel, x: Register) -> Register:
@@ -185,16 +240,31 @@ def _accumulate(
     sums[at] = further(sums[at], *factors) if at in sums else first(*factors)
 
 
-def kernels(unit: Soc, layers: int, product: str = "fastest", centring: str = "by bounds") -> str:
-    multiplier = {8: _Complete, 6: _Expanded}[layers](unit, product, centring)
-    public = multiplier.public("saber_prepare_public", Halfwords)
-    secret = multiplier.secret("saber_prepare_secret", Halfwords)
+def kernels(
+    unit: Soc,
+    rank: int,
+    layers: int,
+    product: str = "fastest",
+    centring: str = "by bounds",
+    lean: bool = False,
+) -> str:
+    fused = unit.has("butterfly")
+    method = {8: _Deferred if lean and fused else _Complete, 6: _Expanded}[layers]
+    multiplier = method(unit, product, centring)
+    bounds = _Bounds(
+        multiplier.public("saber_prepare_public", Halfwords),
+        multiplier.secret("saber_prepare_secret", Halfwords),
+    )
     if unit.has("bitfield"):
         multiplier.public("saber_load_13", partial(Fields, width=13, signed=True))
         multiplier.public("saber_load_10", partial(Fields, width=10, signed=True))
         multiplier.secret("saber_load_secret", partial(Fields, width=4, signed=True))
-    multiplier.multiply("saber_multiply", public, secret, adds=False)
-    multiplier.finish(ring.MOST_TERMS * multiplier.multiply("saber_multiply_add", public, secret, adds=True))
+    multiplier.multiply("saber_multiply", bounds, adds=False)
+    multiplier.finish(ring.MOST_TERMS * multiplier.multiply("saber_multiply_add", bounds, adds=True))
+    if fused:
+        multiplier.finished_sum("saber_multiply_finish", 1, bounds)
+    if fused and not lean:
+        multiplier.finished_sum("saber_multiply_row", rank, bounds)
     multiplier.transforms()
     if layers == 8:
         multiplier.fused_product()

@@ -109,10 +109,16 @@ class Ntt:
     def store(self, target: Target, index: int, value: Value) -> None:
         target.store(index, value.register)
 
-    def middle_passes(self, data: Register, bound: int, inverse: bool = False, count: int = 1) -> int:
-        """The other layers between vectors, in place, on `count` consecutive polynomials."""
+    def middle_passes(
+        self, data: Register, bound: int, inverse: bool = False, count: int = 1, transpose: bool = False
+    ) -> int:
+        """The other layers between vectors, in place, on `count` consecutive polynomials.
+
+        With `transpose`, they do that for the last pass, which then needs no aligned groups of registers.
+        """
         for number in range(1, len(self.passes))[:: -1 if inverse else 1]:
             layers = self.passes[number]
+            transposes = transpose and layers == self.passes[-1]
             span = self.vectors >> layers.start
             stride = span >> len(layers)
             port = Vectors(self.k, data)
@@ -128,12 +134,10 @@ class Ntt:
                     self.vectors * each + column for each in range(count) for column in range(stride)
                 ):
                     indices = range(first, first + span, stride)
-                    tile = self.butterflies(
-                        [Value(port.load(index), bound) for index in indices], twiddles, inverse
-                    )
+                    tile = self._load(port, indices, bound, transpose=transposes and inverse)
+                    tile = self.butterflies(tile, twiddles, inverse)
                     tile = self.make_room(tile, self.passes[number - 1]) if inverse else tile
-                    for index, value in zip(indices, tile, strict=True):
-                        port.store(index, value.register)
+                    self._store(port, indices, tile, transpose=transposes and not inverse)
                 port.advance(span)
             bound = max(value.bound for value in tile)
         return bound
@@ -177,18 +181,25 @@ class Ntt:
         return [self.arithmetic.reduce(value) if value.bound > worthwhile else value for value in tile]
 
     def load_tile(self, port: Vectors, first: int, bound: int, transpose: bool) -> list[Value]:
-        if transpose:
-            registers = self.k.load_group(WORDS, port.pointer, first * VECTOR_BYTES)
-        else:
-            registers = [port.load(first + index) for index in range(WORDS)]
-        return [Value(register, bound) for register in registers]
+        return self._load(port, range(first, first + WORDS), bound, transpose)
 
     def store_tile(self, port: Vectors, first: int, tile: Sequence[Value], transpose: bool) -> None:
+        self._store(port, range(first, first + WORDS), tile, transpose)
+
+    def _load(self, port: Vectors, indices: range, bound: int, transpose: bool) -> list[Value]:
+        if not transpose:
+            return [Value(port.load(index), bound) for index in indices]
+        groups = (self.k.load_group(WORDS, port.pointer, first * VECTOR_BYTES) for first in indices[::WORDS])
+        return [Value(register, bound) for group in groups for register in group]
+
+    def _store(self, port: Vectors, indices: range, tile: Sequence[Value], transpose: bool) -> None:
+        registers = [value.register for value in tile]
         if transpose:
-            self.k.store_group([value.register for value in tile], port.pointer, first * VECTOR_BYTES)
+            for at in range(0, len(tile), WORDS):
+                self.k.store_group(registers[at : at + WORDS], port.pointer, indices[at] * VECTOR_BYTES)
         else:
-            for index, value in enumerate(tile):
-                port.store(first + index, value.register)
+            for index, register in zip(indices, registers, strict=True):
+                port.store(index, register)
 
     def twiddle_table(self, inverse: bool) -> Register:
         """A pointer for `vector_twiddles`."""
