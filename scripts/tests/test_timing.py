@@ -20,7 +20,12 @@ def test_the_model_gives_the_cycle_of_every_instruction(simulator, soc, seed):
 
 
 @each_soc(BEAT_CONFIGURATIONS)
-def test_the_model_is_within_one_percent_on_a_whole_kem(simulator, soc):
+def test_a_skipped_instruction_delays_nothing(simulator, soc):
+    checks.check_shadows(simulator(soc))
+
+
+@each_soc(BEAT_CONFIGURATIONS)
+def test_the_model_is_within_one_percent_on_a_whole_decapsulation(simulator, soc):
     scheme = SCHEMES["lightsaber"]
     image = scheme.image(FULL)
     with checks.recording(simulator(soc), Kind.RETIRE) as (traced, events):
@@ -28,7 +33,9 @@ def test_the_model_is_within_one_percent_on_a_whole_kem(simulator, soc):
             scheme.exercise(session, 1)
         retired = list(events())
     start = next(n for n, event in enumerate(retired) if event.a == image.address("crypto_kem_dec"))
-    run = retired[start : start + 10_000]
+    end = next(n for n in range(start, len(retired)) if retired[n].a == retired[start - 1].a + 4)
+    run = retired[start:end]
+    assert len(run) > 10_000
     predicted = predict(soc, [(event.a, event.b) for event in run])[-1].cycle
     assert predicted == pytest.approx(run[-1].cycle - run[0].cycle, rel=0.01)
 

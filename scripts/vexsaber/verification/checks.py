@@ -10,13 +10,14 @@ from pathlib import Path
 from vexsaber.build.image import Image
 from vexsaber.errors import ResultError
 from vexsaber.isa.encoding import disassemble, encode
+from vexsaber.isa.table import VECTOR_PIPES, Instruction
 from vexsaber.model.timing import Stall, predict
 from vexsaber.schemes.base import Scheme
 from vexsaber.targets import Simulator, Trace, trace
 from vexsaber.targets.trace import Event, Kind
 from vexsaber.verification import programs
 from vexsaber.verification.lockstep import Lockstep, Observer
-from vexsaber.verification.stimulus import Stimulus
+from vexsaber.verification.stimulus import Stimulus, custom_rows
 
 _CYCLES_PER_WORD = 60  # a generous limit for a random program
 _DRAIN = programs.csr("csrrs", programs.ZERO, "features", programs.ZERO)
@@ -88,6 +89,8 @@ def check_timing(simulator: Simulator, seed: int, stretches: int = 50) -> int:
         code = [
             *stimulus.straight(16),
             *stimulus.control_register(),
+            *stimulus.straight(2),
+            *stimulus.call(),
             *stimulus.straight(16),
             *stimulus.loop(),
         ]
@@ -104,6 +107,33 @@ def check_timing(simulator: Simulator, seed: int, stretches: int = 50) -> int:
                     f"stretch in the RTL, and in cycle {issue.cycle} in the timing model"
                 )
     return len(events)
+
+
+def check_shadows(simulator: Simulator) -> None:
+    """A vector instruction that a branch skips must not delay those that wait for complete results."""
+    rows = [row for row in custom_rows(simulator.soc) if row.definition.pipe in VECTOR_PIPES]
+    shadows = [_on_first_register(row) for row in rows if not {"rd", "rs1"} & row.operands.keys()]
+    waiting = [_DRAIN, *(_on_first_register(row) for row in rows if row.definition.whole)]
+    for word in waiting:
+        body = [
+            each
+            for shadow in (_NOTHING, *shadows)
+            for each in (encode("beq", programs.ZERO, programs.ZERO, 16), *[shadow] * 3, word, _DRAIN)
+        ]
+        events = retirements(simulator, body)[1:-1]
+        delays = [after.cycle - branch.cycle for branch, after in zip(events[::3], events[1::3], strict=True)]
+        for shadow, delay in zip(shadows, delays[1:], strict=True):
+            if delay != delays[0]:
+                raise ResultError(f"a skipped `{disassemble(shadow)}` delays `{disassemble(word)}`")
+
+
+def _on_first_register(row: Instruction) -> int:
+    return row.encode(
+        *(
+            programs.ANCHOR if name == "rs1" else min(operand.values, key=abs)
+            for name, operand in row.operands.items()
+        )
+    )
 
 
 def _divides(word: int) -> bool:

@@ -25,7 +25,7 @@ _OPERATORS = {
 _STATEMENT = re.compile(r"(?P<head>\s*(?:assign )?(?P<target>\w+)(?:\[[^=]*\])? <?= )(?P<value>.*);")
 # In the core, only what our plugins named. Trace logic is not in the product.
 _OUR_PLUGINS = re.compile(
-    "Custom|Loop|Logic|Packed|Modmul|ThirdSource|StoreFault|Stall|UnitMemory|Vector|Keccak"
+    "Custom|Loop|Logic|Packed|Modmul|ThirdSource|StoreFault|StallPlugin|UnitMemory|Vector|Keccak"
 )
 _LIBRARY = "StreamFifo"
 _CONTEXT = 50
@@ -80,6 +80,12 @@ def choose(verilog: str, count: int, seed: int) -> list[Mutant]:
         for turn, mutant in enumerate(source.sample(mutants, len(mutants)))
     ]
     return [mutant for *_, mutant in sorted(turns)[:count]]
+
+
+def apply(verilog: str, mutant: Mutant) -> str:
+    lines = verilog.splitlines()
+    lines[mutant.line] = f"{lines[mutant.line].removesuffix(f'{mutant.original};')}{mutant.faulty};"
+    return "\n".join(lines) + "\n"
 
 
 def instrument(verilog: str, mutants: list[Mutant]) -> str:

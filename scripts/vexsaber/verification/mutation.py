@@ -15,7 +15,7 @@ from vexsaber.errors import VexSaberError
 from vexsaber.parallel import each_finished
 from vexsaber.soc import RUNGS
 from vexsaber.targets import Simulator
-from vexsaber.verification import checks, directed, mutants
+from vexsaber.verification import checks, directed, equivalence, mutants
 from vexsaber.verification.stimulus import random_program
 
 REQUIRED_SHARE = 0.95
@@ -27,6 +27,7 @@ def _checks() -> Iterator[Callable[[Simulator], object]]:
     yield directed.check_devices
     yield partial(checks.check_program, image=random_program(_SOC, 0, 2_000))
     yield partial(checks.check_timing, seed=0)
+    yield checks.check_shadows
     for image in directed.programs_for(_SOC).values():
         yield partial(checks.check_program, image=image)
     for seed in range(1, 5):
@@ -49,11 +50,14 @@ def main(count: int = 240, seed: int = 0) -> None:
     run_checks(0)  # with no fault, or a kill would mean nothing
     outcomes = each_finished("Mutants", run_checks, range(1, len(chosen) + 1))
     survivors = sorted(number for number, outcome in outcomes if not isinstance(outcome, VexSaberError))
-    for number in survivors:
-        out.print(f"survived: {chosen[number - 1]}")
+    faults = len(chosen)
+    for mutant in (chosen[number - 1] for number in survivors):
+        is_no_fault = equivalence.is_same_circuit(mutant.module, verilog, mutants.apply(verilog, mutant))
+        faults -= is_no_fault
+        out.print(f"{'the same circuit' if is_no_fault else 'survived'}: {mutant}")
     killed = len(chosen) - len(survivors)
-    out.print(f"{killed} of {len(chosen)} mutants killed, {killed / len(chosen):.1%}")
-    sys.exit(killed < REQUIRED_SHARE * len(chosen))
+    out.print(f"{len(chosen)} edits, of which {faults} are faults: {killed} killed, {killed / faults:.1%}")
+    sys.exit(killed < REQUIRED_SHARE * faults)
 
 
 if __name__ == "__main__":

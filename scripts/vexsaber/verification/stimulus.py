@@ -126,6 +126,11 @@ class Stimulus:
                 return [encode("auipc", COUNTER, 0), encode("jalr", ZERO, COUNTER, 4 + distance), *shadow]
         return [encode(self.random.choice(_BRANCHES), self._scalar(), self._scalar(), distance), *shadow]
 
+    def call(self) -> list[int]:
+        """A jump whose target needs its link register."""
+        link = self._scalar()
+        return [encode("jal", link, 4), encode("add", self._scalar(), link, self._scalar())]
+
     def loop(self) -> list[int]:
         body = self.straight(self.random.randint(0, 3))
         if self.soc.has("helium") and self.random.random() < 0.7:
