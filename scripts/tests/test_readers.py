@@ -82,6 +82,8 @@ ANSWER = {"tcId": 7, "ek": "00" * 800, "dk": "00" * 1632}
         ([PROMPT], None, "ml-kem-512", "tcId 7: there is no 'ek'.*--expected"),
         ([PROMPT], [{**ANSWER, "tcId": 8}], "ml-kem-512", "has no answer for tgId 1, tcId 7"),
         ([PROMPT | ANSWER], None, "ml-kem-768", "no test for ml-kem-768; it has tests for ml-kem-512"),
+        ([PROMPT], [PROMPT | ANSWER | {"d": "22" * 32}], "ml-kem-512", "has another 'd'"),
+        ([PROMPT], [ANSWER, ANSWER], "ml-kem-512", "more than one answer"),
         ([PROMPT | ANSWER], None, "saber", "is ACVP JSON"),
         ([PROMPT | ANSWER | {"d": "0"}], None, "ml-kem-512", "d is not whole bytes"),
         ([PROMPT | ANSWER | {"d": "00"}], None, "ml-kem-512", "d has 1 bytes, not 32"),
@@ -92,6 +94,17 @@ def test_a_bad_acvp_file_names_its_fault(tmp_path, tests, answers, scheme, compl
     expected = answers and acvp_file(tmp_path / "answers.json", answers)
     with pytest.raises(InputError, match=complaint):
         SCHEMES[scheme].known_answers(acvp_file(tmp_path / "prompt.json.gz", tests), expected)
+
+
+def test_every_vector_set_of_a_list_is_run_or_counted(tmp_path):
+    file = tmp_path / "sets.json"
+    sets = [
+        json.loads(acvp_file(file, [PROMPT | ANSWER], parameterSet=name).read_text())
+        for name in ("ML-KEM-512", "ML-KEM-768", "ML-KEM-512")
+    ]
+    file.write_text(json.dumps([{"acvVersion": "1.0"}, *sets]))
+    suite = SCHEMES["ml-kem-512"].known_answers(file, None)
+    assert (len(suite.cases), suite.left_out) == (2, 1)
 
 
 def test_a_file_past_the_limit_is_refused_even_if_packed_small(tmp_path):

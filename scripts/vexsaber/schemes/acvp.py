@@ -1,7 +1,8 @@
 """Read NIST's ACVP files: JSON with groups of tests, whose answers may be in a second file."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -28,7 +29,6 @@ class _Group(BaseModel):
 
 
 class _VectorSet(BaseModel):
-    algorithm: str = ""
     mode: str = ""
     testGroups: list[_Group]
 
@@ -82,23 +82,16 @@ def suite(
     file: Path, expected: Path | None, scheme: str, check: Callable[[Vector], Callable[[Session], object]]
 ) -> Suite:
     """The tests of one parameter set. `check` reads a test's fields at once, so a bad file fails early."""
-    prompt = _vector_set(file)
-    if not prompt.mode:
+    vectors = [*_vectors(file)]
+    if not all(vector.mode for vector in vectors):
         raise InputError(
             f"{file} has no `mode`. If it holds answers, give it with --expected, after its prompt."
         )
-    answer_groups = _vector_set(expected).testGroups if expected else []
-    answers = {(group.tgId, test.tcId): test.model_dump() for group in answer_groups for test in group.tests}
-    vectors = []
-    for group in prompt.testGroups:
-        shared = group.model_dump(exclude={"tests"})
-        for test in group.tests:
-            if expected and (group.tgId, test.tcId) not in answers:
-                raise InputError(
-                    f"{expected} has no answer for tgId {group.tgId}, tcId {test.tcId} of {file}"
-                )
-            fields = shared | test.model_dump() | answers.get((group.tgId, test.tcId), {})
-            vectors.append(Vector(file, prompt.mode.lower(), fields))
+    if expected:
+        answers = defaultdict(list)
+        for answer in _vectors(expected):
+            answers[answer.name].append(answer)
+        vectors = [_answered(vector, answers[vector.name], expected) for vector in vectors]
     sets = [vector.word("parameterSet", "") for vector in vectors]
     if not (chosen := [vector for vector, name in zip(vectors, sets, strict=True) if name == scheme]):
         present = ", ".join(sorted(set(sets) - {""})) or "no parameter set"
@@ -106,10 +99,31 @@ def suite(
     return Suite([Case(vector.name, check(vector)) for vector in chosen], len(vectors) - len(chosen))
 
 
-def _vector_set(file: Path) -> _VectorSet:
+def _answered(vector: Vector, candidates: Sequence[Vector], expected: Path) -> Vector:
+    """An answer may repeat the prompt, but must not replace any of it."""
+    answers = [answer for answer in candidates if answer.mode in ("", vector.mode)]
+    if len(answers) != 1:
+        count = "more than one" if answers else "no"
+        raise InputError(f"{expected} has {count} answer for {vector.name} of {vector.file}")
+    for name in sorted(vector.fields.keys() & answers[0].fields.keys()):
+        if len({str(each.fields[name]).strip().lower() for each in (vector, answers[0])}) > 1:
+            raise vector.error(f"{expected} has another {name!r}, so it answers another prompt")
+    return replace(vector, fields={**answers[0].fields, **vector.fields})
+
+
+def _vectors(file: Path) -> Iterator[Vector]:
     content = read_json(file)
-    if isinstance(content, list) and content:  # as a server sends it, after the protocol's version
-        content = content[-1]
+    # A server sends a list that starts with the protocol's version.
+    parts = content if isinstance(content, list) else [content]
+    for part in (part for part in parts if not (isinstance(part, dict) and part.keys() == {"acvVersion"})):
+        vector_set = _vector_set(file, part)
+        for group in vector_set.testGroups:
+            shared = group.model_dump(exclude={"tests"})
+            for test in group.tests:
+                yield Vector(file, vector_set.mode.lower(), shared | test.model_dump())
+
+
+def _vector_set(file: Path, content: object) -> _VectorSet:
     try:
         return _VectorSet.model_validate(content)
     except ValidationError as error:
