@@ -7,7 +7,10 @@ from vexsaber.build.rtl import elaborate
 from vexsaber.errors import ResultError
 from vexsaber.verification import formal
 
-DEPTHS = {"HazardHarness": 12, "CommitHarness": 12}
+
+def depth(soc):
+    """Enough for two instructions to issue and finish."""
+    return 14 if soc.beats == 1 else 12
 
 
 @pytest.mark.parametrize(
@@ -19,8 +22,8 @@ DEPTHS = {"HazardHarness": 12, "CommitHarness": 12}
 )
 def test_properties_hold_and_covers_are_reached(harness, soc, tmp_path):
     verilog = elaborate(soc.elaboration(trace=True), harness)
-    formal.cover(verilog, DEPTHS[harness], tmp_path)
-    formal.prove(verilog, DEPTHS[harness], tmp_path)
+    formal.cover(verilog, depth(soc), tmp_path)
+    formal.prove(verilog, depth(soc), tmp_path)
 
 
 @pytest.mark.parametrize(
@@ -36,4 +39,4 @@ def test_a_planted_fault_is_found(harness, right, wrong, tmp_path):
     assert faulty != text
     (tmp_path / f"{harness}.v").write_text(faulty)
     with pytest.raises(ResultError, match="Assert failed"):
-        formal.prove(tmp_path / f"{harness}.v", DEPTHS[harness], tmp_path)
+        formal.prove(tmp_path / f"{harness}.v", depth(FULL), tmp_path)

@@ -22,12 +22,21 @@ class CommitHarness(config: SocConfig) extends Harness {
     holds("starts_once_what_retires", retires === (past(starts, 2) && !past(refused)))
     holds("starts_the_word_that_retires", !retires || retire.instruction === Delay(unit.io.word.pull(), 2))
     val stores = soc.core.units.port.banks.map(bank => bank.valid.pull() && bank.mask.pull().orR).orR
-    val allowedStores = RegInit(False) setWhen (past(starts) && !refused)
-    holds("a_refused_access_stores_nothing", !stores || allowedStores || past(starts) && !refused)
+    private val started = RegNext(unit.io.word.pull())
+    private val accesses = config.isa.inPipe("load_store", "keccak").filter(_.memory.nonEmpty)
+    // The port belongs to the latest access from the cycle after it starts.
+    val mayStore = Bool()
+    mayStore := Mux(
+      past(starts) && isAny(started, accesses),
+      !refused && isAny(started, accesses.filter(_.isStore)),
+      past(mayStore)
+    )
+    holds("only_an_accepted_store_stores", !stores || mayStore)
 
     private val execute = soc.core.cpu.execute.arbitration
     covers("a_unit_instruction_retires", retires)
     covers("an_access_is_refused", refused)
+    covers("a_unit_stores", stores)
     covers(
       "a_unit_instruction_is_flushed",
       execute.isValid.pull() && execute.isFlushed.pull() && unit.io.demand.pipe.pull().orR
