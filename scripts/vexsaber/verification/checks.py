@@ -81,7 +81,7 @@ def check_timing(simulator: Simulator, seed: int, stretches: int = 50) -> int:
     """Require the timing model's very cycle for each instruction of straight code that ends in a loop.
 
     A division or a mispredicted branch can cost one cycle more than the model says, depending on the
-    instructions behind it. So there are none, except where a stretch ends.
+    instructions behind it. So they stand only at the end of a stretch, or in one of their own.
     """
     stimulus, body = Stimulus(simulator.soc, seed), []
     for _ in range(stretches):
@@ -90,18 +90,20 @@ def check_timing(simulator: Simulator, seed: int, stretches: int = 50) -> int:
             *stimulus.straight(16),
             *stimulus.control_register(),
             *stimulus.straight(2),
-            *stimulus.call(),
+            *stimulus.used_at_once("jal", 4),
             *stimulus.straight(16),
             *stimulus.loop(),
         ]
-        body += [*(_NOTHING if _divides(word) else word for word in code), _DRAIN]
+        body += [_NOTHING if _divides(word) else word for word in code]
+        body += [_DRAIN, *stimulus.used_at_once("divu", programs.ANCHOR, programs.ANCHOR), _DRAIN]
     events = retirements(simulator, body, seed)
     for first, end in pairwise(n for n, event in enumerate(events) if event.b == _DRAIN):
         issues = predict(simulator.soc, [(event.a, event.b) for event in events[first:end]])
         for event, issue in zip(events[first:end], issues, strict=True):
             if issue.stalls.count(Stall.FETCH) > 1:
                 break
-            if (cycle := event.cycle - events[first].cycle) != issue.cycle:
+            # The trace has a division in its last cycle, and the model in its first.
+            if (cycle := event.cycle - events[first].cycle) != issue.cycle and not _divides(event.b):
                 raise ResultError(
                     f"`{disassemble(event.b, event.a)}` at {event.a:#010x} issues in cycle {cycle} of its "
                     f"stretch in the RTL, and in cycle {issue.cycle} in the timing model"

@@ -23,11 +23,12 @@ _OPERATORS = {
     "^1'b1$": "1'b0",
 }
 _STATEMENT = re.compile(r"(?P<head>\s*(?:assign )?(?P<target>\w+)(?:\[[^=]*\])? <?= )(?P<value>.*);")
-# In the core, only what our plugins named. Trace logic is not in the product.
+# In the core, only what our plugins named. Stall conditions can take their name from the trace.
 _OUR_PLUGINS = re.compile(
-    "Custom|Loop|Logic|Packed|Modmul|ThirdSource|StoreFault|StallPlugin|UnitMemory|Vector|Keccak"
+    "Custom|Loop|Logic|Packed|Modmul|ThirdSource|StoreFault|UnitMemory|Vector|Keccak|StallPlugin|TracePlugin"
 )
-_LIBRARY = "StreamFifo"
+# Not ours: SpinalHDL's queue, and the terms of VexRiscv's decoder, which are named after one of its outputs.
+_LIBRARY = re.compile(r"StreamFifo\w* .*|VexRiscv (_zz_)+decode_\w+_OWNED\w*")
 _CONTEXT = 50
 _TRACE = re.compile("trace", re.I)
 _SELECTOR = 'integer mutant;\ninitial if (!$value$plusargs("mutant=%d", mutant)) mutant = 0;'
@@ -36,6 +37,7 @@ _SELECTOR = 'integer mutant;\ninitial if (!$value$plusargs("mutant=%d", mutant))
 @dataclass(frozen=True)
 class Mutant:
     module: str
+    part: str  # the module, or the plugin within the core
     line: int
     target: str
     original: str
@@ -47,36 +49,47 @@ class Mutant:
         return f"{self.module}.{self.target}: `{self.faulty[shown]}` for `{self.original[shown]}`"
 
 
+def _only_traced(statements: list[re.Match[str]]) -> set[str]:
+    """The signals that the product lacks: those named for the trace, unless other logic reads them."""
+    names = {statement["target"] for statement in statements if _TRACE.search(statement["target"])}
+    while read := names & {
+        name
+        for each in statements
+        if each["target"] not in names
+        for name in re.findall(r"\w+", each["value"])
+    }:
+        names -= read
+    return names
+
+
 def _candidates(lines: list[str]) -> Iterator[list[Mutant]]:
     """The possible faults of each statement."""
-    module = ""
-    for number, line in enumerate(lines):
+    module, statements = "", [_STATEMENT.fullmatch(line) for line in lines]
+    traced = _only_traced([*filter(None, statements)])
+    for number, (line, statement) in enumerate(zip(lines, statements, strict=True)):
         if line.startswith("module "):
             module = line.split()[1]
-        statement = _STATEMENT.fullmatch(line)
-        if not statement or _TRACE.search(line) or (module == "VexRiscv" and not _OUR_PLUGINS.search(line)):
+        if not statement:
             continue
-        if module.startswith(_LIBRARY):
-            continue
-        value = statement["value"]
-        yield [
-            Mutant(
-                module, number, statement["target"], value, value[: at.start()] + other + value[at.end() :]
-            )
-            for pattern, other in _OPERATORS.items()
-            for at in re.finditer(pattern, value)
-        ]
+        target, value, plugin = statement["target"], statement["value"], _OUR_PLUGINS.search(line)
+        part = module if module != "VexRiscv" else plugin and plugin[0]
+        if part and target not in traced and not _LIBRARY.fullmatch(f"{module} {target}"):
+            yield [
+                Mutant(module, part, number, target, value, value[: at.start()] + other + value[at.end() :])
+                for pattern, other in _OPERATORS.items()
+                for at in re.finditer(pattern, value)
+            ]
 
 
 def choose(verilog: str, count: int, seed: int) -> list[Mutant]:
-    """At most one in a statement. Modules take turns, or Keccak's 1,600 bits would get most."""
+    """At most one in a statement. Parts take turns, or Keccak's 1,600 bits would get most."""
     source = random.Random(seed)
-    by_module: dict[str, list[Mutant]] = {}
+    by_part: dict[str, list[Mutant]] = {}
     for faults in filter(None, _candidates(verilog.splitlines())):
-        by_module.setdefault(faults[0].module, []).append(source.choice(faults))
+        by_part.setdefault(faults[0].part, []).append(source.choice(faults))
     turns = [
         (turn, source.random(), mutant)
-        for mutants in by_module.values()
+        for mutants in by_part.values()
         for turn, mutant in enumerate(source.sample(mutants, len(mutants)))
     ]
     return [mutant for *_, mutant in sorted(turns)[:count]]

@@ -11,7 +11,7 @@ from vexsaber import schemes
 from vexsaber.build.includes import text_folder
 from vexsaber.build.rtl import elaborate
 from vexsaber.console import out
-from vexsaber.errors import VexSaberError
+from vexsaber.errors import ResultError
 from vexsaber.parallel import each_finished
 from vexsaber.soc import RUNGS
 from vexsaber.targets import Simulator
@@ -19,6 +19,7 @@ from vexsaber.verification import checks, directed, equivalence, mutants
 from vexsaber.verification.stimulus import random_program
 
 REQUIRED_SHARE = 0.95
+REQUIRED_FAULTS = 200
 _SOC = RUNGS["full"]
 
 
@@ -49,7 +50,7 @@ def main(count: int = 240, seed: int = 0) -> None:
 
     run_checks(0)  # with no fault, or a kill would mean nothing
     outcomes = each_finished("Mutants", run_checks, range(1, len(chosen) + 1))
-    survivors = sorted(number for number, outcome in outcomes if not isinstance(outcome, VexSaberError))
+    survivors = sorted(number for number, outcome in outcomes if not isinstance(outcome, ResultError))
     faults = len(chosen)
     for mutant in (chosen[number - 1] for number in survivors):
         is_no_fault = equivalence.is_same_circuit(mutant.module, verilog, mutants.apply(verilog, mutant))
@@ -57,7 +58,7 @@ def main(count: int = 240, seed: int = 0) -> None:
         out.print(f"{'the same circuit' if is_no_fault else 'survived'}: {mutant}")
     killed = len(chosen) - len(survivors)
     out.print(f"{len(chosen)} edits, of which {faults} are faults: {killed} killed, {killed / faults:.1%}")
-    sys.exit(killed < REQUIRED_SHARE * faults)
+    sys.exit(killed < REQUIRED_SHARE * faults or faults < REQUIRED_FAULTS <= count)
 
 
 if __name__ == "__main__":

@@ -126,10 +126,10 @@ class Stimulus:
                 return [encode("auipc", COUNTER, 0), encode("jalr", ZERO, COUNTER, 4 + distance), *shadow]
         return [encode(self.random.choice(_BRANCHES), self._scalar(), self._scalar(), distance), *shadow]
 
-    def call(self) -> list[int]:
-        """A jump whose target needs its link register."""
-        link = self._scalar()
-        return [encode("jal", link, 4), encode("add", self._scalar(), link, self._scalar())]
+    def used_at_once(self, mnemonic: str, *sources: int) -> list[int]:
+        """An instruction, and one that needs its result."""
+        result = self._scalar()
+        return [encode(mnemonic, result, *sources), encode("add", self._scalar(), result, self._scalar())]
 
     def loop(self) -> list[int]:
         body = self.straight(self.random.randint(0, 3))
