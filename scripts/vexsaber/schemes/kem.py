@@ -13,6 +13,7 @@ from vexsaber.schemes.acvp import is_acvp
 from vexsaber.schemes.base import Case, Scheme, Suite, Twins, call_with_coins, expect, expect_outputs
 from vexsaber.schemes.rsp import Record, read_records
 from vexsaber.targets import Call, In, Out, Session
+from vexsaber.targets.arguments import staggered
 
 SS_BYTES = 32
 _ANSWER_FIELDS = {"seed", "pk", "sk", "ct", "ss"}
@@ -54,17 +55,22 @@ class Kem(Scheme):
 
     def run_keygen(self, session: Session, coins: bytes, misalign: int = 0) -> Call:
         """Outputs: pk, sk."""
-        keys = Out(self.pk_bytes, misalign), Out(self.sk_bytes, misalign)
-        return call_with_coins(session, "crypto_kem_keypair", keys, In(coins, misalign))
+        offsets = staggered(misalign)
+        keys = Out(self.pk_bytes, next(offsets)), Out(self.sk_bytes, next(offsets))
+        return call_with_coins(session, "crypto_kem_keypair", keys, In(coins, next(offsets)))
 
     def run_encaps(self, session: Session, pk: bytes, coins: bytes, misalign: int = 0) -> Call:
         """Outputs: ct, ss."""
-        buffers = Out(self.ct_bytes, misalign), Out(SS_BYTES, misalign), In(pk, misalign)
-        return call_with_coins(session, "crypto_kem_enc", buffers, In(coins, misalign))
+        offsets = staggered(misalign)
+        buffers = Out(self.ct_bytes, next(offsets)), Out(SS_BYTES, next(offsets)), In(pk, next(offsets))
+        return call_with_coins(session, "crypto_kem_enc", buffers, In(coins, next(offsets)))
 
     def run_decaps(self, session: Session, sk: bytes, ct: bytes, misalign: int = 0) -> Call:
         """Outputs: ss."""
-        return session.call("crypto_kem_dec", Out(SS_BYTES, misalign), In(ct, misalign), In(sk, misalign))
+        offsets = staggered(misalign)
+        return session.call(
+            "crypto_kem_dec", Out(SS_BYTES, next(offsets)), In(ct, next(offsets)), In(sk, next(offsets))
+        )
 
     def coins(self, seed: bytes) -> tuple[bytes, bytes]:
         """What key generation and then encapsulation draw from NIST's generator."""

@@ -17,6 +17,7 @@ from vexsaber.schemes import acvp, kernels
 from vexsaber.schemes.base import Case, Scheme, Suite, Twins, call_with_coins, expect, expect_outputs
 from vexsaber.schemes.implementation import Implementation
 from vexsaber.targets import Argument, Call, In, Out, Session
+from vexsaber.targets.arguments import staggered
 
 SEED_BYTES, MU_BYTES = 32, 64
 MESSAGE_BYTES = 59  # as in pqm4's benchmarks
@@ -56,20 +57,23 @@ class MlDsa(Scheme):
 
     def run_keygen(self, session: Session, seed: bytes, misalign: int = 0) -> Call:
         """Outputs: pk, sk."""
-        keys = Out(self.reference.pk_bytes, misalign), Out(self.reference.sk_bytes, misalign)
-        return call_with_coins(session, "crypto_sign_keypair", keys, In(seed, misalign))
+        offsets = staggered(misalign)
+        keys = Out(self.reference.pk_bytes, next(offsets)), Out(self.reference.sk_bytes, next(offsets))
+        return call_with_coins(session, "crypto_sign_keypair", keys, In(seed, next(offsets)))
 
     def run_sign(self, session: Session, sk: bytes, message: bytes, rnd: bytes, misalign: int = 0) -> Call:
         """Outputs: the signature, its length."""
-        outputs = Out(self.reference.signature_bytes, misalign), Out(4)
-        arguments = *outputs, In(message, misalign), len(message), b"", 0, In(sk, misalign)
-        return call_with_coins(session, "crypto_sign_signature_ctx", arguments, In(rnd, misalign))
+        offsets = staggered(misalign)
+        outputs = Out(self.reference.signature_bytes, next(offsets)), Out(4)
+        arguments = *outputs, In(message, next(offsets)), len(message), b"", 0, In(sk, next(offsets))
+        return call_with_coins(session, "crypto_sign_signature_ctx", arguments, In(rnd, next(offsets)))
 
     def run_verify(
         self, session: Session, pk: bytes, message: bytes, signature: bytes, misalign: int = 0
     ) -> Call:
-        signed = In(signature, misalign), len(signature), In(message, misalign), len(message)
-        return session.call("crypto_sign_verify_ctx", *signed, b"", 0, In(pk, misalign))
+        offsets = staggered(misalign)
+        signed = In(signature, next(offsets)), len(signature), In(message, next(offsets)), len(message)
+        return session.call("crypto_sign_verify_ctx", *signed, b"", 0, In(pk, next(offsets)))
 
     def exercise(self, session: Session, seed: int, misalign: int = 0) -> dict[str, Call]:
         xi, message, rnd, pk, sk, signature = self.answer(seed)

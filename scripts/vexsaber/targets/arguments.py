@@ -1,7 +1,8 @@
 """The arguments of a firmware call, and their places in RAM."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import cycle
 
 from vexsaber.errors import ResultError
 
@@ -39,6 +40,11 @@ class Out:
 
 
 Argument = int | bytes | In | InOut | Out
+
+
+def staggered(misalign: int) -> Iterator[int]:
+    """Offsets for the buffers of one call: all 0, or else 1, 2 and 3 in an order that `misalign` picks."""
+    return cycle([(misalign + step) % 3 + 1 for step in range(3)] if misalign else [0])
 
 
 class Arena:
