@@ -39,30 +39,26 @@ ALWAYS_INLINE void keccak_clear(keccak_state *state) {
 ALWAYS_INLINE void keccak_absorb(keccak_state *state, size_t first, const word *in, size_t count) {
     word *lane = state->words + 2 * first;
     const word *const end = in + 2 * count;
-    ROLLED do {
+    ROLLED for (bool more = true; more; more = in != end) {
         const uint32_t low = lane[0] ^ in[0], high = lane[1] ^ in[1];
         lane[0] = low;
         lane[1] = high;
         lane += 2;
         in += 2;
     }
-    while (in != end)
-        ;
 }
 
 /* Copies `count` lanes, at least one, out of the state from lane `first` on. */
 ALWAYS_INLINE void keccak_squeeze(keccak_state *state, size_t first, word *out, size_t count) {
     const word *lane = state->words + 2 * first;
     const word *const end = out + 2 * count;
-    ROLLED do {
+    ROLLED for (bool more = true; more; more = out != end) {
         const uint32_t low = lane[0], high = lane[1];
         out[0] = low;
         out[1] = high;
         lane += 2;
         out += 2;
     }
-    while (out != end)
-        ;
 }
 
 /* Erases whatever state is kept outside RAM. */
