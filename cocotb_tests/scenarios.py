@@ -39,8 +39,12 @@ async def each_instruction(dut):
 @cocotb.test()
 async def random_programs(dut):
     bench = Bench(dut)
-    for seed in range(SETTINGS["seed"], SETTINGS["seed"] + 2):
-        await run_in_lockstep(bench, random_program(bench.soc, seed, SETTINGS["words"]))
+    coverage = Coverage(bench.soc)
+    for seed in range(SETTINGS["seed"], SETTINGS["seed"] + SETTINGS["most_programs"]):
+        await run_in_lockstep(bench, random_program(bench.soc, seed, SETTINGS["words"]), coverage)
+        if not coverage.missed():
+            break
+    assert coverage.missed() == []
 
 
 @cocotb.test(timeout_time=100, timeout_unit="ms")

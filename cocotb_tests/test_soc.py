@@ -82,7 +82,7 @@ def test_each_instruction(run_scenario):
 
 @pytest.mark.parametrize("soc", [case(soc, slow=soc != EVERYTHING) for soc in BEAT_CONFIGURATIONS])
 def test_random_programs(run_scenario, soc):
-    run_scenario(soc, "random_programs", words=1500)
+    run_scenario(soc, "random_programs", words=8000, most_programs=25)
 
 
 @each_soc(RUNGS.values())

@@ -40,10 +40,10 @@ CORTEX_M55 = {
 
 
 def is_quick(scheme, soc, impl):
-    return (impl == "ntt" and (soc == "full" or scheme in ("saber", "ml-kem-768"))) or (impl, soc) == (
-        "lean",
-        "base",
-    )
+    """Among them is every build that has a floor."""
+    if impl == "lean":
+        return soc in ("base", "full")
+    return impl == "ntt" and (soc == "full" or scheme == "ml-kem-768" or (scheme, soc, impl) in FLOORS)
 
 
 @pytest.mark.parametrize(

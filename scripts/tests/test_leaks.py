@@ -1,12 +1,14 @@
 """No secret decides a branch or an address, and none is left behind."""
 
+import struct
 from functools import partial
 
 import pytest
-from support import BASE, FIRMWARE, FULL, SCHEMES, case, distinct_builds, vexsaber
+from support import BASE, FIRMWARE, FULL, SCHEMES, case, distinct_builds, each_soc, vexsaber
 
 from vexsaber.build.firmware import Sources, build_server
 from vexsaber.errors import ResultError
+from vexsaber.isa.encoding import disassemble
 from vexsaber.measure import leaks
 from vexsaber.measure.bench import Point
 from vexsaber.schemes.base import Twins
@@ -24,7 +26,7 @@ def builds():
             (FULL, "ntt")
         }
         for soc, impl in sorted(others, key=lambda build: (build[0].name, build[1])):
-            yield case(name, soc, impl, slow=(name, soc, impl) != ("lightsaber", BASE, "ntt"))
+            yield case(name, soc, impl, slow=(soc, impl) != (BASE, "ntt"))
 
 
 @pytest.mark.parametrize(("scheme", "soc", "impl"), [*builds()])
@@ -32,6 +34,25 @@ def test_no_leak(scheme, soc, impl):
     verdicts = [*leaks.check(Point(SCHEMES[scheme], soc, impl))]
     assert len(verdicts) >= 2
     assert all(verdict.runs >= 2 and verdict.cycles > 10_000 for verdict in verdicts)
+
+
+def divisions(image):
+    words = (
+        word for _, data in image.segments for (word,) in struct.iter_unpack("<I", data[: len(data) & ~3])
+    )
+    return [word for word in words if disassemble(word).startswith(("div", "rem"))]
+
+
+@each_soc(RUNGS.values())
+@pytest.mark.parametrize("scheme", SMALLEST)
+def test_nothing_divides(scheme, soc):
+    """Our divider takes a fixed time, so `leaks` would miss what another core would show."""
+    assert divisions(SCHEMES[scheme].image(soc)) == []
+
+
+def test_a_division_is_noticed():
+    source = "unsigned quotient(unsigned x, unsigned y) { return x / y; }\n"
+    assert divisions(build_server(Sources(generated={"quotient.c": source}), BASE))
 
 
 def test_the_command_lists_the_marks():

@@ -12,10 +12,15 @@ SANITIZERS = ["-O1", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"
 QUICK = ("saber", "saber-plus", "ml-kem-1024", "ml-dsa-44")
 
 
-@pytest.mark.parametrize("name", [case(name, slow=name not in QUICK) for name in SCHEMES])
-def test_properties_and_the_first_known_answer(name, seed):
+@pytest.mark.parametrize(
+    ("name", "memory"),
+    [*(case(name, "fast", slow=name not in QUICK) for name in SCHEMES), case("lightsaber", "lean")],
+)
+def test_properties_and_the_first_known_answer(name, memory, seed):
     scheme = SCHEMES[name]
-    tests = Sources(files=[FIRMWARE / "native" / f"{scheme.family}.c"])
+    tests = Sources(
+        files=[FIRMWARE / "native" / f"{scheme.family}.c"], defines=["SABER_LEAN"] * (memory == "lean")
+    )
     program = build_native(scheme.library(BASE, "ref") + tests, SANITIZERS)
     answer = scheme.answer(0)
     coins, pk = (

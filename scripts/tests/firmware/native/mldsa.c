@@ -1,8 +1,22 @@
 #include "mldsa/api.h"
+#include "mldsa/poly.h"
 
 #include "harness.h"
 
+static void check_that_x_rotates(void) {
+    mldsa_poly x = {{0, 1}}, f, product;
+    for (unsigned i = 0; i < MLDSA_N; i++) {
+        f.coefficients[i] = (int32_t)(random() % MLDSA_Q);
+    }
+    polymul(&product, &x, &f);
+    for (unsigned i = 0; i < MLDSA_N; i++) {
+        const int32_t wanted = i ? f.coefficients[i - 1] : -f.coefficients[MLDSA_N - 1];
+        assert((product.coefficients[i] - wanted) % MLDSA_Q == 0);
+    }
+}
+
 static void check_properties(void) {
+    check_that_x_rotates();
     const size_t length = (size_t)random() % 300;
     size_t siglen = 0, opened = 0;
     uint8_t *pk = buffer(CRYPTO_PUBLICKEYBYTES), *sk = buffer(CRYPTO_SECRETKEYBYTES),
@@ -22,6 +36,9 @@ static void check_properties(void) {
     assert(crypto_sign_verify_ctx(sig, siglen, m, length, context, 254, pk) == -1);
     assert(crypto_sign_verify_ctx(sig, siglen, m, length, context, 256, pk) == -1);
     assert(crypto_sign_verify_ctx(sig, siglen - 1, m, length, context, 255, pk) == -1);
+    uint8_t *other_pk = buffer(CRYPTO_PUBLICKEYBYTES); /* only a well-formed signature reaches it */
+    assert(crypto_sign_verify_ctx(sig, siglen, m, length, context, 255, other_pk) == -1);
+    release(other_pk);
     for (int change = 0; change < 24; change++) { /* most of them in the hints */
         uint8_t *byte =
             sig + CRYPTO_BYTES - 1 - random() % (change % 4 ? MLDSA_OMEGA + MLDSA_K : CRYPTO_BYTES);

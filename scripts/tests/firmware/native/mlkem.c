@@ -17,8 +17,43 @@ static void check_packing(void) {
     assert(memcmp(packed, again, MLKEM_BYTES(MLKEM_DU)) == 0);
 }
 
+static void check_that_the_inverse_undoes_the_transform(void) {
+    mlkem_poly f;
+    for (unsigned i = 0; i < MLKEM_N; i++) {
+        f.coefficients[i] = (int16_t)(random() % MLKEM_Q);
+    }
+    mlkem_poly g = f;
+    mlkem_ntt(&g);
+    for (unsigned i = 0; i < MLKEM_N; i++) {
+        g.coefficients[i] %= MLKEM_Q;
+    }
+    mlkem_intt(&g);
+    for (unsigned i = 0; i < MLKEM_N; i++) {
+        assert((f.coefficients[i] - g.coefficients[i]) % MLKEM_Q == 0);
+    }
+}
+
+/* The key check covers only the public part, so any bytes pass as the secret. They count modulo q. */
+static void check_an_unreduced_secret(void) {
+    uint8_t pk[CRYPTO_PUBLICKEYBYTES], sk[CRYPTO_SECRETKEYBYTES], ct[CRYPTO_CIPHERTEXTBYTES];
+    uint8_t sent[CRYPTO_BYTES], received[CRYPTO_BYTES];
+    assert(crypto_kem_keypair(pk, sk) == 0 && crypto_kem_enc(ct, sent, pk) == 0);
+    for (uint8_t *pair = sk; pair != sk + MLKEM_K * MLKEM_BYTES(12); pair += 3) {
+        const unsigned raised = (pair[0] | (pair[1] & 15u) << 8) + MLKEM_Q;
+        if (raised < 4096) {
+            pair[0] = (uint8_t)raised;
+            pair[1] = (uint8_t)((pair[1] & 0xF0u) | raised >> 8);
+        }
+    }
+    assert(crypto_kem_dec(received, ct, sk) == 0 && memcmp(sent, received, CRYPTO_BYTES) == 0);
+    randombytes(sk, MLKEM_K * MLKEM_BYTES(12));
+    assert(crypto_kem_dec(received, ct, sk) == 0 && memcmp(sent, received, CRYPTO_BYTES) != 0);
+}
+
 static void check_properties(void) {
     check_packing();
+    check_that_the_inverse_undoes_the_transform();
+    check_an_unreduced_secret();
     check_kem(-1);
     assert(crypto_kem_check_pk(NULL, 0) == -1 && crypto_kem_check_sk(NULL, 0) == -1);
 }
