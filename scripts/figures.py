@@ -30,20 +30,19 @@ BENCHES = {
     "lean": "bench --kernels --scheme lightsaber,saber,firesaber --soc base,full --impl lean",
     "ml-kem": "bench --kernels --scheme ml-kem-768",
     "ml-kem-others": "bench --kernels --scheme ml-kem-512,ml-kem-1024 --soc full",
-    "ml-dsa": "bench --kernels --scheme ml-dsa-65 --soc base,full",
+    "ml-dsa": "bench --kernels --scheme ml-dsa-65",
     "ml-dsa-others": "bench --kernels --scheme ml-dsa-44,ml-dsa-87 --soc full",
 }
 COMMANDS = {
     **BENCHES,
     "area": "synth --soc all",
-    "beats": "sweep --set beats=1,2,4 --set overlap=on,off --synth --scheme saber,ml-kem-768 --seeds 1",
-    "clock-base": "sweep --soc base --board ulx3s-85f --seed 1,2,3",
-    "clock": "sweep --soc full --board ulx3s-85f --seed 1",
+    "ablation": "sweep --ablation --scheme saber,ml-kem-768 --seeds 1",
+    "clock": "sweep --soc all --board ulx3s-85f --seed 1,2,3",
 }
 _PLOTS = {
     "saber-speed-up": ["saber"],
     "saber-profile": ["saber"],
-    "saber-area": ["saber", "area", "beats"],
+    "saber-area": ["saber", "area", "ablation"],
     "saber-memory": ["methods"],
 }
 _MARKED = re.compile(r"(<!-- figures: ([\w-]+) -->\n).*?(<!-- end -->)", re.DOTALL)
@@ -58,9 +57,9 @@ def _joined(sheets: Iterable[Sheet], *titled: str) -> str:
 
 
 def _blocks() -> dict[str, str]:
-    saber, methods, beats = _report("saber"), _report("methods", "methods-vector"), _report("beats")
+    saber, methods, ablation = _report("saber"), _report("methods", "methods-vector"), _report("ablation")
     portable = [row for row in methods.cycles if (row.soc, row.impl) == ("base", "ref")]
-    areas = _report("area", "clock-base", "clock").areas
+    areas = _report("area", "clock").areas
     return {
         "headline": _joined(tables.cycle_sheets([*portable, *saber.cycles], kernels=False)),
         "family": _joined(tables.cycle_sheets(_report("family").cycles, kernels=False)),
@@ -76,7 +75,7 @@ def _blocks() -> dict[str, str]:
         "lean": _joined(tables.cycle_sheets(_report("lean").cycles, kernels=False)),
         "area": _joined([tables.area_sheet(areas)]),
         "time": _joined(tables.cost_sheets(saber.cycles, areas)),
-        "beats": _joined(tables.cost_sheets(beats.cycles, beats.areas)),
+        "ablation": _joined(tables.cost_sheets(ablation.cycles, ablation.areas)),
         "published": _joined(_report("saber", "ml-kem", "ml-dsa").published()),
         "diagram": f"```text\n{example_diagram()}\n```\n",
         "manual": manual(list(table.load().groups)),

@@ -30,5 +30,5 @@ def test_each_statement_gets_one_edit():
 @pytest.mark.parametrize(
     ("old", "new", "same"), [("count + 2", "count - 2", True), ("^", "|", False), ("+ step", "- step", False)]
 )
-def test_only_an_edit_that_changes_no_output_and_no_state_is_set_aside(old, new, same):
+def test_only_an_edit_that_changes_no_output_and_no_state_is_proved_equivalent(old, new, same):
     assert equivalence.is_same_circuit("Counter", COUNTER, COUNTER.replace(old, new)) == same

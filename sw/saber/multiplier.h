@@ -9,7 +9,7 @@
  *   a in [-4096, 4095] and s in [-mu/2, mu/2], so the sum is within 256 * 4096 * l * mu/2 <= 12,582,912;
  *   a in [-512, 1023] and s in [-8, 7] (any secret key), within 256 * 1023 * l * 8 <= 8,380,416.
  *
- * No two arguments of a call overlap, and all are word-aligned.
+ * All arguments are word-aligned, and no two of a call overlap, except as saber_multiply_row allows.
  */
 #ifndef SABER_MULTIPLIER_H
 #define SABER_MULTIPLIER_H

@@ -19,7 +19,6 @@ from vexsaber.verification import checks, directed, equivalence, mutants
 from vexsaber.verification.stimulus import random_program
 
 REQUIRED_SHARE = 0.95
-REQUIRED_FAULTS = 200
 _SOC = RUNGS["full"]
 
 
@@ -51,14 +50,12 @@ def main(count: int = 240, seed: int = 0) -> None:
     run_checks(0)  # with no fault, or a kill would mean nothing
     outcomes = each_finished("Mutants", run_checks, range(1, len(chosen) + 1))
     survivors = sorted(number for number, outcome in outcomes if not isinstance(outcome, ResultError))
-    faults = len(chosen)
     for mutant in (chosen[number - 1] for number in survivors):
-        is_no_fault = equivalence.is_same_circuit(mutant.module, verilog, mutants.apply(verilog, mutant))
-        faults -= is_no_fault
-        out.print(f"{'the same circuit' if is_no_fault else 'survived'}: {mutant}")
+        is_same = equivalence.is_same_circuit(mutant.module, verilog, mutants.apply(verilog, mutant))
+        out.print(f"survived{', proved equivalent' * is_same}: {mutant}")
     killed = len(chosen) - len(survivors)
-    out.print(f"{len(chosen)} edits, of which {faults} are faults: {killed} killed, {killed / faults:.1%}")
-    sys.exit(killed < REQUIRED_SHARE * faults or faults < REQUIRED_FAULTS <= count)
+    out.print(f"{killed} of {len(chosen)} mutants killed, {killed / len(chosen):.1%}")
+    sys.exit(killed < REQUIRED_SHARE * len(chosen))
 
 
 if __name__ == "__main__":
