@@ -13,18 +13,21 @@ from vexsaber.report.sheet import Cell, Sheet, show
 from vexsaber.soc import RUNGS
 from vexsaber.targets import Simulator
 
-_COMMANDS = {"cold bench": "bench", "warm bench": "bench", "synth of full": "synth"}
+# Each with its limit in seconds.
+_COMMANDS = {"cold bench": ("bench", 900), "warm bench": ("bench", 60), "synth of full": ("synth", 300)}
+_MOST_MEGABYTES = 4000
+_LEAST_RATES = {"base": 2_000_000, "full": 500_000}
 _SIMULATED_CYCLES = 5_000_000
 
 
 def _timed_commands() -> Iterator[list[Cell]]:
-    for name, command in _COMMANDS.items():
+    for name, (command, limit) in _COMMANDS.items():
         start = time.monotonic()
         with subprocess.Popen([Path(sys.executable).parent / "vexsaber", command]) as process:
             _, status, usage = os.wait4(process.pid, 0)
         if status:
             sys.exit(f"{name} failed")
-        yield [name, time.monotonic() - start, usage.ru_maxrss // 1024]
+        yield [name, time.monotonic() - start, limit, usage.ru_maxrss // 1024, _MOST_MEGABYTES]
 
 
 def _simulation_rates() -> Iterator[list[Cell]]:
@@ -36,12 +39,16 @@ def _simulation_rates() -> Iterator[list[Cell]]:
             start = time.monotonic()
             while cycles < _SIMULATED_CYCLES:
                 cycles += sum(call.cycles for call in scheme.exercise(session, 1).values())
-            yield [soc.name, round(cycles / (time.monotonic() - start))]
+            yield [soc.name, round(cycles / (time.monotonic() - start)), _LEAST_RATES.get(soc.name)]
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as cache:
         os.environ["VEXSABER_CACHE"] = cache
         commands, rates = [*_timed_commands()], [*_simulation_rates()]
-    show(Sheet("Commands", ("command", "seconds", "MB of the largest process"), commands, 1))
-    show(Sheet("The C++ harness, running Saber", ("soc", "cycles a second"), rates, 1))
+    show(
+        Sheet(
+            "Commands", ("command", "seconds", "at most", "MB of the largest process", "at most"), commands, 1
+        )
+    )
+    show(Sheet("The C++ harness, running Saber", ("soc", "cycles a second", "at least"), rates, 1))
