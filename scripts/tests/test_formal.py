@@ -9,8 +9,8 @@ from vexsaber.verification import formal
 
 
 def depth(soc):
-    """Enough for two instructions to issue and finish."""
-    return 14 if soc.beats == 1 else 12
+    """Enough for an instruction to finish, and with overlap for two neighbours."""
+    return 13 if soc.beats == 1 else 12
 
 
 @pytest.mark.parametrize(

@@ -80,7 +80,8 @@ class HazardHarness(soc: SocConfig) extends Harness {
     private val quiet = (1 until longest).map(cycles => !past(issue, cycles)).andR
     holds("every_instruction_finishes", !quiet || !unit.io.busy && !(present && blocked))
     holds("nothing_is_owed_when_idle", unit.io.busy || done === promised)
-    covers("the_longest_wait_passes_after_two_instructions", quiet && past(issue, longest) && past(issue, longest + 1))
+    private val followsAnother = if (soc.overlap) past(issue, longest + 1) else True
+    covers("the_longest_wait_passes", quiet && past(issue, longest) && followsAnother)
     covers("a_hazard_stalls", present && unit.io.operandBusy && past(issue))
     covers("two_writes_in_flight", promised - done === 2)
     if (soc.overlap && soc.steps > 1) covers("pipes_overlap", CountOne(unit.pipesStarting.pull()) > 1)
