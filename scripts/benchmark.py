@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from vexsaber import schemes
+from vexsaber.build.firmware import Sources, build_server
 from vexsaber.report.sheet import Cell, Sheet, show
 from vexsaber.soc import RUNGS
 from vexsaber.targets import Simulator
@@ -18,6 +19,7 @@ _COMMANDS = {"cold bench": ("bench", 900), "warm bench": ("bench", 60), "synth o
 _MOST_MEGABYTES = 4000
 _LEAST_RATES = {"base": 2_000_000, "full": 500_000}
 _SIMULATED_CYCLES = 5_000_000
+_CLOCK = Sources(generated={"now.S": ".global now\nnow: rdcycle a0\nret\n"})
 
 
 def _timed_commands() -> Iterator[list[Cell]]:
@@ -31,14 +33,15 @@ def _timed_commands() -> Iterator[list[Cell]]:
 
 
 def _simulation_rates() -> Iterator[list[Cell]]:
+    """Every simulated cycle counts, those that carry keys to and from the host too."""
     scheme = schemes.catalogue()["saber"]
     for soc in RUNGS.values():
-        cycles = 0
-        with Simulator(soc).start(scheme.image(soc)) as session:
+        with Simulator(soc).start(build_server([scheme.library(soc), _CLOCK], soc)) as session:
             scheme.exercise(session, 1)  # so that the reference's own time is not counted
-            start = time.monotonic()
+            cycles, first, start = 0, session.call("now").value, time.monotonic()
             while cycles < _SIMULATED_CYCLES:
-                cycles += sum(call.cycles for call in scheme.exercise(session, 1).values())
+                scheme.exercise(session, 1)
+                cycles = session.call("now").value - first
             yield [soc.name, round(cycles / (time.monotonic() - start)), _LEAST_RATES.get(soc.name)]
 
 

@@ -17,7 +17,10 @@ SLOWEST = ("ref", "schoolbook")
 
 
 def builds():
-    """`make test` takes each default everywhere, and each other method for one parameter set."""
+    """`make test` takes each default everywhere, and each other method for one parameter set.
+
+    test_figures checks the other methods' answers for Saber itself, whose largest sum is FireSaber's.
+    """
     for scheme in SCHEMES.values():
         quick = scheme.name in ("lightsaber", "ml-kem-512", "ml-dsa-44")
         for soc in RUNGS.values():
@@ -26,7 +29,7 @@ def builds():
         for soc, name in (
             distinct_builds(scheme) if not scheme.note else [(BASE, "tmvp"), (VECTOR, "helium-toom")]
         ):
-            if name != DEFAULT:
+            if name != DEFAULT and (scheme.name != "saber" or name == "lean"):
                 yield case(scheme.name, soc, name, slow=not quick)
 
 
