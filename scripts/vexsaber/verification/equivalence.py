@@ -29,7 +29,7 @@ def is_same_circuit(module: str, original: str, edited: str) -> bool:
         folder = Path(name)
         (folder / "original.v").write_text(original)
         (folder / "edited.v").write_text(edited)
-        command = [toolchain.tool("yosys"), "-q", "-p", "; ".join(commands)]
+        command = [str(toolchain.tool("yosys")), "-q", "-p", "; ".join(commands)]
         run_step(f"Comparing {module}", command, cwd=folder, env=toolchain.environment())
         return _PROVED in (folder / "verdict.txt").read_text()
 
