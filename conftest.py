@@ -14,7 +14,7 @@ def pytest_addoption(parser):
 
 
 def pytest_collection_modifyitems(items):
-    """Routing takes a third of an hour on one core, so it starts first."""
+    """Routing takes nearly half an hour on one core, so it starts first."""
     items.sort(key=lambda item: item.name != "test_ecp5_clocks")
 
 
