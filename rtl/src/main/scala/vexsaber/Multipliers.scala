@@ -9,6 +9,11 @@ import spinal.core.internals._
 object Multipliers {
   private val Attribute = "use_dsp"
 
+  /** Marks a register that holds a sum and feeds several multipliers. Without `keep`, Yosys 0.69 moves the
+    * adder and the register into one DSP block, and leaves the other readers without a driver.
+    */
+  def sharedOperand[T <: Data](register: T): T = register.addAttribute("keep")
+
   /** The low bits of a product, as many as `wide` has. */
   def inDsp(wide: SInt, narrow: SInt): SInt = (wide * narrow).resize(wide.getWidth)
 

@@ -2,6 +2,7 @@ package vexsaber.vector
 
 import spinal.core._
 import spinal.lib._
+import vexsaber.Multipliers
 import vexsaber.cpu.CsrPort
 import vexsaber.isa.Timing
 import vexsaber.soc.SocConfig
@@ -90,7 +91,7 @@ class MultiplyPipe(soc: SocConfig) extends Pipe(soc, "multiply") {
 
     val modulus = Lanes.broadcast(io.modulus, reducing.control.wide)
     val results = for (column <- columns) yield new Area {
-      val quotient = RegNext(Product.lowHalf(column.product.low, io.modinv, adding.control.wide))
+      val quotient = Multipliers.sharedOperand(RegNext(Product.lowHalf(column.product.low, io.modinv, adding.control.wide)))
       val correction = new Product(Product.pipelined(quotient, modulus, reducing.control.wide), wide).high()
       val subtrahend = column.product.high().andMask(!adding.control.inverse)
       val difference = Delay(Lanes.subtract(column.addend, subtrahend, adding.control.wide), 2)
