@@ -16,7 +16,7 @@ from vexsaber.build import preload
 from vexsaber.build.firmware import Sources, build_program
 from vexsaber.build.includes import text_folder
 from vexsaber.cache import cached
-from vexsaber.errors import ResultError
+from vexsaber.errors import InputError, ResultError
 from vexsaber.fpga import selftest, synthesis, virtual
 from vexsaber.fpga.boards import BOARDS, DEFAULT_BOARD, Area
 from vexsaber.fpga.design import Design
@@ -56,13 +56,44 @@ def cells_of(soc):
     return [cell for module in netlist["modules"].values() for cell in module["cells"].values()]
 
 
-def test_no_multiplier_has_lost_an_operand_to_a_pre_adder():
-    blocks = [cell for cell in cells_of(FULL) if cell["type"] == "DSP48E1"]
-    assert {block["parameters"]["USE_DPORT"] for block in blocks} == {"FALSE"}
-    for block in blocks:
-        for port in "AB":  # a net is a number, and a constant is a string
-            bits = [*block["connections"][port], *block["connections"][f"{port}CIN"]]
-            assert any(isinstance(bit, int) for bit in bits)
+@pytest.mark.parametrize("options", ["", "-flatten"])
+def test_a_plain_synthesis_leaves_no_net_undriven_and_no_sum_in_a_dsp_block(options):
+    script = [
+        "read_verilog top.v",
+        f"synth_xilinx {options} -run :coarse",
+        "simplemap t:*dff*",  # so that the dead bits of a register that moved in part are cleaned away
+        "opt_clean",
+        "check -assert",
+        "select -assert-min 80 t:DSP48E1",
+        "select -assert-none r:USE_DPORT=TRUE",
+    ]
+    yosys({"top.v": Design(FULL, ARTY).verilog().read_text()}, "\n".join(script))
+
+
+def synthesized_product(logic, folder):
+    (verilog := folder / "top.v").write_text(
+        "module BoardTop(input clk, input signed [7:0] a, b, c, output signed [15:0] p, output [7:0] q);\n"
+        f"{logic}\nassign p = s * c;\nendmodule\n"
+    )
+    return synthesis.run_yosys("Synthesizing", verilog, synthesis.script(Design(BASE, ARTY), by_unit=False))
+
+
+SUM = "assign q = 0; wire signed [7:0] s ="
+SHARED_SUM = "reg signed [7:0] s; always @(posedge clk) s <= a + b; assign q = s;"
+
+
+@pytest.mark.parametrize(
+    ("miscompiled", "mended"),
+    [
+        (SHARED_SUM, f"(* keep *) {SHARED_SUM}"),  # q would have no driver
+        (f"{SUM} a + b;", f"{SUM} ~(~a - b);"),  # s would not wrap
+        (f"{SUM} a - b;", f"{SUM} ~(~a + b);"),
+    ],
+)
+def test_a_sum_that_would_move_into_a_dsp_block_is_refused_with_a_remedy(miscompiled, mended, tmp_path):
+    with pytest.raises(InputError, match=r"(?s)\(\* keep \*\).*~\(~a - b\).*assign p = s \* c;"):
+        synthesized_product(miscompiled, tmp_path)
+    assert synthesized_product(mended, tmp_path).total.dsp == 1
 
 
 def test_block_ram_has_only_modes_that_releases_of_the_open_flow_configure():
@@ -128,7 +159,7 @@ def test_bad_structure_is_refused(logic, complaint, tmp_path):
 
 
 def netlist_with(image):
-    """The Verilog of `full` after synth_xilinx, with the image in its block RAMs, and models of the cells."""
+    """`full` after a plain synth_xilinx, with the image in its block RAMs, and models of the cells."""
     design, ram = virtual.virtual_design(FULL), bytearray(RAM_BYTES)
     for address, data in image.segments:
         ram[address - RAM_BASE : address - RAM_BASE + len(data)] = data
@@ -138,7 +169,7 @@ def netlist_with(image):
         end = start + 16 * depth
         files |= {f"part_{part}_lane_{n}.hex": ram[start + n : end : 16].hex("\n") for n in range(16)}
         start = end
-    cells = yosys(files, synthesis.script(design, by_unit=True) + "write_verilog -noattr out.v")
+    cells = yosys(files, "read_verilog top.v\nsynth_xilinx\nwrite_verilog -noattr out.v")
     models = [
         *("read_verilog +/xilinx/cells_sim.v", "read_verilog -overwrite block_ram.v", "read_verilog cells.v"),
         *("hierarchy -check -top BoardTop", "proc", "flatten", "opt_expr", "opt_clean -purge"),
@@ -156,7 +187,7 @@ def yosys(files, script):
 
 
 @pytest.mark.slow
-def test_the_netlist_passes_a_kat_in_the_cycles_of_the_rtl(monkeypatch):
+def test_a_plain_netlist_passes_a_kat_in_the_cycles_of_the_rtl(monkeypatch):
     monkeypatch.setattr("vexsaber.fpga.link._DEAD_SECONDS", 600)  # a netlist takes its bytes in slowly
     scheme = SCHEMES["saber"]
     answer = scheme.answer(0)

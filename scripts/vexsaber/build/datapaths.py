@@ -25,6 +25,8 @@ HEADING = "\n// The modules from here on were written in Verilog, and not genera
 _CLOCK, _RESULT = "clk", "result"
 _DEEPEST = 32  # more registers than any latency allows
 _MODULE = re.compile(r"^\s*module\s+(\w+)", re.MULTILINE)
+# Attributes such as `keep` must reach synthesis, but those that name a file and line are only clutter.
+_WITHOUT_PLACES = "attrmap -remove src; attrmap -modattr -remove src"
 # Single-bit cells wherever Yosys has them, so that a way through the netlist is a way through the logic.
 _TO_NETLIST = "flatten; memory -nordff; simplemap; opt_expr; opt_clean"
 
@@ -79,7 +81,7 @@ def _parsed(folder: Folder) -> Path:
         for file in folder.verilog():  # neither tool takes a byte-order mark
             (work / file.name).write_text(read_text(file), encoding="utf-8")
         paths = [f"./{name}" for name in files]
-        script = "hierarchy -check; proc; opt_clean; write_verilog -noattr ../modules.v"
+        script = f"hierarchy -check; proc; opt_clean; {_WITHOUT_PLACES}; write_verilog ../modules.v"
         script += f"; {_TO_NETLIST}; write_json ../netlist.json"
         frontend = "verilog -sv" if has_system_verilog else "verilog"
         run_step(

@@ -1,6 +1,7 @@
 """Synthesize a design with Yosys, count its cells and check its structure."""
 
 import json
+import re
 import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -8,7 +9,7 @@ from pathlib import Path
 
 from vexsaber import toolchain
 from vexsaber.cache import cached
-from vexsaber.errors import ResultError
+from vexsaber.errors import InputError, ResultError
 from vexsaber.fpga.boards import ECP5, XC7, Area
 from vexsaber.fpga.design import TOP, Design
 from vexsaber.steps import StepError, run_step
@@ -31,6 +32,10 @@ _FEWER_LUTS = [
     "scratchpad -set synth_xilinx.abc9.W 50",
     # It weighs 16 cuts for each node, not 8. Yosys has no setting for that, so it follows the default of -R.
     'scratchpad -set abc9.if.R "0 -C 16"',
+]
+_NO_PRE_ADDERS = [
+    "# Refuse a sum that has moved into a DSP block, where Yosys 0.69 neither wraps it nor shares it.",
+    "select -assert-none r:USE_DPORT=TRUE",
 ]
 _FREE = "CARRY4 MUXF7 MUXF8 IBUF OBUF BUFG PLLE2_BASE GND VCC PFUMX L6MUX21 EHXPLLL"
 _CELLS = {
@@ -85,7 +90,7 @@ def script(design: Design, *, by_unit: bool) -> str:
         "check -assert",
         "design -pop",
         *([f"setattr -mod -set keep_hierarchy 1 {keep}"] if kept else []),
-        *(_without_pre_adders(command) if design.board.family is XC7 else []),
+        *([f"{command} -run prepare:coarse", *_NO_PRE_ADDERS] if design.board.family is XC7 else []),
         f"{command} -run coarse:edif",
         "# These only record the flattened modules, and openXC7's nextpnr 0.8.2 stops at them.",
         "delete t:$scopeinfo",
@@ -93,22 +98,6 @@ def script(design: Design, *, by_unit: bool) -> str:
         "write_json netlist.json",
     ]
     return "\n".join(lines) + "\n"
-
-
-def _without_pre_adders(command: str) -> list[str]:
-    """The steps of synth_xilinx that make DSP blocks, and move registers and adders into them.
-
-    Yosys 0.69 moves an adder in front of a multiplier even if the register between them has other readers,
-    which then read zero. It leaves a pre-adder alone that seems to be in use.
-    """
-    return [
-        "scratchpad -set xilinx_dsp.multonly 1",
-        f"{command} -run prepare:coarse",
-        "scratchpad -unset xilinx_dsp.multonly",
-        'setparam -set USE_DPORT "TRUE" t:DSP48E1',
-        "xilinx_dsp -family xc7",
-        'setparam -set USE_DPORT "FALSE" t:DSP48E1',
-    ]
 
 
 def synthesize(design: Design, *, by_unit: bool = True) -> Netlist:
@@ -125,6 +114,8 @@ def run_yosys(title: str, verilog: Path, commands: str) -> Netlist:
         try:
             run_step(title, yosys, cwd=folder, env=toolchain.environment())
         except StepError as error:
+            if "selection is not empty: r:USE_DPORT" in error.output:
+                raise _pre_adder_error(verilog, error.output) from error
             if "Assertion failed: selection is not empty" in error.output:
                 raise ResultError(f"the design has latches. {error}") from error
             if "found logic loop" in error.output:
@@ -138,6 +129,18 @@ def run_yosys(title: str, verilog: Path, commands: str) -> Netlist:
         UNITS.get(module, "vector registers"): _area(cells[module]) for module in _MODULES if module in cells
     }
     return Netlist(folder, areas)
+
+
+def _pre_adder_error(verilog: Path, complaint: str) -> InputError:
+    """Yosys names each multiplier after its line."""
+    lines = verilog.read_text(encoding="utf-8").split("\n")
+    numbers = sorted({int(number) for number in re.findall(r"\$mul\$top\.v:(\d+)", complaint)})
+    products = "".join(f"\n  {lines[number - 1].strip()}" for number in numbers)
+    return InputError(
+        "Yosys would move a sum into the DSP block that multiplies it, and can get that wrong. "
+        "Mark the register that holds the sum with (* keep *), or write a + b as ~(~a - b) "
+        f"and a - b as ~(~a + b). The products are:{products}"
+    )
 
 
 def _area(cells: Mapping[str, int]) -> Area:
