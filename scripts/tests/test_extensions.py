@@ -10,6 +10,8 @@ from vexsaber import extensions, results, scaffold, schemes
 from vexsaber.build import datapaths
 from vexsaber.build.rtl import elaborate
 from vexsaber.errors import InputError
+from vexsaber.fpga.boards import BOARDS, DEFAULT_BOARD
+from vexsaber.fpga.design import Design
 from vexsaber.isa import table
 from vexsaber.isa.encoding import encode
 from vexsaber.model.machine import Machine
@@ -78,6 +80,23 @@ def test_the_digest_follows_the_sources_and_not_the_place(mine, tmp_path):
         seen.append(recorded(mine))
     assert all(len(set(column)) == len(seen) for column in zip(*seen, strict=True))
     assert "extensions" not in results.provenance([], "simulation")
+
+
+def test_the_design_does_not_depend_on_the_folders_name_or_place(mine, tmp_path):
+    def design(folder):
+        with extensions.using(folder):
+            return Design(BASE.with_settings(["mine=on"]), BOARDS[DEFAULT_BOARD]).verilog().read_text()
+
+    assert design(mine) == design(shutil.copytree(mine, tmp_path / "elsewhere" / "second try"))
+
+
+def test_systemverilog_keeps_its_attributes(mine):
+    edit(mine / MAC, "  reg ", "  (* keep *) reg ")
+    (mine / MAC).rename((mine / MAC).with_suffix(".sv"))
+    with extensions.using(mine):
+        text = read_modules().text
+    assert "(* keep" in text
+    assert "(* src" not in text
 
 
 def test_every_command_that_builds_takes_the_option(mine):

@@ -237,7 +237,8 @@ class Soc:
         }
         if trace:
             config["stalls"] = {stall.name: stall.value for stall in Stall}
-        if own_rtl := {each.name: each.rtl_digest() for each in folders if each.verilog() or each.plugins()}:
+        # No folder's name: this value gives the stamp, which is part of the design and so moves its area.
+        if own_rtl := sorted(each.rtl_digest() for each in folders if each.verilog() or each.plugins()):
             config["rtl"] = own_rtl
         return config
 

@@ -6,10 +6,11 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from vexsaber import extensions, toolchain
+from vexsaber import toolchain
 from vexsaber.build import datapaths, scala
 from vexsaber.cache import cached
 from vexsaber.errors import InputError
+from vexsaber.isa import table
 from vexsaber.steps import StepError, run_step
 
 # How Generate.scala reports an entry of isa.toml that the RTL cannot build.
@@ -21,7 +22,8 @@ def elaborate(config: Mapping[str, Any], top: str = "Soc") -> Path:
 
     The one file holds the whole design, with any modules that were written in Verilog at its end.
     """
-    folders = [folder for folder in extensions.folders() if folder.name in config.get("rtl", ())]
+    origins = table.load().origins
+    folders = list(dict.fromkeys(origins["groups", group] for group in config["groups"]))
     written = datapaths.read(folders, [row["name"] for row in config["instructions"] if "module" in row])
     modules = {"modules": written.inputs} if written.inputs else {}
     text = json.dumps({**config, **modules, "top": top}, sort_keys=True)
