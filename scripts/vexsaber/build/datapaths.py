@@ -152,6 +152,11 @@ def _depth_fault(netlist: Netlist, row: Instruction) -> str | None:
                 f"has {min(wrong)} register(s) on a way from `{name}` to `{_RESULT}`, "
                 f"but latency = {definition.latency} of {row.stem} needs {wanted} on every way"
             )
+    # The compilers merge two such instructions that have equal operands.
+    if _CLOCK in netlist["ports"] and _DEEPEST in _depths(netlist, _CLOCK):
+        return (
+            "keeps state in a loop of registers, but a module only computes a result; state needs SpinalHDL"
+        )
     return None
 
 

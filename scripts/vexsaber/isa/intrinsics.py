@@ -57,7 +57,7 @@ def _is_pure(isa: Isa, row: Instruction) -> bool:
     definition = row.definition
     has_registers = any(group in csr.groups for group in definition.groups for csr in isa.csrs.values())
     has_state = has_registers or definition.memory or definition.reads or definition.writes
-    return definition.pipe == "scalar" and "rd" in row.operands and not has_state
+    return definition.pipe == "scalar" and "rd" in row.operands and not (has_state or row.may_hide_state)
 
 
 def _intrinsic(isa: Isa, row: Instruction) -> str:

@@ -15,6 +15,7 @@ class Instruction:
     lane_bits: int | None
     match: int
     mask: int
+    may_hide_state: bool = False  # its plugin may keep state that no entry names
 
     @property
     def stem(self) -> str:

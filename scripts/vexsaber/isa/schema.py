@@ -65,6 +65,7 @@ class Group(Entry):
     bit: int = Field(default=0, ge=0, lt=GROUP_BITS)
     needs: str | None = None
     ratified: bool = False
+    stateless: bool = False
     summary: Line
 
     @property

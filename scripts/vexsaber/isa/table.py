@@ -119,6 +119,8 @@ def _rival(
 def _rows(entries: Entries, key: str, definition: Definition) -> list[Instruction]:
     document = entries.document
     layout = document.formats[definition.format]
+    is_plugins = definition.pipe == "scalar" and not definition.module
+    may_hide_state = is_plugins and not all(document.groups[name].stateless for name in definition.groups)
     rows = []
     for suffix in definition.forms or ("",):
         form = document.forms[suffix] if suffix else Form()
@@ -140,6 +142,7 @@ def _rows(entries: Entries, key: str, definition: Definition) -> list[Instructio
                 lane_bits=form.lane_bits or definition.lane_bits,
                 match=layout.opcode | deposit(layout.function, definition.function) | deposit(form.set, -1),
                 mask=0xFFFFFFFF - sum(deposit(operand.bits, -1) for operand in operands.values()),
+                may_hide_state=may_hide_state,
             )
         )
     return rows

@@ -112,8 +112,9 @@ class Operation:
 
     @cached_property
     def is_barrier(self) -> bool:
-        """A CSR access may change what any custom instruction does, and a branch ends its block."""
-        return self.jumps or "csr" in self.arguments or not (self.writes or self.memory or self.changed_state)
+        """A CSR or hidden state may change what any custom instruction does, and a branch ends its block."""
+        has_known_effect = self.writes or self.memory or self.changed_state
+        return self.jumps or "csr" in self.arguments or self.row.may_hide_state or not has_known_effect
 
     @cached_property
     def jumps(self) -> bool:
