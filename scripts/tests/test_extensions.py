@@ -1,12 +1,15 @@
 """Extension folders: what they add, and what is said of their mistakes."""
 
+import re
 import shutil
 from pathlib import Path
 
 import pytest
+from result_rows import area_row, build_rows, column, save
+from result_rows import table as report_table
 from support import BASE, FULL, vexsaber
 
-from vexsaber import extensions, results, scaffold, schemes
+from vexsaber import build_program, choose_soc, extensions, results, scaffold, schemes, synth
 from vexsaber.build import datapaths
 from vexsaber.build.rtl import elaborate
 from vexsaber.errors import InputError
@@ -14,16 +17,21 @@ from vexsaber.fpga.boards import BOARDS, DEFAULT_BOARD
 from vexsaber.fpga.design import Design
 from vexsaber.isa import table
 from vexsaber.isa.encoding import encode
+from vexsaber.isa.headers import write_headers
+from vexsaber.kernels.vector.kernel import Kernel, assembly
 from vexsaber.model.machine import Machine
 from vexsaber.model.timing import predict, straight_line
 from vexsaber.soc import RAM_BASE, RUNGS
+from vexsaber.steps import run_step
 from vexsaber.sweep import jobs
+from vexsaber.toolchain import gcc
 from vexsaber.verification import checks
 from vexsaber.verification.coverage import Coverage
 from vexsaber.verification.stimulus import random_program
 
 VARIED = Path(__file__).parent / "extensions" / "varied"
 MAC, MANIFEST = "rtl/mine_mac.v", "sw/saber/impl/mine/impl.toml"
+COUNTER = "reg [31:0] count; always @(posedge clk) count <= count + 1;"
 
 
 @pytest.fixture
@@ -88,6 +96,90 @@ def test_the_design_does_not_depend_on_the_folders_name_or_place(mine, tmp_path)
             return Design(BASE.with_settings(["mine=on"]), BOARDS[DEFAULT_BOARD]).verilog().read_text()
 
     assert design(mine) == design(shutil.copytree(mine, tmp_path / "elsewhere" / "second try"))
+
+
+@pytest.fixture
+def variant(mine, tmp_path):
+    """The same groups and instructions, with other hardware."""
+    edit(shutil.copytree(mine, tmp_path / "variant") / MAC, "a_hi * t0", "a_hi * t1")
+    return tmp_path / "variant"
+
+
+def test_a_soc_and_a_program_never_become_other_hardware(mine, variant, tmp_path):
+    (source := tmp_path / "one.c").write_text("int one(void) { return 1; }")
+    with extensions.using(mine):
+        soc = choose_soc("base", mine=True)
+        program = build_program(source, soc)
+    uses = [lambda: synth(soc), lambda: build_program(source, soc), lambda: program.call("one")]
+    for use in uses:
+        with extensions.using(variant), pytest.raises(InputError, match="Choose it again"):
+            use()
+        with pytest.raises(InputError, match="not in use"):
+            use()
+
+    edit(mine / "kernels.py", "import", "import ")
+    with extensions.using(mine):
+        assert choose_soc(soc) == soc
+    edit(mine / "isa.toml", 'format = "user"', 'format = "user"\nfunction = 5')
+    with extensions.using(mine), pytest.raises(InputError, match="Choose it again"):
+        choose_soc(soc)
+
+
+def test_each_variant_has_its_own_area_or_none(mine, variant, tmp_path):
+    def saved(name, folder, rows):
+        with extensions.using(folder):
+            provenance = results.provenance([choose_soc("base", mine=True)], "simulation")
+        return save(tmp_path / f"{name}.json", rows, **provenance)
+
+    def luts(*files):
+        return column(report_table("cost", *files), "LUT")
+
+    cycles, areas, settings = [], [], "helium=on,mine=on"
+    for folder, figure in ((mine, 400), (variant, 500)):
+        cycles.append(saved(f"cycles{figure}", folder, build_rows("base", "mine", figure, settings=settings)))
+        areas.append(saved(f"area{figure}", folder, [area_row("base", 10 * figure, settings=settings)]))
+    assert luts(*cycles, *areas) == ["4,000", "5,000"]
+    assert luts(*cycles, areas[0]) == ["4,000"]
+
+
+ENGINE = """
+[groups.engine]
+summary = "A plugin"
+stateless = {}
+
+[instructions.pop]
+group = "engine"
+format = "user"
+operands = ["rd", "rs1"]
+pipe = "scalar"
+latency = 1
+summary = "Takes a word."
+"""
+
+
+@pytest.mark.parametrize("stateless", [False, True])
+def test_only_a_stateless_plugins_instructions_are_merged_or_dropped(stateless, tmp_path):
+    (tmp_path / "isa.toml").write_text(ENGINE.format(str(stateless).lower()))
+    (tmp_path / "twice.c").write_text(
+        "#include <vexsaber/isa.h>\nuint32_t twice(void) { vx_pop(1); return vx_pop(0) + vx_pop(0); }\n"
+    )
+    with extensions.using(tmp_path):
+        write_headers(tmp_path)
+        k = Kernel("pops", BASE.with_settings(["engine=on"]))
+        data, first, second, unread = k.arguments(4)
+        late = k.pop(k.mul(first, first))
+        early = k.pop(second)
+        k.pop(unread)
+        k.sw(k.sub(late, early), data)
+        sources = re.findall(r"pop\s+\w+, (\w+)", assembly(k))
+    compiled = run_step(
+        "Compiling", [gcc(), "-ffreestanding", "-O2", "-I.", "-S", "-o-", "twice.c"], cwd=tmp_path
+    )
+    assert compiled.count(".insn") == (1 if stateless else 3)
+    if stateless:
+        assert (sources[0], len(sources)) == ("a2", 2)
+    else:
+        assert sources[1:] == ["a2", "a3"]
 
 
 def test_systemverilog_keeps_its_attributes(mine):
@@ -162,6 +254,7 @@ def test_files_saved_on_windows_read_alike(mine):
         ("isa.toml", "latency = 3", "latency = 4", "latency = 4 of mine_mac needs 2"),
         (MAC, "sums[15:0]", "vc[15:0]", "has 0 register.* from `vc`"),
         (MAC, "sums <= vc", "sums <= sums + vc", "has 2 register.* from `vc`"),
+        (MAC, "  assign result = ", f"{COUNTER} assign result = count ^ ", "keeps state in a loop"),
         (MAC, "wire [31:0] vb", "wire [15:0] vb", "16 bits in its input `vb`"),
         (MAC, "clk,", "clk, input reset,", "has an input `reset`"),
         (MAC, "endmodule", "endmodul", r"mine_mac.v:\d+"),

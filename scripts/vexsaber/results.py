@@ -180,9 +180,15 @@ def provenance(socs: Iterable[Soc], target: str, tools: Mapping[str, str] | None
             **(tools or {}),
         },
         "flags": " ".join(firmware.flags(march)),
-        "features": {soc.label: soc.description for soc in socs},
+        "features": {soc.label: _features(soc) for soc in socs},
         "target": target,
     }
+
+
+def _features(soc: Soc) -> str:
+    """Two variants of an extension may name their groups alike, so a digest tells their hardware apart."""
+    is_extended = soc.design and soc.folders != [extensions.PROJECT]
+    return f"{soc.description} design={soc.design}" if is_extended else soc.description
 
 
 def _commit() -> str | None:

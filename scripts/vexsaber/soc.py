@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from vexsaber import extensions
+from vexsaber.cache import digest
 from vexsaber.errors import InputError
 from vexsaber.isa import rv32im, table
 from vexsaber.isa.pipeline import Stall
@@ -53,6 +54,8 @@ class Soc:
     overlap: bool = True
     taps: int = 16
     ram_bytes: int = RAM_BYTES
+    # What its groups were when it was chosen, if an extension can change that. See `require_unchanged`.
+    design: str = ""
 
     def has(self, *groups: str) -> bool:
         return self.groups.issuperset(groups)
@@ -174,15 +177,30 @@ class Soc:
         if soc.has("toeplitz"):
             soc = replace(soc, taps=((word >> _TAPS_SHIFT) & 7) * _TAPS_UNIT)
         names = [replace(soc, name=name) for name in NAMED_SOCS]
-        return min(names, key=lambda named: named.settings.count("="))
+        return min(names, key=lambda named: named.settings.count("="))._with_design()
 
     def with_settings(self, settings: Iterable[str]) -> "Soc":
         """Apply `--set` overrides, in order."""
+        self.require_unchanged()
         soc = self
         for setting in settings:
             key, _, value = (part.strip().lower() for part in setting.partition("="))
             soc = soc._with_setting(extensions.identifier(key), value)
-        return soc
+        return soc._with_design()
+
+    def _with_design(self) -> "Soc":
+        """No extension can change a rung's groups, but one may define or displace any other."""
+        if self.groups <= _FULL:
+            return replace(self, design="")
+        return replace(self, design=digest(Soc("", self.groups).elaboration(trace=False)))
+
+    def require_unchanged(self) -> None:
+        """A group is only a name, which another extension or an edit may give to other hardware."""
+        if self.design and self != self._with_design():
+            raise InputError(
+                f"`{self.label}` was chosen with other extensions, or before one was edited, so it would now "
+                "be other hardware. Choose it again with choose_soc, and build its programs again."
+            )
 
     def _with_setting(self, key: str, value: str) -> "Soc":
         if key == "ram":

@@ -93,17 +93,25 @@ class Costs:
                 self._routed[circuit.row.soc_label][circuit.row.board + circuit.variant].append(circuit)
 
     def area(self, build: Build) -> Circuit | None:
-        candidates = self._counted.get(_hardware(build))
+        candidates = _of_its_design(self._counted.get(_hardware(build), []), build)
         return _nearest(candidates, build)[-1] if candidates else None
 
     def clocks(self, build: Build) -> list[Circuit]:
         """For each board, with DSPs and without, the best of its seeds."""
         by_board = self._routed.get(_hardware(build), {}).values()
-        return [max(_nearest(routes, build), key=lambda each: each.row.fmax_mhz or 0) for routes in by_board]
+        own = filter(None, (_of_its_design(routes, build) for routes in by_board))
+        return [max(_nearest(routes, build), key=lambda each: each.row.fmax_mhz or 0) for routes in own]
 
 
 def _hardware(build: Build) -> str:
     return build.first.hardware or build.first.soc_label
+
+
+def _of_its_design(candidates: Sequence[Circuit], build: Build) -> list[Circuit]:
+    """Without those that are known to be other hardware of the same name, such as an extension's variant."""
+    label = _hardware(build)
+    wanted = conditions.features(build.first, label)
+    return [each for each in candidates if not wanted or conditions.features(each.row, label) in ("", wanted)]
 
 
 def _nearest(candidates: Sequence[Circuit], build: Build) -> list[Circuit]:

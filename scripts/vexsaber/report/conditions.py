@@ -110,6 +110,12 @@ def _extensions(row: Row) -> str:
     return ", ".join(f"extension {name} {digest}" for name, digest in sorted(digests.items()))
 
 
+def features(row: Row, soc_label: str) -> str:
+    """What the row's file says that this SoC is."""
+    described = _provenance(row).get("features")
+    return str(described.get(soc_label) or "") if isinstance(described, dict) else ""
+
+
 def _tool(row: Row, name: str) -> str:
     tools = _provenance(row).get("tools")
     return str(tools.get(name) or "") if isinstance(tools, dict) else ""
