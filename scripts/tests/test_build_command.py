@@ -27,6 +27,7 @@ def test_an_implementation_and_then_a_program_in_one_folder(tmp_path):
     assert re.search(r"\tkpermute\n", (tmp_path / "firmware.lst").read_text())
     assert "crypto_kem_dec" in (tmp_path / "firmware.map").read_text()
 
+    assert "another use" in vexsaber("build", tmp_path / kernel, "--out", tmp_path, status=2)
     (tmp_path / "kernels" / "mine.S").touch()
     vexsaber("build", EXAMPLES / "vector_sum.c", "--out", tmp_path)
     assert [file.name for file in (tmp_path / "kernels").iterdir()] == ["mine.S"]

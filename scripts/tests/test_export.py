@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 from support import EXAMPLES, FIRMWARE, FULL, SCHEMES, vexsaber
 
-from vexsaber import export, toolchain
+from vexsaber import export, folders, toolchain
 from vexsaber.cache import cached
 from vexsaber.errors import InputError
 
@@ -120,24 +120,49 @@ def test_a_users_folder_or_file_is_refused_unchanged(tmp_path):
     assert contents(tmp_path) == before
 
 
-def test_an_export_of_the_first_release_is_renewed_and_keeps_the_users_edits(folder):
-    (folder / "Makefile").write_text("# mine")
+def add_a_comment(folder, *names):
+    for name in names:
+        with (folder / name).open("a") as file:
+            file.write("\n/* mine */\n")
+
+
+def test_a_second_export_keeps_every_edit(folder):
+    names = "Makefile", "firmware.ld", "config.mk", "rtl/Soc.v", "include/saber/api.h"
+    add_a_comment(folder, *names)
     wanted = contents(folder)
-    (folder / ".vexsaber-export").unlink()
-    (folder / "rtl" / "Soc.v").write_text("// outdated")
-    assert "run `sh split_lanes.sh`" in vexsaber(*EXPORT, folder)
+    (folder / "lib" / "libsaber.a").unlink()
+    printed = vexsaber(*EXPORT, folder)
+    assert all(name in printed for name in names)
     assert contents(folder) == wanted
 
 
-def test_the_first_releases_makefile_is_renewed_if_it_is_unedited(pristine, folder):
-    shutil.copy(Path(__file__).parent / "released" / "export.mk", folder / "Makefile")
-    assert "split_lanes" not in vexsaber(*EXPORT, folder)
+def test_another_export_is_refused_only_for_edits_that_it_would_outdate(pristine, folder):
+    add_a_comment(folder, "Makefile", "firmware.ld", "config.mk")
+    before = contents(folder)
+    assert "them: config.mk. Nothing was written" in vexsaber("export", folder, status=2)
+    assert contents(folder) == before
+
+    shutil.copy(pristine / "config.mk", folder)
+    vexsaber("export", folder)
+    assert "ml-kem" not in (folder / "config.mk").read_text()
+    assert not (folder / "lib" / "libml-kem-512.a").exists()
+    assert all("mine */" in (folder / name).read_text() for name in ("Makefile", "firmware.ld"))
+
+
+def test_without_a_record_any_difference_may_be_an_edit(pristine, folder):
+    (folder / ".vexsaber-export").write_text("")
+    add_a_comment(folder, "rtl/Soc.v")
+    before = contents(folder)
+    assert "them: rtl/Soc.v. Nothing was written" in vexsaber(*EXPORT, folder, status=2)
+    assert contents(folder) == before
+    (folder / "rtl" / "Soc.v").unlink()
+    vexsaber(*EXPORT, folder)
     assert contents(folder) == contents(pristine)
 
 
-@pytest.mark.parametrize("most_bytes", [200, 100_000], ids=["in the Makefile", "in the Verilog"])
+@pytest.mark.parametrize("most_bytes", [200, 100_000], ids=["in the record", "in the Verilog"])
 def test_an_export_that_ran_out_of_space_can_be_run_again(pristine, tmp_path, monkeypatch, most_bytes):
-    write = export.write_atomically
+    write = folders.write_atomically
 
     def write_to_a_full_disk(file, content):
         """A limit on a file's size cuts a write short, as a full disk does."""
@@ -148,7 +173,7 @@ def test_an_export_that_ran_out_of_space_can_be_run_again(pristine, tmp_path, mo
         finally:
             resource.setrlimit(resource.RLIMIT_FSIZE, usual)
 
-    monkeypatch.setattr(export, "write_atomically", write_to_a_full_disk)
+    monkeypatch.setattr(folders, "write_atomically", write_to_a_full_disk)
     with pytest.raises(InputError, match="cannot write"):
         export.export(FULL, [SCHEMES["saber"]], tmp_path)
     vexsaber(*EXPORT, tmp_path)

@@ -39,7 +39,6 @@ def vivado(**settings):
 
 
 BITSTREAM = "bitstream", "--soc", "base", "--out", "project", "--json", "out.json"
-FIRST_RELEASES_BUILD_SCRIPT = '#!/bin/sh\nset -eu\ncd "$(dirname "$0")"\nrm -f top.bit\nvivado -mode batch\n'
 
 
 def test_vivado_reports_area_and_clock(tools, tmp_path):
@@ -60,9 +59,8 @@ def test_vivado_reports_area_and_clock(tools, tmp_path):
     ],
 )
 def test_a_vivado_failure_leaves_no_bitstream(tools, tmp_path, settings, status, complaint):
-    (stale := tmp_path / "project" / "top.bit").parent.mkdir()
-    stale.write_text("old")
-    stale.with_name("build.sh").write_text(FIRST_RELEASES_BUILD_SCRIPT)
+    tools({}, *BITSTREAM, "--flow", "vivado", status=2)
+    (stale := tmp_path / "project" / "top.bit").write_text("old")
     printed = tools(vivado(**settings), *BITSTREAM, "--flow", "vivado", status=status)
     assert complaint in printed
     assert "puts" not in printed
@@ -76,6 +74,22 @@ def test_a_folder_of_the_users_is_left_alone(tools, tmp_path):
         (folder / name).write_text(text)
     assert "`vexsaber bitstream` did not make it" in tools(vivado(), *BITSTREAM, status=2)
     assert {file.name: file.read_text() for file in folder.iterdir()} == theirs
+
+
+def test_an_edited_project_is_refused_and_an_unedited_one_is_renewed(tools, tmp_path):
+    command, pins = (*BITSTREAM, "--flow", "vivado"), tmp_path / "project" / "pins.xdc"
+    tools(vivado(), *command)
+    ours = pins.read_text()
+    pins.write_text("# mine")
+    printed = tools(vivado(), *command, status=2)
+    assert "them: pins.xdc. Nothing was written" in printed
+    assert "The earlier out.json is left as it was" in printed
+    assert pins.read_text() == "# mine"
+    assert pins.with_name("top.bit").exists()
+
+    pins.write_text(ours)
+    tools(vivado(), *command, "--no-dsp")
+    assert "-max_dsp 0" in pins.with_name("build.sh").read_text()
 
 
 def open_tools(*, mhz, seed_that_violates_hold=0):

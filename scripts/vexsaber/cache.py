@@ -19,6 +19,7 @@ from filelock import FileLock, Timeout
 from vexsaber.console import err, printable, progress
 from vexsaber.errors import InputError
 from vexsaber.paths import cache_dir
+from vexsaber.stopping import interrupt_if_stopping
 
 _CHECKSUMS = ".checksums.json"
 
@@ -90,14 +91,15 @@ def cached(kind: str, inputs: object, build: Callable[[Path], object]) -> Path:
         for abandoned in folder.parent.glob(f"{key}.partial-*"):
             shutil.rmtree(abandoned, ignore_errors=True)
         # A fresh name each time, since the tools of a killed build may still be writing to theirs.
-        partial = Path(tempfile.mkdtemp(prefix=f"{key}.partial-", dir=folder.parent))
-        try:
-            build(partial)
+        # Python removes it on exit, even if this thread is still at work.
+        with tempfile.TemporaryDirectory(
+            prefix=f"{key}.partial-", dir=folder.parent, ignore_cleanup_errors=True
+        ) as name:
+            build(partial := Path(name))
+            interrupt_if_stopping()  # a build may have taken a stopped tool for one that failed
             if _key(inputs) == key:
                 _write_checksums(partial)
                 return partial.rename(folder)
-        finally:
-            shutil.rmtree(partial, ignore_errors=True)
     return cached(kind, inputs, build)  # a source was edited during the build
 
 

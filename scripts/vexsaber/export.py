@@ -1,19 +1,17 @@
 """Write a SoC and its firmware out, for use without VexSaber."""
 
-import hashlib
 import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from vexsaber import extensions, folders, toolchain
+from vexsaber import extensions, toolchain
 from vexsaber.build import datapaths, firmware
 from vexsaber.build.includes import generated_files
 from vexsaber.build.preload import part_depths, with_preloading
 from vexsaber.build.rtl import elaborate
 from vexsaber.build.scala import VEXRISCV
 from vexsaber.cache import cached
-from vexsaber.console import err, printable
-from vexsaber.files import write_atomically
+from vexsaber.folders import Filled
 from vexsaber.paths import ROOT, SW
 from vexsaber.schemes import linking
 from vexsaber.schemes.base import Scheme
@@ -22,14 +20,6 @@ from vexsaber.soc import Soc
 from vexsaber.steps import run_step
 
 _TEMPLATE = SW / "export"
-_CONFIGURATION, _SIGNATURE = "config.mk", "# Written by `vexsaber export`"
-# Earlier releases' Makefiles and READMEs, by SHA-256. If they are unedited, an export renews them.
-_OUTDATED_STARTERS = (
-    "c9fa0e17088bd2cdf6d47ca2ce014947be478ab75add1becd0c0f97d4164fa2e",
-    "b6347cadc39e33be822d150b1dd1999f8d9b0061c5c0868dcf042cd7813ef92b",
-    "2c41a2fc2201f99c1d4c5f57f98265b7fd6262c424d1f4c908b501f2bc11d245",
-    "e9d88fee90794d5e97c408e267a1447f1eb01c0f41c3d8f57907c915794416bb",
-)
 _PROGRAM_BYTES = 80 * 1024  # what the default stack leaves for code and static data
 _SHIFTED_BITS = re.compile(r"\{(?:\{?\w+\[\d+\],)+\w+\[\d+\]\}+(?= >>> )")
 _SHIFT = re.compile(
@@ -51,7 +41,7 @@ _SHARED_HEADERS = (
 
 
 def export(soc: Soc, schemes: Sequence[Scheme], folder: Path) -> None:
-    folders.claim(folder, "export", is_from_first_release=_has_our_configuration)
+    filled = Filled(folder, "export")
     verilog = exported_verilog(soc)
     texts = {
         "rtl/Soc.v": verilog,
@@ -61,25 +51,16 @@ def export(soc: Soc, schemes: Sequence[Scheme], folder: Path) -> None:
         **{f"include/{name}": text for name, text in generated_files(ram_bytes=soc.ram_bytes).items()},
         **{f"include/{name}": (SW / name).read_text() for name in _SHARED_HEADERS},
         **{f"include/{name}": text for each in schemes for name, text in _headers(each, soc).items()},
-        _CONFIGURATION: _configuration(soc, schemes, part_depths(verilog)),
+        "config.mk": _configuration(soc, schemes, part_depths(verilog)),
     }
     objects = {"platform": firmware.compile_for(soc, firmware.PLATFORM)}
     for scheme in schemes:
         library = linking.library(scheme, soc)
         objects[scheme.name] = [library.plain(), library.namespaced(linking.prefix(scheme))]
     archives = {f"lib/lib{name}.a": _archive(name, members) for name, members in objects.items()}
-    # These are the user's to edit, so none may be left half written: it would pass for an edit.
-    starters = {
-        source.name: source.read_bytes()
-        for source in [*sorted(_TEMPLATE.iterdir()), SW / "apps" / "examples" / "hello.c"]
-        if not _must_be_kept(folder / source.name)
-    }
-    files: dict[str, str | bytes] = {**starters, **texts, **archives}
-    for name, content in files.items():
-        write_atomically(folder / name, content)
-    if (makefile := folder / "Makefile").is_file() and b"split_lanes.sh" not in makefile.read_bytes():
-        advice = "For a preloaded RAM in synthesis, run `sh split_lanes.sh` after `make`."
-        err.print(printable(f"Kept your own {makefile}. {advice}"))
+    sources = [*sorted(_TEMPLATE.iterdir()), SW / "apps" / "examples" / "hello.c"]
+    starters = {source.name: source.read_bytes() for source in sources}
+    filled.write({**starters, **texts, **archives}, keeps_edits=True, starters=starters)
 
 
 def exported_verilog(soc: Soc) -> str:
@@ -95,22 +76,11 @@ def _headers(scheme: Scheme, soc: Soc) -> dict[str, str]:
     return {**plain, linking.header_path(scheme): linking.header(scheme, soc)}
 
 
-def _must_be_kept(file: Path) -> bool:
-    if file.is_file():
-        return hashlib.sha256(file.read_bytes()).hexdigest() not in _OUTDATED_STARTERS
-    return file.exists()
-
-
 def _archive(name: str, objects: Sequence[Path]) -> bytes:
     def build(folder: Path) -> None:
         run_step(f"Archiving {name}", [toolchain.binutil("ar"), "qcsD", folder / "library.a", *objects])
 
     return (cached("archive", [(file.name, file) for file in objects], build) / "library.a").read_bytes()
-
-
-def _has_our_configuration(folder: Path) -> bool:
-    file = folder / _CONFIGURATION
-    return file.is_file() and file.read_bytes().startswith(_SIGNATURE.encode())
 
 
 def _shifts_as_slices(verilog: str) -> str:
@@ -142,7 +112,7 @@ def _configuration(soc: Soc, schemes: Sequence[Scheme], ram_depths: Sequence[int
     defines = [f"-D{define}" for define in soc.defines]
     stack_bytes = max(soc.ram_bytes - _PROGRAM_BYTES, soc.ram_bytes // 4)
     lines = [
-        f"{_SIGNATURE} for {soc.label}: {soc.description}",
+        f"# Written by `vexsaber export` for {soc.label}: {soc.description}",
         f"SCHEME ?= {schemes[0].name}",
         f"KEMS = {' '.join(scheme.name for scheme in schemes if isinstance(scheme, Kem))}",
         f"RAM_PART_DEPTHS = {' '.join(map(str, ram_depths))}",

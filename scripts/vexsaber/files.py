@@ -7,9 +7,9 @@ import os
 import tempfile
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from vexsaber.errors import InputError
 
@@ -23,9 +23,7 @@ def read_text(file: Path) -> str:
     source = Path("/dev/stdin") if file == Path("-") else file
     try:
         with source.open("rb") as stored:
-            is_packed = stored.peek().startswith(_GZIP_MAGIC)  # a pipe has no suffix to show it
-            content = gzip.GzipFile(fileobj=stored) if is_packed else stored
-            text = io.TextIOWrapper(content, encoding="utf-8-sig").read(MAX_FILE_BYTES + 1)
+            text = io.TextIOWrapper(unpacked(stored), encoding="utf-8-sig").read(MAX_FILE_BYTES + 1)
     except UnicodeDecodeError as error:
         raise InputError(f"{file} is not UTF-8 text. Save it as UTF-8, or unpack it.") from error
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
@@ -35,6 +33,11 @@ def read_text(file: Path) -> str:
     if len(text) > MAX_FILE_BYTES:
         raise InputError(f"{file} is larger than {MAX_FILE_BYTES >> 20} MiB")
     return text
+
+
+def unpacked(stored: io.BufferedReader) -> gzip.GzipFile | io.BufferedReader:
+    is_packed = stored.peek().startswith(_GZIP_MAGIC)  # a pipe has no suffix to show it
+    return gzip.GzipFile(fileobj=stored) if is_packed else stored
 
 
 def read_json(file: Path) -> Any:
@@ -60,27 +63,38 @@ def writing(path: Path) -> Iterator[None]:
         raise InputError(f"cannot write {path}: {error.strerror}") from error
 
 
-def require_writable(file: Path | None) -> None:
+def real_path(path: Path) -> Path:
+    """What a write reaches: through links, and through a folder that is yet to be made, as in new/../old."""
+    return Path(os.path.realpath(path))
+
+
+def require_writable(file: Path) -> None:
     """Fail before a long run, rather than after it."""
-    if file is None:
-        return
-    if file.exists() and not file.is_file():
-        raise InputError(f"cannot write {file}: it is not a regular file")
     with writing(file):
+        if file.exists() and not file.is_file():
+            raise InputError(f"cannot write {file}: it is not a regular file")
+        with suppress(FileNotFoundError):
+            file.stat()  # which fails at a loop of links
         file.parent.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=file.parent).close()
 
 
 def write_atomically(file: Path, content: str | bytes) -> None:
-    require_writable(file)
     data = content.encode() if isinstance(content, str) else content
-    data = gzip.compress(data, mtime=0) if file.suffix.lower() == ".gz" else data
+    with replacing(file) as stream:
+        stream.write(gzip.compress(data, mtime=0) if file.suffix.lower() == ".gz" else data)
+
+
+@contextmanager
+def replacing(file: Path) -> Iterator[IO[bytes]]:
+    """What is written to the stream becomes `file` at the end, unless the block fails."""
+    require_writable(file)
     file = file.resolve()
     partial = file.with_name(f".{file.name}.{os.getpid()}.partial")
     with writing(file):
         try:
             with partial.open("wb") as stream:
-                stream.write(data)
+                yield stream
                 stream.flush()
                 os.fsync(stream.fileno())
             partial.replace(file)

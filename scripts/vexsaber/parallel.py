@@ -2,10 +2,10 @@
 
 import os
 import queue
-import threading
 from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
+from vexsaber import stopping
 from vexsaber.console import counting
 from vexsaber.errors import VexSaberError
 from vexsaber.targets.link import LinkError
@@ -23,25 +23,26 @@ def outcomes(
 ) -> Iterator[tuple[Job, Result | VexSaberError]]:
     """Yield each job with its result or its failure. Jobs `in_turn` share a board, and stop if it is lost.
 
-    The threads mostly wait for simulators and tools. They are daemons, so Ctrl-C need not wait for them.
+    The threads mostly wait for simulators and tools.
     """
     waiting = iter(jobs)
-    finished: queue.Queue[tuple[Job, Result | Exception]] = queue.Queue()
+    finished: queue.Queue[tuple[Job, Result | BaseException]] = queue.Queue()
 
     def worker() -> None:
         for job in waiting:
             try:
+                stopping.interrupt_if_stopping()
                 finished.put((job, work(job)))
-            except Exception as error:
+            except (Exception, KeyboardInterrupt) as error:
                 finished.put((job, error))
                 if in_turn and isinstance(error, LinkError):
                     return
 
     for _ in range(1 if in_turn else cores()):
-        threading.Thread(target=worker, daemon=True).start()
+        stopping.start_worker(worker)
     for _ in jobs:
         job, outcome = finished.get()
-        if isinstance(outcome, Exception) and not isinstance(outcome, VexSaberError):
+        if isinstance(outcome, BaseException) and not isinstance(outcome, VexSaberError):
             raise outcome
         yield job, outcome
         if in_turn and isinstance(outcome, LinkError):

@@ -21,6 +21,8 @@ from vexsaber.soc import Soc
 
 FORMAT = 1
 OPERATIONS = ("keygen", "encaps", "decaps", "sign", "verify")  # any other `op` is a kernel
+# Keys of a provenance: the points that a sweep has finished, and why a file is only a part.
+SWEPT, INCOMPLETE = "finished", "incomplete"
 Count = Annotated[int, Field(ge=0, lt=1 << 63)]
 Amount = Annotated[float, Field(ge=0, lt=1 << 63)]
 

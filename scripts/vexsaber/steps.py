@@ -10,6 +10,7 @@ from pathlib import Path
 from vexsaber.console import progress
 from vexsaber.errors import InputError
 from vexsaber.paths import cache_dir
+from vexsaber.stopping import interrupt_if_stopping
 
 _COMPLAINT = re.compile(r"\berror\b|exception|undefined reference|multiple definition|%Warning|^E: ", re.I)
 # Vivado and nextpnr mark their errors so, after many warnings that name signals such as `exceptionPort`.
@@ -36,23 +37,23 @@ def run_step(
     words = [str(word) for word in command]
     logs = cache_dir() / "logs"
     logs.mkdir(parents=True, exist_ok=True)
-    with tempfile.NamedTemporaryFile(
-        prefix=f"{Path(words[0]).name}-", suffix=".log", dir=logs, delete=False
-    ) as stream:
-        log = Path(stream.name)
+    interrupt_if_stopping()
+    with tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace", dir=logs) as stream:
         try:
             with progress(title):
                 status = subprocess.call(
                     words, cwd=cwd, env=env, stdin=subprocess.DEVNULL, stdout=stream, stderr=stream
                 )
         except OSError as error:
-            log.unlink()
             raise InputError(f"{title}: cannot run {words[0]}: {error.strerror}") from error
-    output = log.read_text(encoding="utf-8", errors="replace")
+        interrupt_if_stopping()
+        stream.seek(0)
+        output = stream.read()
     if status != 0:
-        log.write_text(f"$ {shlex.join(words)}\n{output}", encoding="utf-8", errors="replace")
-        raise StepError(f"{title} failed:\n{_excerpt(output)}\nFull log: {log}", output, log)
-    log.unlink()
+        prefix = f"{Path(words[0]).name}-"
+        with tempfile.NamedTemporaryFile(prefix=prefix, suffix=".log", dir=logs, delete=False) as log:
+            log.write(f"$ {shlex.join(words)}\n{output}".encode(errors="replace"))
+        raise StepError(f"{title} failed:\n{_excerpt(output)}\nFull log: {log.name}", output, Path(log.name))
     return output
 
 

@@ -6,12 +6,14 @@ from typing import Any, TypeVar
 
 from vexsaber import results
 from vexsaber.errors import InputError
+from vexsaber.outputs import kinds
+from vexsaber.outputs.guard import Output, guarding
 from vexsaber.results import Origin, Results, Row
 
 AnyRow = TypeVar("AnyRow", bound=Row)
 
 # Rows may share a file although they differ in these. All else, such as the sources, must be equal.
-_LISTED_KEYS = ("date", "target")
+_LISTED_KEYS = ("date", "target", results.INCOMPLETE)
 _NAMED_KEYS = ("features", "tools", "extensions", "folders")
 
 
@@ -24,7 +26,8 @@ def load_results(file: str | Path) -> list[Row]:
 def save_results(rows: Iterable[Row], file: str | Path) -> None:
     """Write rows from `bench`, `synth` and `load_results` as a result file, which `vexsaber report` takes.
 
-    A file has one provenance, so rows from different sources or tools are refused.
+    A file has one provenance, so rows from different sources or tools are refused. So is an existing
+    file, unless it is a result file with such rows alone, and no sweep's.
     """
     rows = list(rows)
     if not rows:
@@ -34,7 +37,9 @@ def save_results(rows: Iterable[Row], file: str | Path) -> None:
         if not isinstance(row, Row) or row.origin.provenance is None:
             raise InputError(f"only rows from bench, synth and load_results can be saved, unlike {row!r}")
         provenances.append(row.origin.provenance)
-    Results(provenance=_common(provenances), results=rows).save(Path(file))
+    content = Results(provenance=_common(provenances), results=rows)
+    with guarding([Output("save_results", Path(file), kinds.result_file_of(rows))]):
+        content.save(Path(file))
 
 
 def with_provenance(rows: Iterable[AnyRow], provenance: Mapping[str, Any]) -> list[AnyRow]:
@@ -48,6 +53,8 @@ def _common(provenances: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
     common: dict[str, Any] = {}
     for key in dict.fromkeys(key for each in provenances for key in each):
         values = [each.get(key) for each in provenances]
+        if key == results.SWEPT:
+            continue  # the rows may be a choice, so no sweep may resume from them
         if key in _LISTED_KEYS:
             common[key] = ", ".join(dict.fromkeys(str(value) for value in values if value))
         elif key in _NAMED_KEYS and all(isinstance(value, dict | None) for value in values):

@@ -8,6 +8,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
+from vexsaber import stopping
 from vexsaber.cli import bench, build, checks, fpga, kat, new, report, run, setup, sweep, verify, workbench
 from vexsaber.cli.extending import add_with_option
 from vexsaber.console import err, out, printable
@@ -46,10 +47,10 @@ def _vexsaber(
 
 
 def main() -> None:
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that tools and simulators stop with us
     try:
         try:
-            app()
+            with stopping.cleanly():
+                app()
         finally:
             if sys.stdout:
                 sys.stdout.flush()

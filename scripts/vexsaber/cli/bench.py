@@ -8,8 +8,10 @@ from typer import Option
 from vexsaber.cli import code_options, options
 from vexsaber.cli.profiles import save_stacks
 from vexsaber.console import out
-from vexsaber.files import require_writable
 from vexsaber.measure.comparison import Request, compare
+from vexsaber.outputs import kinds
+from vexsaber.outputs.growing import growing
+from vexsaber.outputs.guard import optional
 from vexsaber.outside.settings import Code
 from vexsaber.report import tables
 from vexsaber.report.sheet import show
@@ -46,8 +48,6 @@ def bench(
       vexsaber bench --port /dev/ttyUSB1
     """
     options.refuse_on_board(port, profile=profile, flame=flame)
-    for file in (json_file, flame):
-        require_writable(file)
     request = Request(
         scheme=scheme,
         soc=soc,
@@ -60,11 +60,16 @@ def bench(
         port=port,
         max_cycles=max_cycles,
     )
-    comparison = compare(request, lambda so_far: so_far.save(json_file) if json_file else None)
-    for sheet in tables.cycle_sheets(comparison.rows, kernels=kernels):
-        show(sheet)
-    if request.profile and comparison.rows:
-        for sheet in tables.profile_sheets(tables.named_profiles(comparison.rows), functions=True):
+    stacks = optional("--flame", flame, kinds.STACKS)
+    with growing(json_file, kinds.CYCLES, stacks, code_options.named_files(code)) as result_file:
+        comparison = compare(request, result_file.save_part)
+        if not comparison.failures:
+            result_file.save_whole(comparison.results)
+        for sheet in tables.cycle_sheets(comparison.rows, kernels=kernels):
             show(sheet)
-        out.print(save_stacks(comparison.folded_stacks, flame))
-    comparison.require_success()
+        if request.profile and comparison.rows:
+            for sheet in tables.profile_sheets(tables.named_profiles(comparison.rows), functions=True):
+                show(sheet)
+            # Stacks cannot be marked as a part, so those of a failed run go to the cache.
+            out.print(save_stacks(comparison.folded_stacks, None if comparison.failures else flame))
+        comparison.require_success()

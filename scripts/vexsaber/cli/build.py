@@ -12,7 +12,9 @@ from vexsaber.cli import code_options, options
 from vexsaber.console import err, printable
 from vexsaber.debug import artifacts
 from vexsaber.errors import InputError
+from vexsaber.folders import Filled
 from vexsaber.measure import program
+from vexsaber.outputs.guard import require_apart
 from vexsaber.outside.settings import Code
 from vexsaber.report.sheet import Sheet, show
 
@@ -44,6 +46,8 @@ def build(
       vexsaber build --scheme ml-kem-768 --soc vector --out built
     """
     chosen = options.chosen_soc(soc, settings)
+    folder = Filled(output, "build")
+    require_apart("--out", folder.earlier_files(), [*(files or ()), *code_options.named_files(code)])
     if files:
         choice = program.Choice(chosen, options.libraries(scheme, impl, code), impl and impl.lower(), code)
         image, objects = program.build_from_sources(files, choice), program.library_objects(files, choice)
@@ -54,7 +58,6 @@ def build(
         image = points[0].image()
         platform = {f"{source.name}.o" for source in PLATFORM.files}
         objects = [file for file in image.objects if file.name not in platform]
-    artifacts.claim(output)
-    if definitions := artifacts.write_artifacts(image, global_symbols(objects)[1], output):
+    if definitions := artifacts.write_artifacts(image, global_symbols(objects)[1], folder):
         show(Sheet("Replaceable functions", ("function", "the definition that was linked"), definitions))
     err.print(printable(f"Wrote {output}."))

@@ -10,7 +10,7 @@ from typer import Option
 
 from vexsaber.console import err, printable
 from vexsaber.outside.listing import idle_patterns
-from vexsaber.outside.settings import chosen_code
+from vexsaber.outside.settings import Code, chosen_code
 
 
 def _several(kind: type, metavar: str, text: str) -> object:
@@ -50,6 +50,10 @@ def for_schemes(command: Command) -> Command:
 def for_programs(command: Command) -> Command:
     """Likewise, without those that find and check a scheme."""
     return _with_options(command, _BUILDING)
+
+
+def named_files(code: Code) -> list[Path | None]:
+    return [file for folder in code.folders for file in (*folder.sources, folder.header, folder.rsp)]
 
 
 def _with_options(command: Command, options: dict[str, object]) -> Command:

@@ -11,12 +11,14 @@ from vexsaber import results
 from vexsaber.cli import options
 from vexsaber.console import err, out
 from vexsaber.errors import InputError
-from vexsaber.files import require_writable
 from vexsaber.fpga import bitstream as bitstreams
 from vexsaber.fpga import gates, link, programmer, rows, synthesis, virtual
 from vexsaber.fpga.boards import DEFAULT_BOARD, DEFAULT_MHZ
 from vexsaber.fpga.design import Design
 from vexsaber.fpga.flows import BITSTREAM, choose_flow
+from vexsaber.outputs import kinds
+from vexsaber.outputs.growing import growing
+from vexsaber.outputs.guard import guarding, optional
 from vexsaber.report import tables
 from vexsaber.report.circuits import circuits
 from vexsaber.report.sheet import Cell, Sheet, show
@@ -46,25 +48,24 @@ def synth(
       vexsaber synth --soc full --set beats=4 --board arty-a7-100t
       vexsaber synth --soc base,full --liberty cells.lib
     """
-    require_writable(json_file)
-    if liberty and json_file and liberty.resolve() == json_file.resolve():
-        raise InputError(f"--json would overwrite the library {liberty}")
     board, socs = options.chosen_board(board_name), options.chosen_socs(soc, settings, default="full")
-    library = gates.read_library(liberty) if liberty else None
-    measured: list[Row] = []
-    for each in socs:
-        design = Design(each, board, dsp=dsp)
-        netlist = synthesis.synthesize(design)
-        show(_units_sheet(design, netlist))
-        row = rows.synthesized(design, netlist)
-        if library:
-            row = rows.with_gates(row, gates.gate_equivalents(each, library), library.name)
-            for sheet in tables.gates(circuits([row])):
-                show(sheet)
-        measured.append(row)
-        if json_file:
-            Results(provenance=results.provenance(socs, "synthesis"), results=measured).save(json_file)
-        synthesis.check_fit(design, netlist)
+    with growing(json_file, kinds.AREAS, others=[liberty]) as result_file:
+        library = gates.read_library(liberty) if liberty else None
+        measured: list[Row] = []
+        for each in socs:
+            design = Design(each, board, dsp=dsp)
+            netlist = synthesis.synthesize(design)
+            show(_units_sheet(design, netlist))
+            row = rows.synthesized(design, netlist)
+            if library:
+                row = rows.with_gates(row, gates.gate_equivalents(each, library), library.name)
+                for sheet in tables.gates(circuits([row])):
+                    show(sheet)
+            measured.append(row)
+            if json_file:
+                save = result_file.save_whole if len(measured) == len(socs) else result_file.save_part
+                save(Results(provenance=results.provenance(socs, "synthesis"), results=measured))
+            synthesis.check_fit(design, netlist)
 
 
 def _units_sheet(design: Design, netlist: synthesis.Netlist) -> Sheet:
@@ -104,18 +105,18 @@ def bitstream(
       vexsaber bitstream --soc full --board arty-a7-35t --flow vivado
       vexsaber bitstream --soc base --board ulx3s-85f --seed 1,2,3 --json clock.json
     """
-    require_writable(json_file)
     design = Design(options.chosen_soc(soc, settings), options.chosen_board(board_name), mhz, baud, dsp)
     flow = choose_flow(design, flow_name and flow_name.lower())
     if warning := flow.warning():
         err.print(f"warning: {warning}")
     folder = folder or bitstreams.default_folder(design.soc, design.board)
-    routes = bitstreams.build(flow, options.numbers("--seed", seed) or [1], folder)
-    show(tables.area_sheet([rows.routed(design, route) for route in routes]))
-    if json_file:
-        provenance = results.provenance([design.soc], "routing", flow.tools())
-        Results(provenance=provenance, results=[rows.routed(design, routes[0])]).save(json_file)
-    bitstreams.require_timing(flow, routes[0], folder)
+    with guarding(optional("--json", json_file, kinds.AREAS), [folder / name for name in flow.file_names()]):
+        routes = bitstreams.build(flow, options.numbers("--seed", seed) or [1], folder)
+        show(tables.area_sheet([rows.routed(design, route) for route in routes]))
+        if json_file:
+            provenance = results.provenance([design.soc], "routing", flow.tools())
+            Results(provenance=provenance, results=[rows.routed(design, routes[0])]).save(json_file)
+        bitstreams.require_timing(flow, routes[0], folder)
     out.print(f"Bitstream for {mhz} MHz: {folder / BITSTREAM}")
 
 

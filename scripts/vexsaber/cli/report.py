@@ -12,9 +12,11 @@ from typer import Argument, Option
 from vexsaber import results
 from vexsaber.cli import options
 from vexsaber.cli.options import Names
-from vexsaber.console import err
+from vexsaber.console import err, printable
 from vexsaber.errors import InputError, ResultError
 from vexsaber.files import write_atomically
+from vexsaber.outputs import kinds
+from vexsaber.outputs.guard import Output, guarding, optional
 from vexsaber.report.changes import compare
 from vexsaber.report.choice import Choice
 from vexsaber.report.document import TABLES, Report, as_csv, as_latex, as_markdown
@@ -81,8 +83,6 @@ def report(
     """
     if not math.isfinite(threshold):
         raise InputError("--threshold must be a number of percent")
-    if output and output.resolve() in [file.resolve() for file in (*files, *(against or []))]:
-        raise InputError(f"--out would overwrite the result file {output}")
     if against and format_name and not output:
         raise InputError("--against prints the changes, so --format needs --out FILE beside it")
     write = options.one_of("format", _FORMATS, format_name or (output and output.suffix[1:]) or "md")
@@ -98,12 +98,18 @@ def report(
     )
     new = _load(files, choice)
     comparison = compare(_load(against, choice), new, threshold) if against else None
-    if output:
-        write_atomically(output, write(new, points))
-    elif not comparison:
-        sys.stdout.buffer.write(write(new, points).encode())
-    if plot_folder:
-        _write_plots(new, plot_folder, points or PAGE)
+    plots = _plots(new, plot_folder, points or PAGE) if plot_folder else {}
+    outputs = [
+        *optional("--out", output, kinds.REPORT),
+        *(Output("--plots", file, kinds.PLOT) for file in plots),
+    ]
+    with guarding(outputs, [*files, *(against or [])]):
+        if output:
+            write_atomically(output, write(new, points))
+        elif not comparison:
+            sys.stdout.buffer.write(write(new, points).encode())
+        for file, content in plots.items():
+            write_atomically(file, content)
     if comparison:
         show(comparison.sheet)
         if comparison.regressions:
@@ -115,14 +121,18 @@ def _load(files: Sequence[Path], choice: Choice) -> Report:
     for file, each in loaded.items():
         if not each.results:
             raise InputError(f"{file} holds no results")
+        if reason := each.provenance.get(results.INCOMPLETE):
+            err.print(printable(f"warning: {file} is incomplete: {reason}."))
     return Report(loaded, choice)
 
 
-def _write_plots(report: Report, folder: Path, width: float) -> None:
+def _plots(report: Report, folder: Path, width: float) -> dict[Path, bytes]:
     from vexsaber.report.plots import every_plot  # matplotlib is slow to import
 
     if not report.headline:
         err.print("No plot was written, as every plot needs the cycles of a scheme's operations.")
-    for plot in every_plot(report, width):
-        for suffix in ("svg", "pdf"):
-            write_atomically(folder / f"{plot.name}.{suffix}", plot.render(suffix))
+    return {
+        folder / f"{plot.name}.{suffix}": plot.render(suffix)
+        for plot in every_plot(report, width)
+        for suffix in ("svg", "pdf")
+    }

@@ -1,7 +1,7 @@
 """The `run` command."""
 
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated
@@ -10,18 +10,21 @@ import typer
 from typer import Argument, Option
 
 from vexsaber import results
+from vexsaber.build.image import Image
 from vexsaber.cli import code_options, options
 from vexsaber.cli.recording import DEFAULT_MAX_MB, Recording
 from vexsaber.console import err, printable
 from vexsaber.debug import packets
 from vexsaber.debug.gdb import GdbTarget
 from vexsaber.errors import InputError
-from vexsaber.files import require_writable
 from vexsaber.measure import program
 from vexsaber.measure.comparison import folder_provenance
 from vexsaber.measure.regions import Regions
+from vexsaber.outputs import kinds
+from vexsaber.outputs.guard import guarding, optional
 from vexsaber.outside.settings import Code
 from vexsaber.report.sheet import Sheet, show
+from vexsaber.soc import Soc
 from vexsaber.targets import Simulator, Target
 from vexsaber.targets.simulator import DEFAULT_MAX_CYCLES
 
@@ -101,48 +104,49 @@ def run(
         lines=lines,
         flame=flame,
     )
-    _require_room_for([json_file, trace, flame, recording.waves], files)
-    libraries, regions = options.libraries(scheme, impl, code), Regions()
-    with ExitStack() as stack:
-        listener = None if gdb is None else stack.enter_context(packets.listen(gdb))
-        board = stack.enter_context(options.board_at(port, max_cycles))
-        chosen = board.soc if board and not (soc or settings) else options.chosen_soc(soc or "full", settings)
-        image = program.build(files, program.Choice(chosen, libraries, impl and impl.lower(), code))
-        target: Target = board or stack.enter_context(
-            recording.of(Simulator(chosen, max_cycles), image, files[0].name)
-        )
-        if listener and isinstance(target, Simulator):
-            target = GdbTarget(target, listener)
-        status, remarks = program.run(
-            target, image, _pass_on, regions.take, lockstep=lockstep, diagram_of=beats
-        )
-        _remark(remarks)
-    _show_regions(files[0].name, regions)
-    if json_file and status:
-        _remark([f"The program failed, so {json_file} is not written."])
-    elif json_file:
-        library = ", ".join(folder.label for folder in code.folders) or (impl or "default").lower()
-        rows = regions.rows(files[0].name, library, image, target)
-        built = code.folders[0] if code.folders else code
-        for row in rows if code != Code() else []:
-            row.compiler, row.flags = (
-                built.compilation.description,
-                built.compilation.recorded_flags(built.defines),
+    outputs = [
+        *optional("--json", json_file, kinds.REGIONS),
+        *optional("--trace", trace, kinds.TRACE),
+        *optional("--flame", flame, kinds.STACKS),
+        *optional("--fst" if fst else "--waves", recording.waves, kinds.FST if fst else kinds.VCD),
+    ]
+    with guarding(outputs, [*files, *code_options.named_files(code)]):
+        libraries, regions = options.libraries(scheme, impl, code), Regions()
+        with ExitStack() as stack:
+            listener = None if gdb is None else stack.enter_context(packets.listen(gdb))
+            board = stack.enter_context(options.board_at(port, max_cycles))
+            chosen = (
+                board.soc if board and not (soc or settings) else options.chosen_soc(soc or "full", settings)
             )
-        provenance = results.provenance([chosen, target.soc], target.description) | folder_provenance(
-            code.folders
-        )
-        results.Results(provenance=provenance, results=[*rows]).save(json_file)
-    raise typer.Exit(_exit_status(status))
+            image = program.build(files, program.Choice(chosen, libraries, impl and impl.lower(), code))
+            target: Target = board or stack.enter_context(
+                recording.of(Simulator(chosen, max_cycles), image, files[0].name)
+            )
+            if listener and isinstance(target, Simulator):
+                target = GdbTarget(target, listener)
+            status, remarks = program.run(
+                target, image, _pass_on, regions.take, lockstep=lockstep, diagram_of=beats
+            )
+            _remark(remarks)
+        _show_regions(files[0].name, regions)
+        if status:
+            _remark([f"The program failed, so {json_file} is not written."] if json_file else [])
+            raise typer.Exit(_exit_status(status))
+        if json_file:
+            _region_results(files[0].name, regions, image, target, chosen, impl, code).save(json_file)
 
 
-def _require_room_for(outputs: Iterable[Path | None], inputs: Sequence[Path]) -> None:
-    taken = {file.resolve() for file in inputs}
-    for file in filter(None, outputs):
-        if file.resolve() in taken:
-            raise InputError(f"cannot write {file}: this command has another use for it")
-        taken.add(file.resolve())
-        require_writable(file)
+def _region_results(
+    name: str, regions: Regions, image: Image, target: Target, chosen: Soc, impl: str | None, code: Code
+) -> results.Results:
+    library = ", ".join(folder.label for folder in code.folders) or (impl or "default").lower()
+    rows = regions.rows(name, library, image, target)
+    built = code.folders[0] if code.folders else code
+    for row in rows if code != Code() else []:
+        row.compiler = built.compilation.description
+        row.flags = built.compilation.recorded_flags(built.defines)
+    provenance = results.provenance([chosen, target.soc], target.description)
+    return results.Results(provenance=provenance | folder_provenance(code.folders), results=[*rows])
 
 
 def _show_regions(name: str, regions: Regions) -> None:

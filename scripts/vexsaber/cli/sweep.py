@@ -10,11 +10,12 @@ from typer import Option
 from vexsaber.build.compilation import Compilation
 from vexsaber.cli import code_options, options
 from vexsaber.errors import InputError, ResultError
-from vexsaber.files import require_writable
 from vexsaber.fpga.boards import DEFAULT_BOARD
 from vexsaber.fpga.design import Design
 from vexsaber.isa import table
 from vexsaber.measure.comparison import known_schemes
+from vexsaber.outputs import kinds
+from vexsaber.outputs.guard import Output, guarding
 from vexsaber.outside.any_scheme import ANY
 from vexsaber.outside.listing import folder_digest
 from vexsaber.outside.settings import Code
@@ -61,7 +62,6 @@ def sweep(
     """
     if ablation and (soc or settings):
         raise InputError("--ablation chooses the SoCs itself, so it cannot go with --soc or --set")
-    require_writable(json_file)
     words = [word.strip().lower() for value in settings or [] for word in value.split(",")]
     socs = [*jobs.ablation()] if ablation else jobs.crossed(options.chosen_socs(soc, None, "full"), words)
     if seed and not scheduler:
@@ -82,7 +82,8 @@ def sweep(
         runs = [{**run, "runs": seeds, "max_cycles": max_cycles} for run in (*ours, *theirs)]
         shared = {"fingerprint": fingerprint, "rung": each.name, "settings": each.settings}
         wanted += [Job.model_validate(shared | task) for task in (*runs, *builds)]
-    state, failures = runner.sweep(wanted, json_file, scheduler)
+    with guarding([Output("--json", json_file, kinds.SWEEP)], code_options.named_files(code)):
+        state, failures = runner.sweep(wanted, json_file, scheduler)
     done = Report({json_file: state})
     for sheet in tables.cycle_sheets(done.cycles, kernels=False):
         show(sheet)

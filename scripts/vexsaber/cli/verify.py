@@ -10,9 +10,13 @@ from typer import Option
 from vexsaber import files
 from vexsaber.cli import options
 from vexsaber.console import out, printable
+from vexsaber.fpga import design
+from vexsaber.outputs import kinds
+from vexsaber.outputs.guard import Output, guarding, optional
 from vexsaber.report.sheet import Cell, Sheet, show
 from vexsaber.verification import coverage as functional
 from vexsaber.verification import regression
+from vexsaber.verification.discovery import Test
 from vexsaber.verification.junit import junit_xml
 from vexsaber.verification.regression import Finished, Report
 from vexsaber.verification.rtl_coverage import Tally
@@ -53,29 +57,44 @@ def verify(
       vexsaber verify --test keccak_unit --waves
     """
     chosen = regression.soc_to_verify(options.chosen_soc(soc, None), options.split(settings))
-    files.require_writable(junit)
     tests = regression.choose(chosen, patterns or [])
     if listing:
         out.print(printable("\n".join(f"{test.suite}.{case}" for test in tests for case in test.cases)))
         return
-    if coverage:
-        files.require_writable(folder / "coverage" / "coverage.dat")
-
-    out.print(f"Verifying {chosen.label} with seed {seed}")
     waves_folder = folder / "waves" if waves else None
-    report = regression.run(
-        chosen, tests, seed=seed, waves=waves_folder, coverage=coverage, on_finished=_show_line
-    )
-    if junit:
-        files.write_atomically(junit, junit_xml(report))
-    if coverage:
-        _show_functional_coverage(report)
-    if report.rtl.by_module():
-        _show_rtl_coverage(report, folder / "coverage")
+    outputs = [
+        *optional("--junit", junit, kinds.JUNIT),
+        *(_waves_outputs(tests, waves_folder) if waves_folder else ()),
+        *(_coverage_outputs(folder / "coverage") if coverage else ()),
+    ]
+    with guarding(outputs):
+        out.print(f"Verifying {chosen.label} with seed {seed}")
+        report = regression.run(
+            chosen, tests, seed=seed, waves=waves_folder, coverage=coverage, on_finished=_show_line
+        )
+        if junit:
+            files.write_atomically(junit, junit_xml(report))
+        if coverage:
+            _show_functional_coverage(report)
+        if report.rtl.by_module():
+            _show_rtl_coverage(report, folder / "coverage")
     for finished in report.finished:
         _explain_failures(report, finished)
     out.print("\n" + ", ".join(f"{len(report.names(status))} {status}" for status in Status))
     report.require_success()
+
+
+def _waves_outputs(tests: list[Test], folder: Path) -> list[Output]:
+    names = dict.fromkeys(regression.waves_name(test) for test in tests if not test.left_out)
+    return [Output("--waves", folder / name, kinds.VCD) for name in names]
+
+
+def _coverage_outputs(folder: Path) -> list[Output]:
+    verilog = [place / f"{top}.v" for place in (folder, folder / "annotated") for top in ("Soc", design.TOP)]
+    return [
+        Output("--coverage", folder / "coverage.dat", kinds.COUNTS),
+        *(Output("--coverage", file, kinds.GENERATED_VERILOG) for file in verilog),
+    ]
 
 
 def _show_line(finished: Finished) -> None:

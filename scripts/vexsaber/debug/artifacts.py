@@ -6,15 +6,13 @@ from typing import NamedTuple
 
 from elftools.elf.elffile import ELFFile
 
-from vexsaber import folders
 from vexsaber.build.image import Image
 from vexsaber.build.source_lines import source_lines
 from vexsaber.debug.listing import GDB_SCRIPT, gdb_script, listing
-from vexsaber.files import write_atomically, writing
+from vexsaber.folders import Filled
 from vexsaber.paths import cache_dir
 
 _KERNELS = "kernels"
-_KERNEL_LIST = ".vexsaber-kernels"
 _NOT_LINKED = "not linked, as nothing calls it"
 
 
@@ -23,11 +21,7 @@ class Definition(NamedTuple):
     source: str
 
 
-def claim(folder: Path) -> None:
-    folders.claim(folder, "build", is_from_first_release=lambda _: False)
-
-
-def write_artifacts(image: Image, replaceable: Iterable[str], folder: Path) -> list[Definition]:
+def write_artifacts(image: Image, replaceable: Iterable[str], folder: Filled) -> list[Definition]:
     """Returns the definitions of the `replaceable` functions that were linked."""
     assert image.elf
     kernels = _kernel_names(_generated_sources(image.elf))
@@ -41,10 +35,7 @@ def write_artifacts(image: Image, replaceable: Iterable[str], folder: Path) -> l
         Path(GDB_SCRIPT): gdb_script(image),
         **{name: source.read_bytes() for source, name in kernels.items()},
     }
-    _remove_earlier_kernels(folder)
-    write_atomically(folder / _KERNEL_LIST, "".join(f"{name.name}\n" for name in kernels.values()))
-    for name, content in files.items():
-        write_atomically(folder / name, content)
+    folder.write({name.as_posix(): content for name, content in files.items()})
     return [each for each in definitions if each.source != _NOT_LINKED]
 
 
@@ -78,11 +69,3 @@ def _definitions(image: Image, names: Iterable[str], kernels: Mapping[Path, Path
                 yield Definition(name, f"{kernels[line.file]}:{line.number}, generated")
             else:
                 yield Definition(name, str(line) if line else f"{address:#010x}, which has no source lines")
-
-
-def _remove_earlier_kernels(folder: Path) -> None:
-    """Only those that an earlier build wrote: the user may have put other files beside them."""
-    listed = folder / _KERNEL_LIST
-    with writing(folder / _KERNELS):
-        for name in listed.read_text(encoding="utf-8").splitlines() if listed.is_file() else []:
-            (folder / _KERNELS / Path(name).name).unlink(missing_ok=True)

@@ -7,7 +7,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from vexsaber.build.image import Image
-from vexsaber.files import writing
+from vexsaber.files import replacing
 from vexsaber.isa.encoding import decode, disassemble
 from vexsaber.isa.pipeline import Stall
 from vexsaber.isa.rv32im import REGISTER_NAMES
@@ -28,8 +28,8 @@ class _Kind(IntEnum):
 def write_trace(log: Path, image: Image, file: Path, most_bytes: int) -> str | None:
     """Returns what the user should know, if the trace is empty or is cut short."""
     size = 0
-    with writing(file), file.open("w", encoding="utf-8") as text:
-        size += text.write(_HEADING)
+    with replacing(file) as stream:
+        size += stream.write(_HEADING.encode())
         for cycle, line in _lines(log, image):
             size += len(line.encode())
             if size > most_bytes:
@@ -37,7 +37,7 @@ def write_trace(log: Path, image: Image, file: Path, most_bytes: int) -> str | N
                     f"{file} ends before cycle {cycle:,}, at the size that --max-mb allows. "
                     "--from-cycle and --function choose a part."
                 )
-            text.write(line)
+            stream.write(line.encode())
     return (
         f"{file} has no instruction: the run never reached the chosen part."
         if size == len(_HEADING)

@@ -8,7 +8,7 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from vexsaber import extensions, schemes, toolchain
+from vexsaber import extensions, schemes, stopping, toolchain
 from vexsaber.build.compilation import Compilation
 from vexsaber.errors import InputError, VexSaberError
 from vexsaber.fpga import rows, synthesis
@@ -163,4 +163,5 @@ def router(design: Design) -> Flow:
 
 
 if __name__ == "__main__":
-    print(run(sys.argv[1], int(sys.argv[2])))
+    with stopping.cleanly():
+        print(run(sys.argv[1], int(sys.argv[2])))

@@ -1,4 +1,4 @@
-"""Run a sweep's jobs, and keep its result file complete after each."""
+"""Run a sweep's jobs, and save its result file after each."""
 
 import subprocess
 import sys
@@ -12,7 +12,7 @@ from vexsaber.console import counting, err, printable
 from vexsaber.errors import InputError, VexSaberError
 from vexsaber.parallel import cores, outcomes
 from vexsaber.paths import cache_dir
-from vexsaber.results import Results
+from vexsaber.results import INCOMPLETE, SWEPT, Results
 from vexsaber.sweep import jobs
 from vexsaber.sweep.jobs import Job, Outcome
 
@@ -24,7 +24,7 @@ def sweep(wanted: Sequence[Job], file: Path, scheduler: str | None) -> tuple[Res
     with locked(cache_dir() / "sweep" / digest(str(file.resolve()))):
         state = _resumed(file, results.provenance([job.soc for job in wanted], "simulation"))
         _add_folders(state, wanted, file)
-        finished: list[str] = state.provenance["finished"]
+        finished: list[str] = state.provenance[SWEPT]
         waiting = [job for job in wanted if str(job) not in finished]
         err.print(f"{len(wanted)} points, of which {len(wanted) - len(waiting)} are already finished.")
         order = {str(job): place for place, job in enumerate(wanted)}
@@ -40,16 +40,19 @@ def sweep(wanted: Sequence[Job], file: Path, scheduler: str | None) -> tuple[Res
                 rows = [{**row, "point": str(job)} for row in outcome.rows]
                 state.results += Results.model_validate({"provenance": {}, "results": rows}).results
                 state.results.sort(key=lambda row: order.get(getattr(row, "point", ""), -1))
+                state.provenance[INCOMPLETE] = "the sweep has points left; its command resumes it"
+                if all(str(each) in finished for each in wanted):
+                    del state.provenance[INCOMPLETE]
                 state.save(file)
     return state, failures
 
 
 def _resumed(file: Path, provenance: dict[str, Any]) -> Results:
-    if not file.exists():
-        return Results(provenance={**provenance, "finished": []}, results=[])
+    if not file.exists() or file.stat().st_size == 0:
+        return Results(provenance={**provenance, SWEPT: []}, results=[])
     state = results.load(file)
-    if not isinstance(state.provenance.get("finished"), list):
-        raise InputError(f"{file} is not from a sweep. Name another file, so that it is not lost.")
+    if not isinstance(state.provenance.get(SWEPT), list):
+        raise InputError(f"{file} is damaged: it has no list of finished points")
     if any(state.provenance.get(key) != provenance.get(key) for key in ("sources", "extensions", "tools")):
         raise InputError(f"{file} was measured with other sources or tools. Name another file, or delete it.")
     state.provenance["features"] = {**state.provenance.get("features", {}), **provenance["features"]}

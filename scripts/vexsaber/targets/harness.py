@@ -154,6 +154,7 @@ def running(program: Path, options: Sequence[str]) -> Iterator[Harness]:
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 pass_fds=[writer],
+                start_new_session=True,  # so that no signal to the command cuts its files short
             )
         assert process.stdin and process.stdout
         try:

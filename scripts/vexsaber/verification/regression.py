@@ -155,11 +155,15 @@ def _build_models(soc: Soc, tops: Sequence[str], *, waves: bool, coverage: bool)
     return models
 
 
+def waves_name(test: Test) -> str:
+    name = f"{test.suite}.{test.cases[0]}" if len(test.cases) == 1 else test.name
+    return re.sub(r"[^\w.=-]", "-", name)[:200] + ".vcd"
+
+
 def _keep_waves(test: Test, work: Path, folder: Path) -> Path | None:
     if not (work / simulation.WAVES_FILE).exists():
         return None
-    name = f"{test.suite}.{test.cases[0]}" if len(test.cases) == 1 else test.name
-    kept = folder / (re.sub(r"[^\w.=-]", "-", name)[:200] + ".vcd")
+    kept = folder / waves_name(test)
     with files.writing(kept):
         shutil.move(work / simulation.WAVES_FILE, kept)
     return kept

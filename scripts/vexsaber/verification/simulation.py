@@ -1,6 +1,5 @@
 """Build the simulator of a test's top level, and run one test in it."""
 
-import atexit
 import re
 import subprocess
 import sys
@@ -85,9 +84,7 @@ def simulate(test: Test, model: Model, soc: Soc, seed: int, work: Path) -> tuple
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
     ) as process:
-        atexit.register(process.kill)  # this is a daemon thread, which an interrupt does not reach
         log = process.communicate()[0].decode(errors="replace")
-        atexit.unregister(process.kill)
 
     reported = {outcome.case: outcome for outcome in _read_results(work / "results.xml")}
     if process.returncode == 0 and reported.keys() >= set(test.cases):

@@ -1,18 +1,18 @@
 """What every flow does: write a project folder, and route it."""
 
-import shutil
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from vexsaber.errors import InputError
+from vexsaber.files import write_atomically
 from vexsaber.fpga.boards import Area
 from vexsaber.fpga.design import Design
 
 BITSTREAM = "top.bit"
 BUILD_SCRIPT = "build.sh"
-BUILD_SCRIPT_START = f'#!/bin/sh\nset -eu\ncd "$(dirname "$0")"\nrm -f {BITSTREAM}\n'
+_BUILD_SCRIPT_START = f'#!/bin/sh\nset -eu\ncd "$(dirname "$0")"\nrm -f {BITSTREAM}\n'
 Command = list[str]
 
 
@@ -35,6 +35,7 @@ class Route:
 
 class Flow(ABC):
     name: str
+    logs: Sequence[str]  # of a route, which the user gets
 
     def __init__(self, design: Design) -> None:
         self.design = design
@@ -60,15 +61,25 @@ class Flow(ABC):
         """Why this flow's bitstream of the design may not work."""
         return None
 
-    def write_project(self, folder: Path) -> None:
+    def file_names(self) -> list[str]:
+        """Of the project and its products."""
+        constraints = self.design.board.constraints
+        return ["top.v", constraints.name, *self._scripts(), BUILD_SCRIPT, BITSTREAM, *self.logs]
+
+    def project(self) -> dict[str, str | bytes]:
         """Everything that makes the bitstream on a machine with the tools and without VexSaber."""
         constraints = self.design.board.constraints
-        shutil.copyfile(self.design.verilog(), folder / "top.v")
-        shutil.copyfile(constraints, folder / constraints.name)
-        build_script = BUILD_SCRIPT_START + "".join(f"{line}\n" for line in self._shell_lines())
-        for name, text in {**self._scripts(), BUILD_SCRIPT: build_script}.items():
-            (folder / name).write_text(text)
-        (folder / BUILD_SCRIPT).chmod(0o755)
+        return {
+            "top.v": self.design.verilog().read_bytes(),
+            constraints.name: constraints.read_bytes(),
+            **self._scripts(),
+            BUILD_SCRIPT: _BUILD_SCRIPT_START + "".join(f"{line}\n" for line in self._shell_lines()),
+        }
+
+    def write_project(self, folder: Path) -> None:
+        """Into the cache, where nothing is the user's."""
+        for name, content in self.project().items():
+            write_atomically(folder / name, content)
 
 
 def require_product(product: Path, tool: str) -> None:

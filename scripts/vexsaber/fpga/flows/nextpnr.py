@@ -23,6 +23,7 @@ class OpenFlow(Flow):
     """Commands may name an environment variable as $NAME."""
 
     name = "open"
+    logs = ("nextpnr.log",)
     _CAVEAT: str | None = None
 
     @abstractmethod

@@ -16,6 +16,7 @@ from vexsaber.steps import StepError, run_step
 
 class Vivado(Flow):
     name = "vivado"
+    logs = ("vivado.log", "utilization.rpt", "units.rpt", "timing.rpt")
     _SCRIPT = FPGA / "arty-a7" / "vivado.tcl"
 
     def missing(self) -> list[str]:
