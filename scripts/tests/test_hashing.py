@@ -9,15 +9,16 @@ import pytest
 from support import FIRMWARE, FULL, SCHEMES, VECTOR, name_of
 
 from vexsaber.build.firmware import build_server
-from vexsaber.targets import InOut, Out
+from vexsaber.targets import In, InOut, Out
 
 MESSAGE = random.Random(0).randbytes(1024)
+SPONGE_BYTES = 208
 
 
 @pytest.fixture(params=[VECTOR, FULL], ids=name_of)
 def session(request, simulator):
     scheme, soc = SCHEMES["ml-kem-512"], request.param
-    program = replace(scheme.headers(soc), files=[FIRMWARE / "hashing.c"])
+    program = replace(scheme.headers(soc), files=[FIRMWARE / "hashing.c", FIRMWARE / "dump_units.c"])
     with simulator(FULL).start(build_server([program, scheme.backend("hash", soc)], soc)) as started:
         yield started
 
@@ -39,6 +40,35 @@ def test_in_pieces(session):
         message = MESSAGE[: piece * pieces]
         call = session.call("in_pieces", Out(len(message)), message, piece, pieces)
         assert call.outputs == [hashlib.shake_256(message).digest(len(message))], piece
+
+
+def test_sponges_side_by_side_and_a_copy(session):
+    first, second = (shake(MESSAGE[:150]).digest(200) for shake in (hashlib.shake_128, hashlib.shake_256))
+    assert session.call("side_by_side", Out(600), MESSAGE[:150], 150).outputs == [first + second + first]
+
+
+@pytest.mark.parametrize("misalign", [0, 1])
+def test_a_hash_leaves_nothing_on_the_stack_or_in_a_unit(session, misalign):
+    def leftovers(message):
+        source, state = In(message, misalign), InOut(bytes(SPONGE_BYTES))
+        yield after("sha3_256", Out(32), source, len(message))
+        yield after("sha3_512", Out(64), source, len(message))
+        yield after("shake128", Out(201, misalign), 201, source, len(message))
+        yield after("shake256", Out(201, misalign), 201, source, len(message))
+        yield after("keccak", InOut(message[:200]))
+        yield after("shake128_start", state, source, len(message))
+        state = InOut(session.call("shake256_start", state, source, len(message)).outputs[0])
+        yield after("sponge_squeeze", state, Out(201, misalign), 201)
+        yield after("sponge_absorb", state, source, len(message))
+        yield after("sponge_finish", state, 6)
+
+    def after(function, *arguments):
+        call = session.call(function, *arguments)
+        stack = session.read(call.stack_pointer - call.stack_bytes, call.stack_bytes)
+        return function, stack, session.call("dump_units", Out(2048)).outputs
+
+    for first, second in zip([*leftovers(MESSAGE[:301])], [*leftovers(MESSAGE[301:602])], strict=True):
+        assert first == second
 
 
 def test_a_padded_seed(session):

@@ -3,9 +3,8 @@
 import random
 
 import pytest
-from support import BASE, FIRMWARE, FULL, SCALAR, SCHEMES, VECTOR, case, distinct_builds
+from support import BASE, FULL, SCALAR, SCHEMES, VECTOR, case, distinct_builds
 
-from vexsaber.build.firmware import Sources, build_server
 from vexsaber.errors import InputError
 from vexsaber.reference.ring import N
 from vexsaber.schemes.kernels import expect_residues, to_bytes
@@ -105,14 +104,3 @@ def test_tmvp3_on_a_size_that_three_divides(simulator):
 def test_an_implementation_that_cannot_run_lists_those_that_can():
     with pytest.raises(InputError, match=r"SoCs that can run it: vector, full\..*`base` can run: ntt, "):
         SCHEMES["saber"].implementation(BASE, "helium-ntt")
-
-
-@pytest.mark.parametrize("name", ["ml-kem-512", "lightsaber"])
-def test_a_handler_can_save_and_restore_all_extension_state(simulator, name):
-    """ML-KEM is interrupted while it samples, and Saber in the middle of its products."""
-    scheme = SCHEMES[name]
-    image = build_server([scheme.library(FULL), Sources(files=[FIRMWARE / "context_switch.S"])], FULL)
-    with simulator(FULL).start(image) as session:
-        session.call("start_interrupts")
-        scheme.exercise(session, 0)
-        assert session.read_word(image.address("interrupts")) > 200

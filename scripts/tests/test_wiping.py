@@ -13,15 +13,18 @@ from vexsaber.build.firmware import Sources, build_program
 from vexsaber.soc import RAM_BASE, RUNGS
 from vexsaber.sweep.jobs import ablation
 from vexsaber.targets import Simulator
+from vexsaber.targets.trace import Kind
+from vexsaber.verification.checks import recording
 
 SMALLEST = ("lightsaber", "ml-kem-512", "ml-dsa-44")
 RUNS = 3
 COIN_BYTES = 128
+COINS_SEED = 0
 LANES = 16
 
-# What may differ, as docs/verification.md explains: the counters of time, and the RAM's read
-# registers, which take a row in every cycle and so may show the caller's own buffers.
-EXCUSED = re.compile(r"_(mcycle|minstret)$|\.part_\d+_lane_\d+_spinal_port\d$")
+# The counters of time may differ, as docs/verification.md explains.
+EXCUSED = re.compile(r"_(mcycle|minstret)$")
+READ_REGISTER = re.compile(r"(.*\.part_\d+_lane_)(\d+)(_spinal_port\d)$")
 RAM_LANE = re.compile(r"\.part_(\d+)_lane_(\d+)$")
 
 
@@ -45,14 +48,31 @@ def with_ram_in_order(state):
     return {"ram": ram} | {name: value for name, value in state.items() if name not in places}
 
 
+def read_registers(state):
+    """The names of the four lanes of each bank's read registers."""
+    banks = {}
+    for name in state:
+        if found := READ_REGISTER.match(name):
+            banks.setdefault((found[1], int(found[2]) // 4, found[3]), {})[int(found[2])] = name
+    return [[lanes[lane] for lane in sorted(lanes)] for lanes in banks.values()]
+
+
 def states(image, coins, folder):
-    """After each operation, every state element by name, without the caller's buffers."""
+    """After each operation, every state element by name, without the caller's buffers.
+
+    A read register of the RAM that shows a word of those buffers is left out too.
+    """
     buffers, dump = callers_buffers(image), folder / "states.json"
     with_coins = replace(image, segments=[*image.segments, (RAM_BASE + buffers.start, coins)])
     assert Simulator(image.soc, plusargs=(f"+states={dump}",)).run(with_coins, print) == 0
     for line in dump.read_text().splitlines():
         state = with_ram_in_order({name: bytes.fromhex(value) for name, value in json.loads(line).items()})
         assert state["ram"].startswith(coins, buffers.start)
+        callers = {bytes(state["ram"][at : at + 4]) for at in buffers[::4]}
+        for lanes in read_registers(state):
+            if b"".join(state[name] for name in lanes) in callers:
+                for name in lanes:
+                    del state[name]
         state["ram"][buffers.start : buffers.stop] = bytes(len(buffers))
         yield state
 
@@ -63,7 +83,7 @@ def leftovers(scheme, soc, library, folder):
     image = build_program([program, library], soc)
     runs = [[*states(image, random.Random(run).randbytes(COIN_BYTES), folder)] for run in range(RUNS)]
     return [
-        {name for other in others for name in first if other[name] != first[name]}
+        {name for other in others for name in first.keys() & other.keys() if other[name] != first[name]}
         for first, *others in zip(*runs, strict=True)
     ]
 
@@ -112,3 +132,37 @@ def test_a_wipe_of_one_copy_of_the_registers_is_noticed(tmp_path):
     faulty += Sources(generated={wipe.name: without_loads})
     for names in leftovers(scheme, FULL, faulty, tmp_path):
         assert any("copies_0" in name for name in names)
+
+
+def public_outputs(scheme, buffers):
+    """The addresses of the public key, and of the ciphertext or signature, as operations.c lays them out."""
+    sizes, pk = scheme.sizes, RAM_BASE + buffers.start + COIN_BYTES
+    last = sizes.get("CRYPTO_CIPHERTEXTBYTES") or sizes["CRYPTO_BYTES"]
+    end = RAM_BASE + buffers.stop - -last % 4
+    return range(pk, pk + sizes["CRYPTO_PUBLICKEYBYTES"]), range(end - last, end)
+
+
+@pytest.mark.parametrize(
+    ("name", "soc", "impl"),
+    [
+        *(case(name, FULL, impl) for name in SMALLEST for impl in (None, "lean")),
+        *(case(name, RUNGS["vector"], None, slow=True) for name in SMALLEST),
+        *(case(name, RUNGS["base"], None, slow=True) for name in SMALLEST),
+    ],
+)
+def test_a_public_output_only_ever_holds_zeros_or_its_last_bytes(name, soc, impl):
+    """So a reset or another task finds no secret there. These coins make signing reject a z."""
+    scheme = SCHEMES[name]
+    program = replace(scheme.headers(soc, impl), files=[FIRMWARE / "operations.c"])
+    image = build_program([program, scheme.library(soc, impl)], soc)
+    buffers = callers_buffers(image)
+    coins = RAM_BASE + buffers.start, random.Random(COINS_SEED).randbytes(COIN_BYTES)
+    stored = {address: [] for addresses in public_outputs(scheme, buffers) for address in addresses}
+    with recording(Simulator(soc), Kind.BANK) as (traced, events):
+        assert traced.run(replace(image, segments=[*image.segments, coins]), print) == 0
+        for event in events():
+            if event.flags and event.a in stored:
+                for byte in (n for n in range(4) if event.flags >> n & 1):
+                    stored[event.a + byte].append(event.b >> 8 * byte & 0xFF)
+    assert all(stored.values())
+    assert [hex(address) for address, values in stored.items() if {*values} - {0, values[-1]}] == []

@@ -28,15 +28,9 @@ _SHIFT = re.compile(
 )
 _FAMILY_HEADERS = ("api.h", "params.h", "prehash.h")
 _SHARED_HEADERS = (
-    *("platform/platform.h", "common/randombytes.h", "common/compiler.h", "common/one_api.h"),
-    *(
-        "hash/fips202.h",
-        "hash/padded.h",
-        "hash/sampling.h",
-        "hash/parked.h",
-        "hash/keccak.h",
-        "hash/impl/unit/keccak_unit.h",
-    ),
+    *("platform/platform.h", "platform/units.h"),
+    *("common/randombytes.h", "common/compiler.h", "common/one_api.h"),
+    *("hash/fips202.h", "hash/parked.h", "hash/fast.h", "hash/keccak.h", "hash/impl/unit/keccak_unit.h"),
 )
 
 
@@ -53,7 +47,7 @@ def export(soc: Soc, schemes: Sequence[Scheme], folder: Path) -> None:
         **{f"include/{name}": text for each in schemes for name, text in _headers(each, soc).items()},
         "config.mk": _configuration(soc, schemes, part_depths(verilog)),
     }
-    objects = {"platform": firmware.compile_for(soc, firmware.PLATFORM)}
+    objects = {"platform": firmware.compile_for(soc, firmware.PLATFORM, firmware.UNITS)}
     for scheme in schemes:
         library = linking.library(scheme, soc)
         objects[scheme.name] = [library.plain(), library.namespaced(linking.prefix(scheme))]

@@ -21,3 +21,17 @@ void copy_bytes(void *out, const void *in, size_t length) {
         copy_blocks(out, in, blocks);
     }
 }
+
+REPLACEABLE void wipe_blocks(word *blocks, size_t length) {
+    zero_words(blocks, length);
+}
+
+void zero_bytes(void *out, size_t length) {
+    const size_t blocks = whole_blocks(out, out, length);
+    for (size_t i = blocks; i < length; i++) {
+        ((volatile uint8_t *)out)[i] = 0;
+    }
+    if (blocks) {
+        wipe_blocks(out, blocks);
+    }
+}

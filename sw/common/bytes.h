@@ -8,7 +8,13 @@ ALWAYS_INLINE bool is_word_aligned(const void *pointer) {
     return (uintptr_t)pointer % 4 == 0;
 }
 
-/* How many leading bytes of two strings a block kernel can take. Those kernels are replaceable. */
+/* Whether two strings, neither of them empty, have a byte in common. */
+ALWAYS_INLINE bool overlap(const void *a, size_t a_length, const void *b, size_t b_length) {
+    /* a starts less than a_length before b, or less than b_length after it. */
+    return __builtin_expect((uintptr_t)a - (uintptr_t)b + (a_length - 1) < b_length + (a_length - 1), 0);
+}
+
+/* How many leading bytes of two strings a block kernel can take. Those may use the vector unit. */
 #define BLOCK_WORDS 8
 ALWAYS_INLINE size_t whole_blocks(const void *a, const void *b, size_t length) {
     return is_word_aligned(a) && is_word_aligned(b) ? length - length % (4 * BLOCK_WORDS) : 0;
@@ -18,7 +24,19 @@ ALWAYS_INLINE size_t whole_blocks(const void *a, const void *b, size_t length) {
 void copy_bytes(void *out, const void *in, size_t length);
 void copy_blocks(word *out, const word *in, size_t length);
 
-/* Likewise for one block, such as a seed, where a call would cost more than the copy. */
+/* Zeroes whole blocks on the core alone. Volatile, or the compiler calls memset or drops the stores. */
+ALWAYS_INLINE void zero_words(word *blocks, size_t length) {
+    ROLLED for (const word *end = blocks + length / 4; blocks != end; blocks += BLOCK_WORDS) {
+        UNROLLED for (unsigned i = 0; i < BLOCK_WORDS; i++) {
+            ((volatile word *)blocks)[i] = 0;
+        }
+    }
+}
+
+void zero_bytes(void *out, size_t length);
+void wipe_blocks(word *blocks, size_t length);
+
+/* Copies one block, such as a seed, where a call would cost more than the copy. */
 ALWAYS_INLINE void copy_block(void *out, const void *in) {
     if (__builtin_expect(((uintptr_t)out | (uintptr_t)in) % 4 == 0, 1)) {
         UNROLLED for (unsigned i = 0; i < BLOCK_WORDS; i += 2) {

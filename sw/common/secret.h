@@ -22,15 +22,31 @@ uint32_t block_difference(const word *a, const word *b, size_t length);
 /* Copies `in` over `out` if the condition is not zero. */
 void secret_copy_if(uint8_t *out, const uint8_t *in, size_t length, uint32_t condition);
 
-/* Zeroes an object even if it is never read again. */
-void wipe(void *object, size_t length);
-void wipe_blocks(word *blocks, size_t length);
+/* Zeroes an object even if it is never read again. It uses no unit, and so needs no claim. */
+static __attribute__((unused)) void wipe(void *object, size_t length) {
+    const size_t blocks = whole_blocks(object, object, length);
+    zero_words(object, blocks);
+    ROLLED for (size_t i = blocks; i < length; i++) {
+        ((volatile uint8_t *)object)[i] = 0;
+    }
+}
 
 /*
- * The last step of an operation. Zeroes the caller-saved registers and `stack_bytes` (a multiple of
- * 32) below the caller's frame: the locals and the spills of every function that it has called. So
- * an entry point does its work in a NEVER_INLINE function and then calls this. With a vector
- * unit it zeroes that too.
+ * Zeroes the caller-saved registers and `stack_bytes` (a multiple of 32) below the caller's frame: the locals
+ * and the spills of every function that it has called.
+ */
+#ifdef __riscv
+void vx_wipe_stack(size_t stack_bytes);
+#else
+/* Best effort: a host's frames are laid out differently, and its registers are left alone. */
+static NEVER_INLINE __attribute__((unused)) void vx_wipe_stack(size_t stack_bytes) {
+    wipe(__builtin_alloca(stack_bytes), stack_bytes);
+}
+#endif
+
+/*
+ * The same, and it zeroes any vector unit too. An entry point does its work in a NEVER_INLINE function, and
+ * calls this before it releases the units.
  */
 void wipe_traces(size_t stack_bytes);
 #define LARGER(a, b) ((a) > (b) ? (a) : (b))

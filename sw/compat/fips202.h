@@ -1,6 +1,5 @@
 /*
- * The fips202.h that pqm4 and PQClean code expects, over the SoC's fastest Keccak. Unlike
- * hash/fips202.h it allows any number of sponges at once: each keeps its state in RAM.
+ * The fips202.h that pqm4 and PQClean code expects, over the SoC's fastest Keccak.
  *
  * With VX_CRYSTALS_FIPS202 it is that of the reference code of Kyber and Dilithium instead. There
  * shake128_absorb takes a part of the message, and in PQClean all of it.
@@ -30,11 +29,12 @@ void vx_sponge_absorb(vx_sponge *hash, size_t rate, const uint8_t *in, size_t le
 void vx_sponge_finish(vx_sponge *hash, size_t rate, uint8_t suffix);
 void vx_sponge_squeeze(vx_sponge *hash, size_t rate, uint8_t *out, size_t length);
 
-void shake128(uint8_t *out, size_t out_length, const uint8_t *in, size_t length);
-void shake256(uint8_t *out, size_t out_length, const uint8_t *in, size_t length);
-void sha3_256(uint8_t *out, const uint8_t *in, size_t length);
+/* These have names of their own in the link, as hash/fips202.h has the plain ones. */
+void shake128(uint8_t *out, size_t out_length, const uint8_t *in, size_t length) __asm__("vx_shake128");
+void shake256(uint8_t *out, size_t out_length, const uint8_t *in, size_t length) __asm__("vx_shake256");
+void sha3_256(uint8_t *out, const uint8_t *in, size_t length) __asm__("vx_sha3_256");
 void sha3_384(uint8_t *out, const uint8_t *in, size_t length);
-void sha3_512(uint8_t *out, const uint8_t *in, size_t length);
+void sha3_512(uint8_t *out, const uint8_t *in, size_t length) __asm__("vx_sha3_512");
 
 #define VX_CONTEXT(name)                                                                                     \
     static inline void name##_ctx_clone(vx_sponge *copy, const vx_sponge *hash) {                            \

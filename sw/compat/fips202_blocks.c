@@ -1,10 +1,10 @@
-/* The sponges of compat/fips202.h. The one-call functions are those of hash/fips202.c. */
+/* The sponges of compat/fips202.h. */
 #include <string.h>
 
 #include "common/bytes.h"
 #include "fips202.h"
 
-void keccak(word lanes[50]);
+void vx_keccak_permute(word lanes[50]);
 
 void vx_sponge_init(vx_sponge *hash) {
     memset(hash, 0, sizeof *hash);
@@ -21,7 +21,7 @@ void vx_sponge_absorb(vx_sponge *hash, size_t rate, const uint8_t *in, size_t le
         in += step;
         length -= step;
         if ((hash->position += step) == rate) {
-            keccak(hash->lanes);
+            vx_keccak_permute(hash->lanes);
             hash->position = 0;
         }
     }
@@ -36,7 +36,7 @@ void vx_sponge_finish(vx_sponge *hash, size_t rate, uint8_t suffix) {
 void vx_sponge_squeeze(vx_sponge *hash, size_t rate, uint8_t *out, size_t length) {
     while (length > 0) {
         if (hash->position == rate) {
-            keccak(hash->lanes);
+            vx_keccak_permute(hash->lanes);
             hash->position = 0;
         }
         const size_t step = length < rate - hash->position ? length : rate - hash->position;

@@ -1,17 +1,9 @@
-/*
- * What `--keccak ours` calls in the place of a folder's own permutation. It stands apart from
- * hash/fips202.c, whose names the folder may have too.
- */
-#include "hash/keccak.h"
+/* The permutation under compat/fips202.h. `--keccak ours` also calls it in the place of a folder's own. */
+#include "common/claim.h"
+#include "hash/fast.h"
 
 void vx_keccak_permute(word lanes[2 * KECCAK_LANES]) {
-#ifdef KECCAK_IN_UNIT
-    keccak_state state;
-    keccak_clear(&state);
-    keccak_absorb(&state, 0, lanes, KECCAK_LANES);
-    keccak_permute(&state);
-    keccak_squeeze(&state, 0, lanes, KECCAK_LANES);
-#else
-    keccak_permute((keccak_state *)lanes);
-#endif
+    vx_units *const interrupted = CLAIM_KECCAK();
+    fast_keccak(lanes);
+    release_keccak(interrupted);
 }

@@ -71,7 +71,7 @@ ALWAYS_INLINE void keccak_squeeze(keccak_state *state, size_t first, word *out, 
     }
 }
 
-/* Erases whatever state is kept outside RAM. */
+/* Erases whatever state is kept outside RAM, unless a call of the library is using it. */
 ALWAYS_INLINE void keccak_forget(void) {}
 
 #endif

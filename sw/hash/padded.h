@@ -5,13 +5,13 @@
  *
  *     word seed[PADDED_WORDS(33)];                      the first 32 bytes are filled once
  *     end_message(seed, 33, counter, SHAKE_SUFFIX);
- *     sponge_start_padded(&hash, SHAKE256_RATE, seed, 33);
- *     sponge_read(&hash, SHAKE256_RATE, out, 128);
+ *     fast_sponge_start_padded(&hash, SHAKE256_RATE, seed, 33);
+ *     fast_sponge_read(&hash, SHAKE256_RATE, out, 128);
  */
 #ifndef HASH_PADDED_H
 #define HASH_PADDED_H
 
-#include "hash/fips202.h"
+#include "hash/fast.h"
 
 /* Room for a message and its suffix, in whole lanes. */
 #define PADDED_WORDS(length) (2 * ((length) / KECCAK_LANE_BYTES + 1))
@@ -22,8 +22,8 @@ ALWAYS_INLINE void end_message(word *padded, size_t length, uint32_t tail, uint8
     padded[PADDED_WORDS(length) - 1] = 0;
 }
 
-/* The body of sponge_start_padded. */
-ALWAYS_INLINE void absorb_padded(sponge *hash, size_t rate, const word *padded, size_t length) {
+/* The body of fast_sponge_start_padded. */
+ALWAYS_INLINE void absorb_padded(fast_sponge *hash, size_t rate, const word *padded, size_t length) {
     keccak_clear(&hash->state);
     keccak_absorb(&hash->state, 0, padded, PADDED_WORDS(length) / 2);
     keccak_absorb(&hash->state, rate / KECCAK_LANE_BYTES - 1, keccak_last_bit, 1);
@@ -38,26 +38,27 @@ ALWAYS_INLINE void absorb_padded(sponge *hash, size_t rate, const word *padded, 
     }
 }
 
-/* Starts, absorbs and finishes. `length` excludes the padding. sponge_read or sponge_squeeze may follow. */
+/* Starts, absorbs and finishes. `length` excludes the padding. fast_sponge_read or fast_sponge_squeeze may
+ * follow. */
 #ifdef KECCAK_IN_UNIT
-#define sponge_start_padded absorb_padded
+#define fast_sponge_start_padded absorb_padded
 #else
 #ifdef __cplusplus
 extern "C" {
 #endif
-void sponge_start_padded(sponge *hash, size_t rate, const word *padded, size_t length);
+void fast_sponge_start_padded(fast_sponge *hash, size_t rate, const word *padded, size_t length);
 #ifdef __cplusplus
 }
 #endif
 #endif
 
 /* Replaces the current block of output by the next. */
-ALWAYS_INLINE void sponge_next_block(sponge *hash) {
+ALWAYS_INLINE void fast_sponge_next_block(fast_sponge *hash) {
     keccak_permute(&hash->state);
 }
 
-/* Where sponge_block leaves a block: software has it in the state already, and the unit needs a copy. */
-ALWAYS_INLINE word *sponge_block_place(sponge *hash, word *copy) {
+/* Where fast_sponge_block leaves a block: software has it in the state already, and the unit needs a copy. */
+ALWAYS_INLINE word *fast_sponge_block_place(fast_sponge *hash, word *copy) {
 #ifdef KECCAK_IN_UNIT
     (void)hash;
     return copy;
@@ -68,8 +69,8 @@ ALWAYS_INLINE word *sponge_block_place(sponge *hash, word *copy) {
 }
 
 /* The first whole lanes of the current block. They last until the sponge is used again. */
-ALWAYS_INLINE const word *sponge_block(sponge *hash, word *copy, size_t length) {
-    word *const place = sponge_block_place(hash, copy);
+ALWAYS_INLINE const word *fast_sponge_block(fast_sponge *hash, word *copy, size_t length) {
+    word *const place = fast_sponge_block_place(hash, copy);
     if (KECCAK_PERMUTES_IN_BACKGROUND) {
         keccak_squeeze(&hash->state, 0, place, length / KECCAK_LANE_BYTES);
     }
@@ -78,14 +79,14 @@ ALWAYS_INLINE const word *sponge_block(sponge *hash, word *copy, size_t length) 
 
 /*
  * Copies whole lanes of output, from the start of the current block. It permutes between blocks but not
- * after the last, so more output takes sponge_next_block first. It neither reads nor moves the position
- * of sponge_squeeze.
+ * after the last, so more output takes fast_sponge_next_block first. It neither reads nor moves the position
+ * of fast_sponge_squeeze.
  */
-ALWAYS_INLINE void sponge_read(sponge *hash, size_t rate, word *out, size_t length) {
+ALWAYS_INLINE void fast_sponge_read(fast_sponge *hash, size_t rate, word *out, size_t length) {
     const size_t full_blocks = (length - 1) / rate;
     ROLLED for (size_t block = 0; block < full_blocks; block++, out += rate / 4) {
         keccak_squeeze(&hash->state, 0, out, rate / KECCAK_LANE_BYTES);
-        sponge_next_block(hash);
+        fast_sponge_next_block(hash);
     }
     keccak_squeeze(&hash->state, 0, out, (length - full_blocks * rate) / KECCAK_LANE_BYTES);
 }

@@ -1,31 +1,31 @@
-/* A sponge that can be set aside while another is used. Only the Keccak unit's state has to move for that. */
+/* A sponge that holds its own state. The Keccak unit has that only from resume_sponge to park_sponge. */
 #ifndef HASH_PARKED_H
 #define HASH_PARKED_H
 
-#include "hash/fips202.h"
+#include "hash/fast.h"
 
 typedef struct {
-    sponge hash;
+    fast_sponge fast;
 #ifdef KECCAK_IN_UNIT
     word lanes[2 * KECCAK_LANES];
 #endif
-} parked_sponge;
+} sponge;
 
-ALWAYS_INLINE void sponge_park(parked_sponge *parked) {
+/* Any other fast sponge ends here. */
+ALWAYS_INLINE fast_sponge *resume_sponge(sponge *hash) {
 #ifdef KECCAK_IN_UNIT
-    keccak_squeeze(&parked->hash.state, 0, parked->lanes, KECCAK_LANES);
-#else
-    (void)parked;
+    keccak_clear(&hash->fast.state);
+    keccak_absorb(&hash->fast.state, 0, hash->lanes, KECCAK_LANES);
 #endif
+    return &hash->fast;
 }
 
-/* Any other sponge that is not parked ends here. */
-ALWAYS_INLINE sponge *sponge_resume(parked_sponge *parked) {
+ALWAYS_INLINE void park_sponge(sponge *hash) {
 #ifdef KECCAK_IN_UNIT
-    keccak_clear(&parked->hash.state);
-    keccak_absorb(&parked->hash.state, 0, parked->lanes, KECCAK_LANES);
+    keccak_squeeze(&hash->fast.state, 0, hash->lanes, KECCAK_LANES);
+#else
+    (void)hash;
 #endif
-    return &parked->hash;
 }
 
 #endif

@@ -1,12 +1,13 @@
 /*
- * ML-DSA (FIPS 204). Buffers may have any alignment, and must not overlap except where noted.
- * Success returns 0. An invalid signature, a wrong length or a context of over 255 bytes returns -1.
+ * ML-DSA (FIPS 204).
+ *
+ * Buffers may have any alignment. They may overlap too: the call then gives the right bytes, or returns -1
+ * and writes only a length of 0. An interrupt handler may call any of these functions. Success returns 0.
+ * An invalid signature, a wrong length or a context of over 255 bytes returns -1. So does signing that gives
+ * up, which zeroes the signature.
  *
  * `rnd` is 32 fresh random bytes for hedged signing, or null for deterministic signing. The forms
  * without it are hedged, and draw from randombytes (common/randombytes.h), which the user supplies.
- *
- * While signing runs, the signature's buffer holds rejected attempts, which are secret. Keep it private
- * until the call returns. It is zeroed if signing gives up.
  */
 #ifndef MLDSA_API_H
 #define MLDSA_API_H
@@ -41,7 +42,7 @@ int crypto_sign_verify(const uint8_t *sig, size_t siglen, const uint8_t *m, size
 int crypto_sign_verify_ctx(const uint8_t *sig, size_t siglen, const uint8_t *m, size_t mlen,
                            const uint8_t *ctx, size_t ctxlen, const uint8_t *pk);
 
-/* The signature followed by the message, with pqm4's size_t lengths. `m` may be `sm`. */
+/* The signature followed by the message, with pqm4's size_t lengths. */
 int crypto_sign(uint8_t *sm, size_t *smlen, const uint8_t *m, size_t mlen, const uint8_t *sk);
 int crypto_sign_open(uint8_t *m, size_t *mlen, const uint8_t *sm, size_t smlen, const uint8_t *pk);
 

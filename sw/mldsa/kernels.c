@@ -22,7 +22,7 @@ void polymul(mldsa_poly *out, const mldsa_poly *a, const mldsa_poly *b) {
 void matvec(mldsa_poly out[MLDSA_K], const mldsa_poly a[MLDSA_K][MLDSA_L], const mldsa_poly b[MLDSA_L]) {
     for (unsigned i = 0; i < MLDSA_K; i++) {
         word sums[MLDSA_WORDS(MLDSA_SUM_BITS)];
-        wipe(sums, sizeof sums);
+        zero_bytes(sums, sizeof sums);
         for (unsigned j = 0; j < MLDSA_L; j++) {
             mldsa_poly transform;
             transform_copies(&transform, &b[j], 1);

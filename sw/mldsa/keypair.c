@@ -1,7 +1,11 @@
 /* ML-DSA.KeyGen_internal, algorithm 6. */
+#include "common/claim.h"
 #include "mldsa/api.h"
 #include "mldsa/memory.h"
 #include "mldsa/plain.h"
+
+/* After api.h, whose sizes it takes. */
+#include "common/overlaps.h"
 
 #define SMALL_BYTES MLDSA_BYTES(MLDSA_ETA_BITS)
 
@@ -22,11 +26,11 @@ static NEVER_INLINE void derive_seeds(keypair_state *s, uint8_t *pk, uint8_t *sk
         word rho[MLDSA_SEED_BYTES / 4], secret_seed[MLDSA_HASH_BYTES / 4], key[MLDSA_SEED_BYTES / 4];
     } seeds;
     word padded[PADDED_WORDS(MLDSA_SEED_BYTES + 2)];
-    sponge hash;
+    fast_sponge hash;
     copy_bytes(padded, coins, MLDSA_SEED_BYTES);
     end_message(padded, MLDSA_SEED_BYTES + 2, MLDSA_L << 8 | MLDSA_K, SHAKE_SUFFIX);
-    sponge_start_padded(&hash, SHAKE256_RATE, padded, MLDSA_SEED_BYTES + 2);
-    sponge_read(&hash, SHAKE256_RATE, (word *)&seeds, sizeof seeds);
+    fast_sponge_start_padded(&hash, SHAKE256_RATE, padded, MLDSA_SEED_BYTES + 2);
+    fast_sponge_read(&hash, SHAKE256_RATE, (word *)&seeds, sizeof seeds);
     declassify(seeds.rho, sizeof seeds.rho, "the seed of the matrix");
 
     copy_blocks(s->rho.words, seeds.rho, sizeof seeds.rho);
@@ -68,13 +72,17 @@ static NEVER_INLINE void generate(uint8_t *pk, uint8_t *sk, const uint8_t *coins
         mldsa_poly *const t = multiply_row(&s.memory.rows, &s.memory.work, &s.rho, &s1, i, false);
         store_row(&s, pk, sk, t, store_small(&s, sk, MLDSA_L + i), i);
     }
-    shake256(sk + MLDSA_SK_PUBLIC_HASH, MLDSA_HASH_BYTES, pk, CRYPTO_PUBLICKEYBYTES);
+    fast_shake256(sk + MLDSA_SK_PUBLIC_HASH, MLDSA_HASH_BYTES, pk, CRYPTO_PUBLICKEYBYTES);
 }
 
 int crypto_sign_keypair_derand(uint8_t *pk, uint8_t *sk, const uint8_t *coins) {
     RETURN_IF_A_KERNEL_IS_REPLACED(keypair(pk, sk, coins));
+    if (keypair_buffers_overlap(pk, sk, coins)) {
+        return -1;
+    }
+    vx_units *const interrupted = CLAIM_UNITS();
     generate(pk, sk, coins);
-    keccak_forget();
     wipe_traces(MLDSA_STACK_BYTES(keypair_state, sizeof(spare_row)));
+    release_units(interrupted);
     return 0;
 }

@@ -17,7 +17,9 @@
  *   begin_signing(memory, rho)
  *   multiply_mask(memory, rho, seed, counter)   `counter` is that of the mask's first polynomial
  *   mask_product(memory, i)                     returns a row of w, for split_row into parts[i]
- *   mask_polynomial(memory, seed, counter, j)   returns it packed, for add_c_s1, which may overwrite it
+ *   mask_polynomial(memory, seed, counter, j)   returns it packed, for add_c_s1, which turns it into z
+ *   accepted_response(memory, c, key, seed, counter, j)
+ *                                               returns that z, for every j in turn, once the hints are found
  *
  * Signing and verification hash mu and the rows of w1. Other hashes may come between these calls:
  *
@@ -69,7 +71,7 @@ ALWAYS_INLINE void transform_element(mldsa_poly *out, const mldsa_vector *vector
 #ifdef MLDSA_LEAN
 #define MLDSA_KERNEL_STACK_BYTES (96 + VX_FRAME_BYTES)
 #else
-#define MLDSA_KERNEL_STACK_BYTES (64 + LARGER(HASH_STACK_BYTES, 48 + VX_FRAME_BYTES))
+#define MLDSA_KERNEL_STACK_BYTES (64 + LARGER(FAST_HASH_STACK_BYTES, 48 + VX_FRAME_BYTES))
 #endif
 
 /* What to wipe: an operation's state, the frames around it, and a sampler or else a step with its buffers. */

@@ -1,8 +1,9 @@
 /* The interfaces of FIPS 204, section 5. They draw the coins, and turn a message into mu. */
 #include <string.h>
 
+#include "common/claim.h"
 #include "common/coins.h"
-#include "hash/fips202.h"
+#include "hash/fast.h"
 #include "mldsa/api.h"
 
 #define MOST_CONTEXT_BYTES 255
@@ -24,21 +25,21 @@ static bool is_valid(const message *m) {
 
 /* `mu` may be `public_hash`. */
 static NEVER_INLINE void hash_message(uint8_t *mu, const uint8_t *public_hash, const message *m) {
-    sponge hash;
-    sponge_start(&hash, SHAKE256_RATE);
-    sponge_absorb(&hash, public_hash, MLDSA_HASH_BYTES);
+    fast_sponge hash;
+    fast_sponge_start(&hash, SHAKE256_RATE);
+    fast_sponge_absorb(&hash, public_hash, MLDSA_HASH_BYTES);
     if (!m->is_formatted) {
         const uint8_t header[] = {m->is_digest, (uint8_t)m->context_length};
-        sponge_absorb(&hash, header, sizeof header);
-        sponge_absorb(&hash, m->context, m->context_length);
+        fast_sponge_absorb(&hash, header, sizeof header);
+        fast_sponge_absorb(&hash, m->context, m->context_length);
     }
     if (m->is_digest) {
         const uint8_t identifier[] = {0x06, 0x09, 0x60, 0x86, 0x48, 0x01, 0x65, 0x03, 0x04, 0x02, m->hash};
-        sponge_absorb(&hash, identifier, sizeof identifier);
+        fast_sponge_absorb(&hash, identifier, sizeof identifier);
     }
-    sponge_absorb(&hash, m->body, m->length);
-    sponge_finish(&hash, SHAKE_SUFFIX);
-    sponge_squeeze(&hash, mu, MLDSA_HASH_BYTES);
+    fast_sponge_absorb(&hash, m->body, m->length);
+    fast_sponge_finish(&hash, SHAKE_SUFFIX);
+    fast_sponge_squeeze(&hash, mu, MLDSA_HASH_BYTES);
 }
 
 static int sign(uint8_t *sig, size_t *siglen, const message *m, const uint8_t *sk, const uint8_t *rnd) {
@@ -47,7 +48,9 @@ static int sign(uint8_t *sig, size_t *siglen, const message *m, const uint8_t *s
         return -1;
     }
     uint8_t mu[MLDSA_HASH_BYTES] WORD_ALIGNED;
+    vx_units *const interrupted = CLAIM_KECCAK();
     hash_message(mu, sk + MLDSA_SK_PUBLIC_HASH, m);
+    release_keccak(interrupted);
     return crypto_sign_signature_extmu(sig, siglen, mu, sk, rnd);
 }
 
@@ -56,9 +59,15 @@ static int verify(const uint8_t *sig, size_t siglen, const message *m, const uin
         return -1;
     }
     uint8_t mu[MLDSA_HASH_BYTES] WORD_ALIGNED;
-    shake256(mu, sizeof mu, pk, CRYPTO_PUBLICKEYBYTES);
+    vx_units *const interrupted = CLAIM_KECCAK();
+    fast_shake256(mu, sizeof mu, pk, CRYPTO_PUBLICKEYBYTES);
     hash_message(mu, mu, m);
+    release_keccak(interrupted);
     return crypto_sign_verify_extmu(sig, siglen, mu, pk);
+}
+
+static int sign_hedged(uint8_t *sig, size_t *siglen, const message *m, const uint8_t *sk) {
+    WITH_COINS(MLDSA_SEED_BYTES, sign(sig, siglen, m, sk, coins));
 }
 
 #define PURE &(message){.body = m, .length = mlen, .context = ctx, .context_length = ctxlen}
@@ -103,9 +112,11 @@ int crypto_sign_keypair(uint8_t *pk, uint8_t *sk) {
 
 int crypto_sign_signature_ctx(uint8_t *sig, size_t *siglen, const uint8_t *m, size_t mlen, const uint8_t *ctx,
                               size_t ctxlen, const uint8_t *sk) {
-    *siglen = 0;
-    WITH_COINS(MLDSA_SEED_BYTES,
-               crypto_sign_signature_ctx_derand(sig, siglen, m, mlen, ctx, ctxlen, sk, coins));
+    size_t length = 0; /* as `siglen` may lie in an input */
+    const int status =
+        overlap(sig, CRYPTO_BYTES, siglen, sizeof *siglen) ? -1 : sign_hedged(sig, &length, PURE, sk);
+    *siglen = length;
+    return status;
 }
 
 int crypto_sign_signature(uint8_t *sig, size_t *siglen, const uint8_t *m, size_t mlen, const uint8_t *sk) {
@@ -117,19 +128,25 @@ int crypto_sign_verify(const uint8_t *sig, size_t siglen, const uint8_t *m, size
 }
 
 int crypto_sign(uint8_t *sm, size_t *smlen, const uint8_t *m, size_t mlen, const uint8_t *sk) {
+    const size_t length = CRYPTO_BYTES + mlen;
+    if (overlap(sm, length, sk, CRYPTO_SECRETKEYBYTES) || overlap(sm, length, smlen, sizeof *smlen)) {
+        *smlen = 0;
+        return -1;
+    }
     memmove(sm + CRYPTO_BYTES, m, mlen);
     const int status = crypto_sign_signature(sm, smlen, sm + CRYPTO_BYTES, mlen, sk);
-    *smlen += status == 0 ? mlen : 0;
+    *smlen = status == 0 ? length : 0;
     return status;
 }
 
 int crypto_sign_open(uint8_t *m, size_t *mlen, const uint8_t *sm, size_t smlen, const uint8_t *pk) {
-    *mlen = 0;
-    if (smlen < CRYPTO_BYTES ||
-        crypto_sign_verify(sm, CRYPTO_BYTES, sm + CRYPTO_BYTES, smlen - CRYPTO_BYTES, pk)) {
+    const size_t length = smlen - CRYPTO_BYTES;
+    if (smlen < CRYPTO_BYTES || (length > 0 && overlap(m, length, mlen, sizeof *mlen)) ||
+        crypto_sign_verify(sm, CRYPTO_BYTES, sm + CRYPTO_BYTES, length, pk)) {
+        *mlen = 0;
         return -1;
     }
-    *mlen = smlen - CRYPTO_BYTES;
-    memmove(m, sm + CRYPTO_BYTES, *mlen);
+    memmove(m, sm + CRYPTO_BYTES, length);
+    *mlen = length;
     return 0;
 }

@@ -1,14 +1,15 @@
 #include "mldsa/sample.h"
 
-ALWAYS_INLINE void start_numbered(sponge *hash, size_t rate, word *seed, size_t length, unsigned counter) {
+ALWAYS_INLINE void start_numbered(fast_sponge *hash, size_t rate, word *seed, size_t length,
+                                  unsigned counter) {
     end_message(seed, length + 2, counter, SHAKE_SUFFIX);
-    sponge_start_padded(hash, rate, seed, length + 2);
+    fast_sponge_start_padded(hash, rate, seed, length + 2);
 }
 
 /* The current block of output: the state itself, or a copy in `spare` if the unit holds that. */
-ALWAYS_INLINE const word *current_block(sponge *hash, size_t rate, word *spare) {
+ALWAYS_INLINE const word *current_block(fast_sponge *hash, size_t rate, word *spare) {
 #ifdef KECCAK_IN_UNIT
-    sponge_read(hash, rate, spare, rate);
+    fast_sponge_read(hash, rate, spare, rate);
     return spare;
 #else
     (void)rate, (void)spare;
@@ -19,56 +20,56 @@ ALWAYS_INLINE const word *current_block(sponge *hash, size_t rate, word *spare) 
 /* append_* takes the candidates of the current block. Call want_more before taking more. */
 #if MLDSA_SAMPLES_IN_UNIT
 
-ALWAYS_INLINE int32_t *append_uniform(sponge *hash, int32_t *out) {
+ALWAYS_INLINE int32_t *append_uniform(fast_sponge *hash, int32_t *out) {
     (void)hash;
-    return sponge_sample_words(out, SHAKE128_RATE, MLDSA_Q, 24);
+    return fast_sponge_sample_words(out, SHAKE128_RATE, MLDSA_Q, 24);
 }
 
-ALWAYS_INLINE uint16_t *append_nibbles(sponge *hash, uint16_t *out, const uint16_t *enough) {
+ALWAYS_INLINE uint16_t *append_nibbles(fast_sponge *hash, uint16_t *out, const uint16_t *enough) {
     (void)hash, (void)enough;
-    return (uint16_t *)sponge_sample_halfwords((int16_t *)out, SHAKE256_RATE, MLDSA_NIBBLE_BOUND, 4);
+    return (uint16_t *)fast_sponge_sample_halfwords((int16_t *)out, SHAKE256_RATE, MLDSA_NIBBLE_BOUND, 4);
 }
 
-ALWAYS_INLINE void want_more(sponge *hash) {
-    sponge_next_block(hash);
+ALWAYS_INLINE void want_more(fast_sponge *hash) {
+    fast_sponge_next_block(hash);
 }
 
 #else
 
 /* The Keccak unit makes the next block while a kernel reads this one, in case it is wanted. */
-ALWAYS_INLINE const word *taken_block(sponge *hash, size_t rate, word *spare) {
+ALWAYS_INLINE const word *taken_block(fast_sponge *hash, size_t rate, word *spare) {
     const word *const block = current_block(hash, rate, spare);
     if (KECCAK_PERMUTES_IN_BACKGROUND) {
-        sponge_next_block(hash);
+        fast_sponge_next_block(hash);
     }
     return block;
 }
 
-ALWAYS_INLINE int32_t *append_uniform(sponge *hash, int32_t *out) {
+ALWAYS_INLINE int32_t *append_uniform(fast_sponge *hash, int32_t *out) {
     word spare[SHAKE128_RATE / 4];
     return mldsa_reject(out, taken_block(hash, SHAKE128_RATE, spare));
 }
 
-ALWAYS_INLINE uint16_t *append_nibbles(sponge *hash, uint16_t *out, const uint16_t *enough) {
+ALWAYS_INLINE uint16_t *append_nibbles(fast_sponge *hash, uint16_t *out, const uint16_t *enough) {
     word spare[SHAKE256_RATE / 4];
     return mldsa_reject_nibbles(out, taken_block(hash, SHAKE256_RATE, spare), enough);
 }
 
-ALWAYS_INLINE void want_more(sponge *hash) {
+ALWAYS_INLINE void want_more(fast_sponge *hash) {
     if (!KECCAK_PERMUTES_IN_BACKGROUND) {
-        sponge_next_block(hash);
+        fast_sponge_next_block(hash);
     }
 }
 
 #endif
 
 /* Algorithm 30. */
-ALWAYS_INLINE void start_entry(sponge *hash, mldsa_matrix_seed *rho, unsigned row, unsigned column) {
+ALWAYS_INLINE void start_entry(fast_sponge *hash, mldsa_matrix_seed *rho, unsigned row, unsigned column) {
     start_numbered(hash, SHAKE128_RATE, rho->words, MLDSA_SEED_BYTES, row << 8 | column);
 }
 
 void mldsa_sample_row(int32_t *out, mldsa_matrix_seed *rho, unsigned row) {
-    sponge hash;
+    fast_sponge hash;
     ROLLED for (unsigned column = 0; column < MLDSA_L; column++, out += MLDSA_N) {
         start_entry(&hash, rho, row, column);
         for (int32_t *next = append_uniform(&hash, out); next < out + MLDSA_N;) {
@@ -89,7 +90,7 @@ void mldsa_intt_and_sample_row(mldsa_poly *f, int32_t *out, mldsa_matrix_seed *r
 
 void mldsa_accumulate_entry(word *sums, const mldsa_poly *b, mldsa_matrix_seed *rho, unsigned row,
                             unsigned column) {
-    sponge hash;
+    fast_sponge hash;
     int32_t candidates[MLDSA_SUM_GROUP + MLDSA_BLOCK_FIELDS];
     start_entry(&hash, rho, row, column);
     for (size_t done = 0, waiting = 0;; want_more(&hash)) {
@@ -114,7 +115,7 @@ void mldsa_accumulate_entry(word *sums, const mldsa_poly *b, mldsa_matrix_seed *
  * Marks which nibbles of the current block are discarded. `leaks` may replace that pattern by another run's,
  * so the state is then changed to have it, and the sampler that follows is the same code as in any build.
  */
-ALWAYS_INLINE void declassify_discards(sponge *hash) {
+ALWAYS_INLINE void declassify_discards(fast_sponge *hash) {
 #ifdef VX_TRACK_DECLASSIFY
     for (unsigned lane = 0; lane < SHAKE256_RATE / KECCAK_LANE_BYTES; lane++) {
         word nibbles[2], change[2];
@@ -134,7 +135,7 @@ ALWAYS_INLINE void declassify_discards(sponge *hash) {
 
 /* Algorithm 31. */
 void mldsa_sample_small(word *packed, mldsa_nibbles *spare, mldsa_secret_seed *seed, unsigned counter) {
-    sponge hash;
+    fast_sponge hash;
     start_numbered(&hash, SHAKE256_RATE, seed->words, MLDSA_HASH_BYTES, counter);
     const uint16_t *const enough = spare->kept + MLDSA_N;
     for (uint16_t *next = spare->kept;; want_more(&hash)) {
@@ -148,21 +149,21 @@ void mldsa_sample_small(word *packed, mldsa_nibbles *spare, mldsa_secret_seed *s
 }
 
 void mldsa_sample_mask(word *packed, mldsa_secret_seed *seed, unsigned counter) {
-    sponge hash;
+    fast_sponge hash;
     start_numbered(&hash, SHAKE256_RATE, seed->words, MLDSA_HASH_BYTES, counter);
-    sponge_read(&hash, SHAKE256_RATE, packed, MLDSA_BYTES(MLDSA_Z_BITS));
+    fast_sponge_read(&hash, SHAKE256_RATE, packed, MLDSA_BYTES(MLDSA_Z_BITS));
 }
 
 /* Output that is read byte by byte. */
 typedef struct {
-    sponge *hash;
+    fast_sponge *hash;
     word *spare;
     const uint8_t *next, *end;
 } byte_stream;
 
 ALWAYS_INLINE unsigned next_byte(byte_stream *stream) {
     if (__builtin_expect(stream->next == stream->end, 0)) {
-        sponge_next_block(stream->hash);
+        fast_sponge_next_block(stream->hash);
         stream->next = (const uint8_t *)current_block(stream->hash, SHAKE256_RATE, stream->spare);
     }
     return *stream->next++;
@@ -186,8 +187,8 @@ ALWAYS_INLINE int32_t place_terms(int8_t *c, byte_stream *stream, unsigned first
 }
 
 int32_t mldsa_sample_challenge(word *bytes, const uint8_t *seed) {
-    sponge hash;
-    shake256_start(&hash, seed, MLDSA_CHALLENGE_BYTES);
+    fast_sponge hash;
+    fast_shake256_start(&hash, seed, MLDSA_CHALLENGE_BYTES);
     wipe_blocks(bytes, MLDSA_N);
     word spare[SHAKE256_RATE / 4];
     const word *const block = current_block(&hash, SHAKE256_RATE, spare);

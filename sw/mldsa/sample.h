@@ -47,7 +47,7 @@ int32_t mldsa_sample_challenge(word *bytes, const uint8_t *seed);
 
 /* The most stack that one of these takes beside a kernel: its candidates, and a block from the unit. */
 #define MLDSA_SAMPLER_STACK_BYTES                                                                            \
-    (HASH_STACK_BYTES + 4 * (MLDSA_BLOCK_FIELDS + MLDSA_SUM_GROUP) +                                         \
+    (FAST_HASH_STACK_BYTES + 4 * (MLDSA_BLOCK_FIELDS + MLDSA_SUM_GROUP) +                                    \
      (KECCAK_PERMUTES_IN_BACKGROUND ? SHAKE128_RATE : 0))
 
 #endif

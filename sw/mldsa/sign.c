@@ -2,6 +2,7 @@
  * ML-DSA.Sign_internal, algorithm 7, given mu. It tests the low part of w minus c s2, which is
  * equivalent to the standard's test and spares a decomposition.
  */
+#include "common/claim.h"
 #include "mldsa/api.h"
 #include "mldsa/memory.h"
 #include "mldsa/plain.h"
@@ -25,13 +26,13 @@ static bool is_rejected(uint32_t verdict) {
 static NEVER_INLINE void derive_mask_seed(sign_state *s, const uint8_t *mu, const uint8_t *sk,
                                           const uint8_t *rnd) {
     static const uint8_t no_randomness[MLDSA_SEED_BYTES] WORD_ALIGNED;
-    sponge hash;
-    sponge_start(&hash, SHAKE256_RATE);
-    sponge_absorb(&hash, sk + MLDSA_SK_KEY, MLDSA_SEED_BYTES);
-    sponge_absorb(&hash, rnd ? rnd : no_randomness, MLDSA_SEED_BYTES);
-    sponge_absorb(&hash, mu, MLDSA_HASH_BYTES);
-    sponge_finish(&hash, SHAKE_SUFFIX);
-    sponge_read(&hash, SHAKE256_RATE, s->mask_seed.words, MLDSA_HASH_BYTES);
+    fast_sponge hash;
+    fast_sponge_start(&hash, SHAKE256_RATE);
+    fast_sponge_absorb(&hash, sk + MLDSA_SK_KEY, MLDSA_SEED_BYTES);
+    fast_sponge_absorb(&hash, rnd ? rnd : no_randomness, MLDSA_SEED_BYTES);
+    fast_sponge_absorb(&hash, mu, MLDSA_HASH_BYTES);
+    fast_sponge_finish(&hash, SHAKE_SUFFIX);
+    fast_sponge_read(&hash, SHAKE256_RATE, s->mask_seed.words, MLDSA_HASH_BYTES);
 }
 
 typedef struct {
@@ -53,8 +54,8 @@ static NEVER_INLINE void commit(sign_state *s, const uint8_t *mu) {
     declassify(s->challenge, sizeof s->challenge, "each attempt's challenge, a hash of the commitment");
 }
 
-/* Writes z into the signature, and finds the hints. The test that fails most often comes first. */
-ALWAYS_INLINE bool respond(sign_state *s, uint8_t *sig, unsigned counter) {
+/* Finds z, in the place of y, and the hints. The test that fails most often comes first. */
+ALWAYS_INLINE bool respond(sign_state *s, unsigned counter) {
     mldsa_sign_memory *const m = &s->memory;
     for (unsigned i = 0; i < MLDSA_K; i++) {
         if (is_rejected(subtract_c_s2(&s->c, &s->key, m->products, &m->parts[i], i))) {
@@ -62,12 +63,10 @@ ALWAYS_INLINE bool respond(sign_state *s, uint8_t *sig, unsigned counter) {
         }
     }
     for (unsigned j = 0; j < MLDSA_L; j++) {
-        uint8_t *const z = sig + MLDSA_SIGNATURE_Z + j * Z_BYTES;
         word *const y = mask_polynomial(m, &s->mask_seed, counter, j);
-        if (is_rejected(add_c_s1(&s->c, &s->key, m->products, aligned_output(z, y), y, j))) {
+        if (is_rejected(add_c_s1(&s->c, &s->key, m->products, y, j))) {
             return false;
         }
-        commit_output(z, y, Z_BYTES);
     }
     uint32_t hint_count = 0;
     for (unsigned i = 0; i < MLDSA_K; i++) {
@@ -86,7 +85,7 @@ static unsigned lowest_set_bit(uint32_t bits) {
 
 /* Algorithm 20. */
 static void pack_hints(uint8_t *out, mldsa_parts parts[MLDSA_K]) {
-    wipe(out, MLDSA_OMEGA);
+    zero_bytes(out, MLDSA_OMEGA);
     for (unsigned i = 0, count = 0; i < MLDSA_K; i++) {
         declassify(parts[i].hints, sizeof parts[i].hints, "the signature's hints");
         for (unsigned w = 0; w < MLDSA_WORDS(1); w++) {
@@ -96,6 +95,16 @@ static void pack_hints(uint8_t *out, mldsa_parts parts[MLDSA_K]) {
         }
         out[MLDSA_OMEGA + i] = (uint8_t)count;
     }
+}
+
+/* Algorithm 26. A rejected attempt is secret, so nothing reaches the signature before this. */
+ALWAYS_INLINE void encode_signature(uint8_t *sig, sign_state *s, unsigned counter) {
+    copy_bytes(sig, s->challenge, sizeof s->challenge);
+    for (unsigned j = 0; j < MLDSA_L; j++) {
+        const word *const z = accepted_response(&s->memory, &s->c, &s->key, &s->mask_seed, counter, j);
+        copy_bytes(sig + MLDSA_SIGNATURE_Z + j * Z_BYTES, z, Z_BYTES);
+    }
+    pack_hints(sig + MLDSA_SIGNATURE_HINTS, s->memory.parts);
 }
 
 /* Appendix C allows this limit: an honest key exceeds it with probability below 2^-256. */
@@ -111,13 +120,12 @@ static NEVER_INLINE bool sign(uint8_t *sig, const uint8_t *mu, const uint8_t *sk
         multiply_mask(&s.memory, &s.rho, &s.mask_seed, counter);
         commit(&s, mu);
         set_challenge(&s.c, s.challenge);
-        if (respond(&s, sig, counter)) {
-            copy_bytes(sig, s.challenge, sizeof s.challenge);
-            pack_hints(sig + MLDSA_SIGNATURE_HINTS, s.memory.parts);
+        if (respond(&s, counter)) {
+            encode_signature(sig, &s, counter);
             return true;
         }
     }
-    wipe(sig, CRYPTO_BYTES); /* a rejected z is secret */
+    zero_bytes(sig, CRYPTO_BYTES);
     return false;
 }
 
@@ -129,10 +137,17 @@ static NEVER_INLINE bool sign(uint8_t *sig, const uint8_t *mu, const uint8_t *sk
 int crypto_sign_signature_extmu(uint8_t *sig, size_t *siglen, const uint8_t *mu, const uint8_t *sk,
                                 const uint8_t *rnd) {
     RETURN_IF_A_KERNEL_IS_REPLACED(sign(sig, siglen, mu, sk, rnd));
+    /* mu and rnd are spent before the signature is written. The key is not. */
+    if (overlap(sig, CRYPTO_BYTES, sk, CRYPTO_SECRETKEYBYTES) ||
+        overlap(sig, CRYPTO_BYTES, siglen, sizeof *siglen)) {
+        *siglen = 0;
+        return -1;
+    }
+    vx_units *const interrupted = CLAIM_UNITS();
     const bool is_signed = sign(sig, mu, sk, rnd);
     forget_challenge();
-    keccak_forget();
     wipe_traces(MLDSA_STACK_BYTES(sign_state, STEP_BYTES));
+    release_units(interrupted);
     *siglen = is_signed ? CRYPTO_BYTES : 0;
     return is_signed ? 0 : -1;
 }

@@ -1,4 +1,5 @@
 /* ML-DSA.Verify_internal, algorithm 8, given mu. Everything here is public. */
+#include "common/claim.h"
 #include "mldsa/api.h"
 #include "mldsa/memory.h"
 #include "mldsa/plain.h"
@@ -101,5 +102,8 @@ static NEVER_INLINE int verify(const uint8_t *sig, const uint8_t *mu, const uint
 
 int crypto_sign_verify_extmu(const uint8_t *sig, size_t siglen, const uint8_t *mu, const uint8_t *pk) {
     RETURN_IF_A_KERNEL_IS_REPLACED(verify(sig, siglen, mu, pk));
-    return siglen == CRYPTO_BYTES ? verify(sig, mu, pk) : -1;
+    vx_units *const interrupted = CLAIM_UNITS();
+    const int status = siglen == CRYPTO_BYTES ? verify(sig, mu, pk) : -1;
+    release_units(interrupted);
+    return status;
 }

@@ -1,5 +1,8 @@
 /*
- * ML-KEM (FIPS 203). Buffers may have any alignment and must not overlap. Success returns 0.
+ * ML-KEM (FIPS 203).
+ *
+ * Buffers may have any alignment. They may overlap too: the call then gives the right bytes, or returns -1
+ * and writes nothing. An interrupt handler may call any of these functions. Success returns 0.
  * Encapsulation and decapsulation check their key; if it is invalid they return -1 and zero their outputs.
  */
 #ifndef MLKEM_API_H

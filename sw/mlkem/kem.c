@@ -1,8 +1,12 @@
 /* ML-KEM, sections 6 and 7 of FIPS 203. */
+#include "common/claim.h"
 #include "common/coins.h"
 #include "common/secret.h"
 #include "mlkem/api.h"
 #include "mlkem/pke.h"
+
+/* After api.h, whose sizes it takes. */
+#include "common/overlaps.h"
 
 #define SEED MLKEM_SEED_BYTES
 
@@ -28,7 +32,7 @@
 #define GENERATED_BYTES LARGER(KECCAK_STACK_BYTES, VX_FRAME_BYTES)
 #define CALLEE_BYTES LARGER(GENERATED_BYTES, MLKEM_IS_FUSED ? 32 : C_KERNEL_BYTES)
 #define STACK_BYTES WIPED_BYTES(FRAME_BYTES + MLKEM_MEMORY_BYTES + CALLEE_BYTES)
-_Static_assert(HASH_STACK_BYTES <= 2 * sizeof(mlkem_poly) + GENERATED_BYTES,
+_Static_assert(FAST_HASH_STACK_BYTES <= 2 * sizeof(mlkem_poly) + GENERATED_BYTES,
                "a hash fits where the memory was");
 
 /* (key, seed) = G(message || H(ek)), over the place of that hash. */
@@ -39,38 +43,46 @@ typedef struct {
 } transcript;
 
 static void derive_key_and_seed(transcript *t) {
-    sha3_512((uint8_t *)t + offsetof(transcript, key), (uint8_t *)t, 2 * SEED);
+    fast_sha3_512((uint8_t *)t + offsetof(transcript, key), (uint8_t *)t, 2 * SEED);
 }
 
-NEVER_INLINE int crypto_kem_check_pk(const uint8_t *pk, size_t length) {
-    return length == CRYPTO_PUBLICKEYBYTES && mlkem_pke_key_is_reduced(pk) ? 0 : -1;
-}
-
-NEVER_INLINE int crypto_kem_check_sk(const uint8_t *sk, size_t length) {
-    if (length != CRYPTO_SECRETKEYBYTES) {
-        return -1;
-    }
+/* Section 7.3. */
+static NEVER_INLINE bool key_has_its_hash(const uint8_t *sk) {
     uint8_t hash[SEED] WORD_ALIGNED;
-    sha3_256(hash, sk + SK_PUBLIC_KEY, CRYPTO_PUBLICKEYBYTES);
-    return secret_difference(hash, sk + SK_PUBLIC_HASH, SEED) ? -1 : 0;
+    fast_sha3_256(hash, sk + SK_PUBLIC_KEY, CRYPTO_PUBLICKEYBYTES);
+    return secret_difference(hash, sk + SK_PUBLIC_HASH, SEED) == 0;
+}
+
+int crypto_kem_check_pk(const uint8_t *pk, size_t length) {
+    vx_units *const interrupted = CLAIM_UNITS();
+    const bool is_valid = length == CRYPTO_PUBLICKEYBYTES && mlkem_pke_key_is_reduced(pk);
+    release_units(interrupted);
+    return is_valid ? 0 : -1;
+}
+
+int crypto_kem_check_sk(const uint8_t *sk, size_t length) {
+    vx_units *const interrupted = CLAIM_UNITS();
+    const bool is_valid = length == CRYPTO_SECRETKEYBYTES && key_has_its_hash(sk);
+    release_units(interrupted);
+    return is_valid ? 0 : -1;
 }
 
 static NEVER_INLINE void generate(uint8_t *pk, uint8_t *sk, const uint8_t *coins) {
     mlkem_pke_keypair(pk, sk, coins);
     copy_bytes(sk + SK_PUBLIC_KEY, pk, CRYPTO_PUBLICKEYBYTES);
-    sha3_256(sk + SK_PUBLIC_HASH, pk, CRYPTO_PUBLICKEYBYTES);
+    fast_sha3_256(sk + SK_PUBLIC_HASH, pk, CRYPTO_PUBLICKEYBYTES);
     copy_block(sk + SK_REJECTION, coins + SEED);
 }
 
 static NEVER_INLINE int encapsulate(uint8_t *ct, uint8_t *ss, const uint8_t *pk, const uint8_t *coins) {
-    if (crypto_kem_check_pk(pk, CRYPTO_PUBLICKEYBYTES) != 0) {
-        wipe(ct, CRYPTO_CIPHERTEXTBYTES);
-        wipe(ss, CRYPTO_BYTES);
+    if (!mlkem_pke_key_is_reduced(pk)) {
+        zero_bytes(ct, CRYPTO_CIPHERTEXTBYTES);
+        zero_bytes(ss, CRYPTO_BYTES);
         return -1;
     }
     transcript t;
     copy_block(t.message, coins);
-    sha3_256(t.key, pk, CRYPTO_PUBLICKEYBYTES);
+    fast_sha3_256(t.key, pk, CRYPTO_PUBLICKEYBYTES);
     derive_key_and_seed(&t);
     mlkem_pke_encrypt(ct, false, pk, t.message, t.seed);
     copy_block(ss, t.key);
@@ -79,17 +91,17 @@ static NEVER_INLINE int encapsulate(uint8_t *ct, uint8_t *ss, const uint8_t *pk,
 
 /* J of section 4.1. It is a function of its own, so that its sponge never lies above the memory. */
 static NEVER_INLINE void derive_rejection_key(uint8_t *out, const uint8_t *z, const uint8_t *ct) {
-    sponge hash;
-    sponge_start(&hash, SHAKE256_RATE);
-    sponge_absorb(&hash, z, SEED);
-    sponge_absorb(&hash, ct, CRYPTO_CIPHERTEXTBYTES);
-    sponge_finish(&hash, SHAKE_SUFFIX);
-    sponge_squeeze(&hash, out, SEED);
+    fast_sponge hash;
+    fast_sponge_start(&hash, SHAKE256_RATE);
+    fast_sponge_absorb(&hash, z, SEED);
+    fast_sponge_absorb(&hash, ct, CRYPTO_CIPHERTEXTBYTES);
+    fast_sponge_finish(&hash, SHAKE_SUFFIX);
+    fast_sponge_squeeze(&hash, out, SEED);
 }
 
 static NEVER_INLINE int decapsulate(uint8_t *ss, const uint8_t *ct, const uint8_t *sk) {
-    if (crypto_kem_check_sk(sk, CRYPTO_SECRETKEYBYTES) != 0) {
-        wipe(ss, CRYPTO_BYTES);
+    if (!key_has_its_hash(sk)) {
+        zero_bytes(ss, CRYPTO_BYTES);
         return -1;
     }
     transcript t;
@@ -106,23 +118,32 @@ static NEVER_INLINE int decapsulate(uint8_t *ss, const uint8_t *ct, const uint8_
 }
 
 int crypto_kem_keypair_derand(uint8_t *pk, uint8_t *sk, const uint8_t *coins) {
+    if (keypair_buffers_overlap(pk, sk, coins)) {
+        return -1;
+    }
+    vx_units *const interrupted = CLAIM_UNITS();
     generate(pk, sk, coins);
-    keccak_forget();
     wipe_traces(STACK_BYTES);
+    release_units(interrupted);
     return 0;
 }
 
 int crypto_kem_enc_derand(uint8_t *ct, uint8_t *ss, const uint8_t *pk, const uint8_t *coins) {
+    if (encapsulation_buffers_overlap(ct, ss, pk)) {
+        return -1;
+    }
+    vx_units *const interrupted = CLAIM_UNITS();
     const int status = encapsulate(ct, ss, pk, coins);
-    keccak_forget();
     wipe_traces(STACK_BYTES);
+    release_units(interrupted);
     return status;
 }
 
 int crypto_kem_dec(uint8_t *ss, const uint8_t *ct, const uint8_t *sk) {
+    vx_units *const interrupted = CLAIM_UNITS();
     const int status = decapsulate(ss, ct, sk);
-    keccak_forget();
     wipe_traces(STACK_BYTES);
+    release_units(interrupted);
     return status;
 }
 

@@ -34,8 +34,8 @@ __attribute__((nonnull)) void mlkem_pke_keypair(uint8_t *ek, uint8_t *dk, const 
     set_up_stages();
     copy_block(seeds, d);
     end_message(seeds, SEED + 1, MLKEM_K, SHA3_SUFFIX);
-    sponge_start_padded(&m->sampler.hash, SHA3_512_RATE, seeds, SEED + 1);
-    sponge_read(&m->sampler.hash, SHA3_512_RATE, seeds, 2 * SEED);
+    fast_sponge_start_padded(&m->sampler.hash, SHA3_512_RATE, seeds, SEED + 1);
+    fast_sponge_read(&m->sampler.hash, SHA3_512_RATE, seeds, 2 * SEED);
     declassify(rho, SEED, "the seed of the matrix");
 
     expand_seeds(m, (uint8_t *)rho, sigma, dk);

@@ -20,27 +20,27 @@ _Static_assert(MLKEM_SEED_BYTES == 4 * BLOCK_WORDS, "copy_block copies a seed");
 
 typedef struct {
     word output[MLKEM_OUTPUT_BYTES / 4];
-    sponge hash;
+    fast_sponge hash;
 } mlkem_sampler;
 
 /* Room for a block of SHAKE128, while the sampler is idle. */
 ALWAYS_INLINE word *idle_words(mlkem_sampler *s) {
-    return sponge_block_place(&s->hash, s->output);
+    return fast_sponge_block_place(&s->hash, s->output);
 }
 
 /* PRF of section 4.1. The Keccak unit works on its own until read_noise. */
 ALWAYS_INLINE void start_noise(mlkem_sampler *s, word padded_seed[MLKEM_PADDED_SEED_WORDS],
                                unsigned counter) {
     end_message(padded_seed, MLKEM_SEED_BYTES + 1, counter, SHAKE_SUFFIX);
-    sponge_start_padded(&s->hash, SHAKE256_RATE, padded_seed, MLKEM_SEED_BYTES + 1);
+    fast_sponge_start_padded(&s->hash, SHAKE256_RATE, padded_seed, MLKEM_SEED_BYTES + 1);
 }
 
 /* The bits last until the sampler is used again. */
 ALWAYS_INLINE const word *read_noise(mlkem_sampler *s, unsigned eta) {
     if (MLKEM_BYTES(2 * eta) <= SHAKE256_RATE) {
-        return sponge_block(&s->hash, s->output, MLKEM_BYTES(2 * eta));
+        return fast_sponge_block(&s->hash, s->output, MLKEM_BYTES(2 * eta));
     }
-    sponge_read(&s->hash, SHAKE256_RATE, s->output, MLKEM_BYTES(2 * eta));
+    fast_sponge_read(&s->hash, SHAKE256_RATE, s->output, MLKEM_BYTES(2 * eta));
     return s->output;
 }
 
@@ -52,12 +52,12 @@ ALWAYS_INLINE void start_entry(mlkem_sampler *s, word padded_seed[MLKEM_PADDED_S
                                unsigned column, bool transposed) {
     const uint32_t indices = transposed ? row | column << 8 : column | row << 8;
     end_message(padded_seed, MLKEM_SEED_BYTES + 2, indices, SHAKE_SUFFIX);
-    sponge_start_padded(&s->hash, SHAKE128_RATE, padded_seed, MLKEM_SEED_BYTES + 2);
+    fast_sponge_start_padded(&s->hash, SHAKE128_RATE, padded_seed, MLKEM_SEED_BYTES + 2);
 }
 
 #ifdef SPONGE_SAMPLES
 ALWAYS_INLINE int16_t *sample_block(int16_t *out) {
-    return sponge_sample_halfwords(out, SHAKE128_RATE, MLKEM_Q, 12);
+    return fast_sponge_sample_halfwords(out, SHAKE128_RATE, MLKEM_Q, 12);
 }
 #endif
 
@@ -71,17 +71,17 @@ ALWAYS_INLINE void read_entry(mlkem_sampler *s, int16_t *entry, bool has_room) {
     if (MLKEM_KERNELS_ARE_OURS) {
         /* Two blocks are never enough, and three nearly always are. */
         next = sample_block(next);
-        sponge_next_block(&s->hash);
+        fast_sponge_next_block(&s->hash);
         next = sample_block(next);
         do {
-            sponge_next_block(&s->hash);
+            fast_sponge_next_block(&s->hash);
             next = sample_block(next);
         } while (__builtin_expect(next < end, 0));
         return;
     }
 #endif
-    for (;; sponge_next_block(&s->hash)) {
-        const word *block = sponge_block(&s->hash, s->output, SHAKE128_RATE);
+    for (;; fast_sponge_next_block(&s->hash)) {
+        const word *block = fast_sponge_block(&s->hash, s->output, SHAKE128_RATE);
         const bool fits = has_room || end - next >= MLKEM_BLOCK_FIELDS;
         next = fits ? mlkem_reject(next, block) : mlkem_reject_up_to(next, block, end);
         if (next >= end) {

@@ -1,4 +1,9 @@
-/* Saber.KEM. Buffers may have any alignment and must not overlap. Success returns 0. */
+/*
+ * Saber.KEM.
+ *
+ * Buffers may have any alignment. They may overlap too: the call then gives the right bytes, or returns -1
+ * and writes nothing. An interrupt handler may call any of these functions. Success returns 0.
+ */
 #ifndef SABER_API_H
 #define SABER_API_H
 

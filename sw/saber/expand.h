@@ -11,11 +11,12 @@
 #include "saber/stream.h"
 
 /* The whole secret. Uses the sponge and the scratch bytes only while it runs. */
-void saber_expand_secret(small_vector out, sponge *hash, packed_poly scratch, const uint8_t *seed);
+void saber_expand_secret(small_vector out, fast_sponge *hash, packed_poly scratch, const uint8_t *seed);
 
 /* Entries must be asked for row by row, except in saber-plus, which derives each from the seed anew. */
-void saber_start_matrix(sponge *hash, const uint8_t *seed);
-void saber_expand_entry(packed_poly out, sponge *hash, const uint8_t *seed, unsigned row, unsigned column);
+void saber_start_matrix(fast_sponge *hash, const uint8_t *seed);
+void saber_expand_entry(packed_poly out, fast_sponge *hash, const uint8_t *seed, unsigned row,
+                        unsigned column);
 
 /*
  * The layouts, for code that reads the streams itself. The seek functions bring the sponge to a polynomial's
@@ -32,17 +33,17 @@ void saber_expand_entry(packed_poly out, sponge *hash, const uint8_t *seed, unsi
 #define NOISE_BYTES SABER_BYTES(SABER_MU)
 
 /* Saber+ drops the end of a block wherever keeping it would save no permutation. */
-ALWAYS_INLINE void skip_to_block_end(word *scratch, sponge *hash, size_t offset, bool unrolled) {
+ALWAYS_INLINE void skip_to_block_end(word *scratch, fast_sponge *hash, size_t offset, bool unrolled) {
     const size_t length = SHAKE128_RATE - offset % SHAKE128_RATE;
     if (unrolled) {
         read_stream(scratch, hash, offset, length);
     } else {
-        sponge_squeeze(hash, (uint8_t *)scratch, length);
+        fast_sponge_squeeze(hash, (uint8_t *)scratch, length);
     }
 }
 
-/* After shake128_start on the secret's seed: to what saber_sample takes for s[j], for j = 0, 1, ... */
-ALWAYS_INLINE size_t seek_noise(word *scratch, sponge *hash, unsigned j, bool unrolled) {
+/* After fast_shake128_start on the secret's seed: to what saber_sample takes for s[j], for j = 0, 1, ... */
+ALWAYS_INLINE size_t seek_noise(word *scratch, fast_sponge *hash, unsigned j, bool unrolled) {
     if (IS_PLUS && SABER_L == 2 && j > 0) {
         skip_to_block_end(scratch, hash, NOISE_BYTES, unrolled);
         return 0;
@@ -50,13 +51,13 @@ ALWAYS_INLINE size_t seek_noise(word *scratch, sponge *hash, unsigned j, bool un
     return j * NOISE_BYTES;
 }
 
-ALWAYS_INLINE size_t seek_entry(word *scratch, sponge *hash, const uint8_t *seed, unsigned row,
+ALWAYS_INLINE size_t seek_entry(word *scratch, fast_sponge *hash, const uint8_t *seed, unsigned row,
                                 unsigned column, bool unrolled) {
     const size_t length = SABER_BYTES(SABER_EQ), index = row * SABER_L + column;
     if (SEEDS_EACH_ENTRY) {
         copy_bytes(scratch, seed, SABER_SEED_BYTES);
         scratch[SABER_SEED_BYTES / 4] = row | column << 8;
-        shake128_start(hash, (const uint8_t *)scratch, SABER_SEED_BYTES + 2);
+        fast_shake128_start(hash, (const uint8_t *)scratch, SABER_SEED_BYTES + 2);
         return 0;
     }
     if (IS_PLUS) { /* two entries take five blocks */

@@ -1,9 +1,13 @@
 /* Saber.KEM: the Fujisaki-Okamoto transform, with implicit rejection, of the scheme in pke.c. */
+#include "common/claim.h"
 #include "common/coins.h"
 #include "common/secret.h"
 #include "saber/api.h"
 #include "saber/memory.h"
 #include "saber/pke.h"
+
+/* After api.h, whose sizes it takes. */
+#include "common/overlaps.h"
 
 #define SEED SABER_SEED_BYTES
 
@@ -28,29 +32,29 @@ typedef struct {
 /* (key, seed) = G(message || H(pk)) */
 static void derive_key_and_seed(transcript *t) {
     uint8_t *bytes = (uint8_t *)t;
-    sha3_512(bytes + offsetof(transcript, key), bytes, 2 * SEED);
+    fast_sha3_512(bytes + offsetof(transcript, key), bytes, 2 * SEED);
 }
 
 /* ss = H(key || H(ct)) */
 static void derive_shared_secret(uint8_t *ss, const transcript *t) {
-    sha3_256(ss, (const uint8_t *)t + offsetof(transcript, key), 2 * SEED);
+    fast_sha3_256(ss, (const uint8_t *)t + offsetof(transcript, key), 2 * SEED);
 }
 
 static NEVER_INLINE void generate(uint8_t *pk, uint8_t *sk, const uint8_t *coins) {
-    shake128(pk + SABER_ROUNDED_BYTES, SEED, coins, SEED);
+    fast_shake128(pk + SABER_ROUNDED_BYTES, SEED, coins, SEED);
     saber_pke_keypair(pk, sk, coins + SEED);
     copy_bytes(sk + SK_PUBLIC_KEY, pk, CRYPTO_PUBLICKEYBYTES);
-    sha3_256(sk + SK_PUBLIC_HASH, pk, CRYPTO_PUBLICKEYBYTES);
+    fast_sha3_256(sk + SK_PUBLIC_HASH, pk, CRYPTO_PUBLICKEYBYTES);
     copy_bytes(sk + SK_REJECTION, coins + 2 * SEED, SEED);
 }
 
 static NEVER_INLINE void encapsulate(uint8_t *ct, uint8_t *ss, const uint8_t *pk, const uint8_t *coins) {
     transcript t;
-    sha3_256((uint8_t *)t.message, coins, SEED);
-    sha3_256(t.public_hash, pk, CRYPTO_PUBLICKEYBYTES);
+    fast_sha3_256((uint8_t *)t.message, coins, SEED);
+    fast_sha3_256(t.public_hash, pk, CRYPTO_PUBLICKEYBYTES);
     derive_key_and_seed(&t);
     saber_pke_encrypt(ct, NULL, t.message, t.seed, pk);
-    sha3_256(t.ciphertext_hash, ct, CRYPTO_CIPHERTEXTBYTES);
+    fast_sha3_256(t.ciphertext_hash, ct, CRYPTO_CIPHERTEXTBYTES);
     derive_shared_secret(ss, &t);
 }
 
@@ -67,23 +71,32 @@ static NEVER_INLINE void decapsulate(uint8_t *ss, const uint8_t *ct, const uint8
 }
 
 int crypto_kem_keypair_derand(uint8_t *pk, uint8_t *sk, const uint8_t *coins) {
+    if (keypair_buffers_overlap(pk, sk, coins)) {
+        return -1;
+    }
+    vx_units *const interrupted = CLAIM_UNITS();
     generate(pk, sk, coins);
-    keccak_forget();
     wipe_traces(KEYPAIR_STACK_BYTES);
+    release_units(interrupted);
     return 0;
 }
 
 int crypto_kem_enc_derand(uint8_t *ct, uint8_t *ss, const uint8_t *pk, const uint8_t *coins) {
+    if (encapsulation_buffers_overlap(ct, ss, pk)) {
+        return -1;
+    }
+    vx_units *const interrupted = CLAIM_UNITS();
     encapsulate(ct, ss, pk, coins);
-    keccak_forget();
     wipe_traces(ENCRYPT_STACK_BYTES);
+    release_units(interrupted);
     return 0;
 }
 
 int crypto_kem_dec(uint8_t *ss, const uint8_t *ct, const uint8_t *sk) {
+    vx_units *const interrupted = CLAIM_UNITS();
     decapsulate(ss, ct, sk);
-    keccak_forget();
     wipe_traces(ENCRYPT_STACK_BYTES);
+    release_units(interrupted);
     return 0;
 }
 

@@ -15,7 +15,7 @@ REPLACEABLE void saber_finish(saber_poly *out, saber_product *product) {
 }
 
 REPLACEABLE void saber_multiply(saber_product *product, saber_public *a, const saber_secret *s) {
-    wipe(product, sizeof *product);
+    zero_bytes(product, sizeof *product);
     saber_multiply_add(product, a, s);
 }
 

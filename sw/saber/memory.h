@@ -43,7 +43,7 @@
 #endif
 
 /* How much stack an operation must wipe: its memory, the frames of kem.c and pke.c, and their callees. */
-#define FRAME_BYTES (224 + sizeof(sponge))
+#define FRAME_BYTES (224 + sizeof(fast_sponge))
 #define STACK_BYTES(memory) WIPED_BYTES(sizeof(memory) + FRAME_BYTES + STRATEGY_STACK_BYTES)
 #define KEYPAIR_STACK_BYTES STACK_BYTES(keypair_memory)
 #define ENCRYPT_STACK_BYTES STACK_BYTES(encryption_memory)

@@ -10,7 +10,7 @@
 
 /* Where the secret and the matrix come from. */
 typedef struct {
-    sponge *hash;
+    fast_sponge *hash;
     const uint8_t *secret, *matrix;
 } saber_seeds;
 
@@ -34,7 +34,7 @@ typedef struct {
 #define STAGE_BYTES LARGER(SABER_KERNEL_STACK_BYTES, SABER_C_STACK_BYTES + VX_FRAME_BYTES)
 
 /* The deepest of a stage and of hashing with the caller's sponge. */
-#define CALLEE_BYTES LARGER(STAGE_BYTES, HASH_STACK_BYTES - sizeof(sponge))
+#define CALLEE_BYTES LARGER(STAGE_BYTES, FAST_HASH_STACK_BYTES - sizeof(fast_sponge))
 
 /* Polynomial j of a public key or a ciphertext, in words. */
 ALWAYS_INLINE const word *rounded_input(const uint8_t *bytes, unsigned j, word *spare) {

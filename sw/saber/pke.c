@@ -14,7 +14,7 @@ ALWAYS_INLINE void write_rounded(uint8_t *out, const saber_poly *sum, word *spar
 /* b = round(A^T s) */
 NEVER_INLINE void saber_pke_keypair(uint8_t *pk, uint8_t *sk, const uint8_t *secret_seed) {
     keypair_memory memory;
-    sponge hash;
+    fast_sponge hash;
     const saber_seeds seeds = {.hash = &hash, .secret = secret_seed, .matrix = pk + SABER_ROUNDED_BYTES};
 
     start_keypair(&memory, &seeds, sk);
@@ -27,7 +27,7 @@ NEVER_INLINE void saber_pke_keypair(uint8_t *pk, uint8_t *sk, const uint8_t *sec
 NEVER_INLINE uint32_t saber_pke_encrypt(uint8_t *ct, const uint8_t *expected, const word *message,
                                         const uint8_t *seed, const uint8_t *pk) {
     encryption_memory memory;
-    sponge hash;
+    fast_sponge hash;
     const saber_seeds seeds = {.hash = &hash, .secret = seed, .matrix = pk + SABER_ROUNDED_BYTES};
     uint32_t difference = 0;
 
@@ -56,7 +56,7 @@ NEVER_INLINE void saber_pke_decrypt(word *message, uint8_t *ciphertext_hash, con
                                     const uint8_t *sk) {
     encryption_memory memory;
     start_decryption(&memory, ct, sk);
-    sha3_256(ciphertext_hash, ct, CRYPTO_CIPHERTEXTBYTES);
+    fast_sha3_256(ciphertext_hash, ct, CRYPTO_CIPHERTEXTBYTES);
     const saber_poly *v = decryption_sum(&memory);
     saber_recover_message(message, v, aligned_input(ct + SABER_ROUNDED_BYTES, memory.spare, T_BYTES));
 }

@@ -1,6 +1,6 @@
 /*
  * Reading a SHAKE128 stream at constant places. On the Keccak unit a read is then a few instructions, and
- * does not move the sponge's position, so it cannot be mixed with sponge_squeeze.
+ * does not move the sponge's position, so it cannot be mixed with fast_sponge_squeeze.
  *
  * `offset` is where the stream stands, in bytes from the start of any earlier block. It and the length are
  * constants, and whole lanes. No read is longer than a matrix entry.
@@ -8,7 +8,7 @@
 #ifndef SABER_STREAM_H
 #define SABER_STREAM_H
 
-#include "hash/fips202.h"
+#include "hash/fast.h"
 #include "saber/steps.h"
 
 #ifdef KECCAK_IN_UNIT
@@ -29,7 +29,7 @@ ALWAYS_INLINE size_t read_piece(word *out, size_t offset, size_t length, size_t 
     return done + bytes;
 }
 
-ALWAYS_INLINE void read_stream(word *out, sponge *hash, size_t offset, size_t length) {
+ALWAYS_INLINE void read_stream(word *out, fast_sponge *hash, size_t offset, size_t length) {
     (void)hash;
     size_t done = 0;
     UNROLLED for (unsigned piece = 0; piece < MOST_PIECES; piece++) {
@@ -39,9 +39,9 @@ ALWAYS_INLINE void read_stream(word *out, sponge *hash, size_t offset, size_t le
 
 #else
 
-ALWAYS_INLINE void read_stream(word *out, sponge *hash, size_t offset, size_t length) {
+ALWAYS_INLINE void read_stream(word *out, fast_sponge *hash, size_t offset, size_t length) {
     (void)offset;
-    sponge_squeeze(hash, (uint8_t *)out, length);
+    fast_sponge_squeeze(hash, (uint8_t *)out, length);
 }
 
 #endif
@@ -66,7 +66,7 @@ ALWAYS_INLINE const void *unpack_vectors(saber_poly *out, const void *fields, un
 }
 
 /* Each piece is unpacked while the next block is permuted. */
-ALWAYS_INLINE void read_residues(saber_poly *out, packed_poly packed, sponge *hash, size_t offset) {
+ALWAYS_INLINE void read_residues(saber_poly *out, packed_poly packed, fast_sponge *hash, size_t offset) {
     (void)hash;
     const size_t length = SABER_BYTES(SABER_EQ), vector_bytes = SABER_EQ;
     const void *fields = packed;
@@ -80,7 +80,7 @@ ALWAYS_INLINE void read_residues(saber_poly *out, packed_poly packed, sponge *ha
 
 #else
 
-ALWAYS_INLINE void read_residues(saber_poly *out, packed_poly packed, sponge *hash, size_t offset) {
+ALWAYS_INLINE void read_residues(saber_poly *out, packed_poly packed, fast_sponge *hash, size_t offset) {
     read_stream(packed, hash, offset, SABER_BYTES(SABER_EQ));
     saber_unpack_residues(out, packed);
 }

@@ -1,4 +1,5 @@
 /* Ways through the headers of sw/hash, for test_hashing.py. */
+#include "hash/fips202.h"
 #include "hash/sampling.h"
 
 #define EXPORTED __attribute__((visibility("default")))
@@ -23,23 +24,40 @@ EXPORTED void in_pieces(uint8_t *out, const uint8_t *in, size_t piece, size_t pi
     }
 }
 
+/* Three streams of 200 bytes, squeezed in turn: SHAKE128, SHAKE256, and a copy of the first. */
+EXPORTED void side_by_side(uint8_t *out, const uint8_t *in, size_t length) {
+    sponge streams[3];
+    shake128_start(&streams[0], in, length);
+    sponge_start(&streams[1], SHAKE256_RATE);
+    sponge_absorb(&streams[1], in, length);
+    streams[2] = streams[0];
+    sponge_finish(&streams[1], SHAKE_SUFFIX);
+    for (size_t done = 0; done < 200; done += 40) {
+        for (size_t i = 0; i < 3; i++) {
+            uint8_t digest[32];
+            sha3_256(digest, in, length);
+            sponge_squeeze(&streams[i], out + 200 * i + done, 40);
+        }
+    }
+}
+
 /* Two blocks and a lane of SHAKE128, of a seed and a two-byte counter. */
 EXPORTED void padded(word *out, word seed[PADDED_WORDS(34)], uint32_t counter) {
-    sponge hash;
+    fast_sponge hash;
     end_message(seed, 34, counter, SHAKE_SUFFIX);
-    sponge_start_padded(&hash, SHAKE128_RATE, seed, 34);
-    sponge_read(&hash, SHAKE128_RATE, out, 2 * SHAKE128_RATE);
-    sponge_next_block(&hash);
-    sponge_read(&hash, SHAKE128_RATE, out + 2 * SHAKE128_RATE / 4, 8);
+    fast_sponge_start_padded(&hash, SHAKE128_RATE, seed, 34);
+    fast_sponge_read(&hash, SHAKE128_RATE, out, 2 * SHAKE128_RATE);
+    fast_sponge_next_block(&hash);
+    fast_sponge_read(&hash, SHAKE128_RATE, out + 2 * SHAKE128_RATE / 4, 8);
 }
 
 #ifdef SPONGE_SAMPLES
 /* Halfwords from SHAKE128's first block, and words from its second. Each list ends with -1. */
 EXPORTED void sampled(int16_t *halfwords, int32_t *words, const uint8_t *seed) {
-    sponge hash;
-    shake128_start(&hash, seed, 32);
-    *sponge_sample_halfwords(halfwords, SHAKE128_RATE, 3000, 12) = -1;
-    sponge_next_block(&hash);
-    *sponge_sample_words(words, SHAKE128_RATE, 5000000, 24) = -1;
+    fast_sponge hash;
+    fast_shake128_start(&hash, seed, 32);
+    *fast_sponge_sample_halfwords(halfwords, SHAKE128_RATE, 3000, 12) = -1;
+    fast_sponge_next_block(&hash);
+    *fast_sponge_sample_words(words, SHAKE128_RATE, 5000000, 24) = -1;
 }
 #endif

@@ -43,11 +43,12 @@ PLATFORM = Sources(
         SW / "platform" / name
         for name in (
             *("start.S", "link.c", "libc.c", "files.c", "clock.c", "string.c"),
-            *("regions.c", "void_randombytes.c"),
+            *("regions.c", "void_randombytes.c", "wipe_stack.S"),
         )
     ],
     flags=(*STRICT, "-fvisibility=hidden", "-fno-tree-loop-distribute-patterns"),
 )
+UNITS = replace(PLATFORM, files=[SW / "platform" / "units.c"])  # the part that depends on the SoC
 _SERVER = Sources(files=[SW / "apps" / name for name in ("server.c", "measure.S", "coins.c")])
 _CLEAR_REGISTERS = Sources(files=[SW / "apps" / "clear_registers.S"])  # of the SoC, so not with _SERVER
 
@@ -105,8 +106,12 @@ def _by_compiler(sources: Sources) -> list[Sources]:
     return [replace(for_clang if file.suffix == ".c" else for_gcc, files=[file]) for file in units(sources)]
 
 
+def _platform_objects(soc: Soc, *, server: bool) -> list[Path]:
+    return [*_plain_platform_objects(soc.ram_bytes, server=server), *compile_for(soc, UNITS)]
+
+
 @functools.cache
-def _platform_objects(ram_bytes: int, *, server: bool) -> list[Path]:
+def _plain_platform_objects(ram_bytes: int, *, server: bool) -> list[Path]:
     """A quarter of the RAM beyond the usual goes to the heap, which is linked only if it is used."""
     heap_bytes = _USUAL_HEAP_BYTES + max(ram_bytes - RAM_BYTES, 0) // 4
     platform = PLATFORM + Sources(defines=[f"VX_HEAP_BYTES={heap_bytes}"], flags=())
@@ -116,7 +121,7 @@ def _platform_objects(ram_bytes: int, *, server: bool) -> list[Path]:
 
 def build_program(sources: Sources | Sequence[Sources], soc: Soc, libraries: Sequence[Path] = ()) -> Image:
     """An image that runs the sources' `main`."""
-    objects = [*_platform_objects(soc.ram_bytes, server=False), *_program_objects(sources, soc), *libraries]
+    objects = [*_platform_objects(soc, server=False), *_program_objects(sources, soc), *libraries]
     return _link_program(objects, soc, [])
 
 
@@ -127,7 +132,7 @@ def build_callable(program: Sources, soc: Soc, libraries: Sequence[Path] = ()) -
     if _defines_randombytes(own):
         renamed.append("randombytes=vx_unused_randombytes")
     server = compile_for(soc, replace(_SERVER, defines=renamed), _CLEAR_REGISTERS)
-    objects = [*_platform_objects(soc.ram_bytes, server=False), *server, *own, *libraries]
+    objects = [*_platform_objects(soc, server=False), *server, *own, *libraries]
     return _link_program(objects, soc, ["-Wl,--gc-keep-exported,--wrap=main"])
 
 
@@ -138,7 +143,7 @@ def build_server(sources: Sources | Sequence[Sources], soc: Soc, libraries: Sequ
 
 def link_server(objects: Sequence[Path], soc: Soc, options: Sequence[str] = ()) -> Image:
     """Likewise from objects. A hidden function needs the linker's option --undefined."""
-    server = *_platform_objects(soc.ram_bytes, server=True), *compile_for(soc, _CLEAR_REGISTERS)
+    server = *_platform_objects(soc, server=True), *compile_for(soc, _CLEAR_REGISTERS)
     return _link([*server, *objects], soc, ["-Wl,--gc-keep-exported", *options])
 
 

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from vexsaber.build.firmware import PLATFORM
+from vexsaber.build.firmware import PLATFORM, UNITS
 from vexsaber.build.namespaces import global_symbols
 from vexsaber.cli import code_options, options
 from vexsaber.console import err, printable
@@ -56,7 +56,7 @@ def build(
         if len(points) != 1:
             raise InputError(f"`build` takes one scheme and one implementation, but that names {len(points)}")
         image = points[0].image()
-        platform = {f"{source.name}.o" for source in PLATFORM.files}
+        platform = {f"{source.name}.o" for source in (*PLATFORM.files, *UNITS.files)}
         objects = [file for file in image.objects if file.name not in platform]
     if definitions := artifacts.write_artifacts(image, global_symbols(objects)[1], folder):
         show(Sheet("Replaceable functions", ("function", "the definition that was linked"), definitions))

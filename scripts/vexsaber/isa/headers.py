@@ -2,13 +2,17 @@
 
 from pathlib import Path
 
-from vexsaber.isa import intrinsics, macros, table
+from vexsaber.isa import intrinsics, macros, registers, table
 
 
 def headers(isa: table.Isa | None = None) -> dict[str, str]:
     """The text of each file, by its path below an include folder."""
     isa = isa or table.load()
-    return {"vexsaber/isa.h": intrinsics.source(isa), "vexsaber/isa.inc": macros.source(isa)}
+    return {
+        "vexsaber/isa.h": intrinsics.source(isa),
+        "vexsaber/isa.inc": macros.source(isa),
+        "vexsaber/registers.h": registers.source(isa),
+    }
 
 
 def write_headers(include: Path, isa: table.Isa | None = None) -> None:

@@ -25,7 +25,7 @@ from vexsaber.verification.lockstep import Lockstep
 
 _SOURCE_SUFFIXES = (".c", ".S", ".s")
 _ELF_MAGIC = b"\x7fELF"
-_HASH_NAMES = ("sha3_", "shake", "sponge_", "keccak")
+_HASH_NAMES = ("sha3_", "shake", "sponge_", "keccak", "fast_")
 _DIAGRAM_INSTRUCTIONS = 64
 
 

@@ -141,7 +141,7 @@ class Build:
             except StepError as error:  # which a shelf would pass over
                 raise InputError(str(error)) from None
 
-        sponges = [*units(ours), COMPAT / "fips202_blocks.c", COMPAT / "keccak_permutation.c"]
+        sponges = [*units(ours), *sorted(COMPAT.glob("fips202_*.c")), COMPAT / "keccak_permutation.c"]
         others = [file for file in sorted(COMPAT.glob("*.c")) if file not in sponges]
         groups = sponges, others, [COMPAT / "checking" / "generator.c"]
         return [self._optional, self._nearby, *(Shelf(files, compile_ours) for files in groups)]

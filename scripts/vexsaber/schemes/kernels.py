@@ -25,7 +25,7 @@ def expect_residues(field: str, got: bytes, wanted: Iterable[Sequence[int]], siz
 
 def keccak(session: Session) -> dict[str, Call]:
     state = random.Random(0).randbytes(200)
-    call = session.call("keccak", InOut(state))
+    call = session.call("fast_keccak", InOut(state))
     lanes = keccak_f1600(list(struct.unpack("<25Q", state)))
     expect("the Keccak state", call.outputs[0], struct.pack("<25Q", *lanes))
     return {"keccak": call}

@@ -80,14 +80,15 @@ ALWAYS_INLINE void public_operand(mldsa_halfwords *out, const uint8_t *pk, unsig
     mldsa_operand_t1(out, pk + MLDSA_PK_T1 + number * MLDSA_BYTES(MLDSA_T1_BITS));
 }
 
+/* One of the products from `first` to before `end`, which are taken in turn. */
 ALWAYS_INLINE void multiply(mldsa_product *out, const mldsa_challenge *c, operand_source *source,
-                            const uint8_t *key, unsigned number, unsigned operands) {
+                            const uint8_t *key, unsigned number, unsigned first, unsigned end) {
     multiplier_operand operand;
-    if (!MULTIPLIES_IN_BACKGROUND || number == 0) {
+    if (!MULTIPLIES_IN_BACKGROUND || number == first) {
         source(&operand.poly, key, number);
         multiplier_start(out, c->nibbles, &operand);
     }
-    const bool starts_next = MULTIPLIES_IN_BACKGROUND && number + 1 < operands;
+    const bool starts_next = MULTIPLIES_IN_BACKGROUND && number + 1 < end;
     if (starts_next) {
         source(&operand.poly, key, number + 1);
     }
@@ -99,11 +100,11 @@ ALWAYS_INLINE void multiply(mldsa_product *out, const mldsa_challenge *c, operan
 
 MLDSA_STEP void multiply_secret(mldsa_product *out, const mldsa_challenge *c, const mldsa_signing_key *key,
                                 unsigned number) {
-    multiply(out, c, secret_operand, key->sk, number, SECRET_OPERANDS);
+    multiply(out, c, secret_operand, key->sk, number, 0, SECRET_OPERANDS);
 }
 
 MLDSA_STEP void multiply_public(mldsa_product *out, const mldsa_challenge *c, const uint8_t *pk, unsigned i) {
-    multiply(out, c, public_operand, pk, i, MLDSA_K);
+    multiply(out, c, public_operand, pk, i, 0, MLDSA_K);
 }
 
 ALWAYS_INLINE void expand_signing_key(mldsa_signing_key *key, const uint8_t *sk) {
@@ -121,9 +122,16 @@ ALWAYS_INLINE uint32_t subtract_c_s2(const mldsa_challenge *c, const mldsa_signi
 }
 
 ALWAYS_INLINE uint32_t add_c_s1(const mldsa_challenge *c, const mldsa_signing_key *key,
-                                mldsa_product *product, word *z, const word *y, unsigned j) {
+                                mldsa_product *product, word *y, unsigned j) {
     multiply_secret(product, c, key, FIRST_S1 + j);
-    return mldsa_shift_mask(z, y, product);
+    return mldsa_shift_mask(y, y, product);
+}
+
+/* add_c_s1 once more, for every j in turn, after an attempt has been accepted. */
+MLDSA_STEP void add_c_s1_again(const mldsa_challenge *c, const mldsa_signing_key *key, mldsa_product *product,
+                               word *y, unsigned j) {
+    multiply(product, c, secret_operand, key->sk, FIRST_S1 + j, FIRST_S1, FIRST_T0);
+    mldsa_shift_mask(y, y, product);
 }
 
 ALWAYS_INLINE uint32_t find_hints(const mldsa_challenge *c, const mldsa_signing_key *key,

@@ -65,11 +65,11 @@ ALWAYS_INLINE uint32_t subtract_c_s2(const mldsa_challenge *c, const mldsa_signi
 
 /* The room for a second product holds y. */
 ALWAYS_INLINE uint32_t add_c_s1(const mldsa_challenge *c, const mldsa_signing_key *key,
-                                mldsa_product *product, word *z, const word *y, unsigned j) {
+                                mldsa_product *product, word *y, unsigned j) {
     multiply(product, c, &key->s1[j]);
     mldsa_unpack_z(product + 1, y);
     mldsa_add(product, product + 1);
-    mldsa_pack_z(z, product);
+    mldsa_pack_z(y, product);
     return mldsa_exceeds(product, MLDSA_GAMMA1 - MLDSA_BETA);
 }
 

@@ -21,7 +21,7 @@
 #include "hash/parked.h"
 
 #define SIGNING_STACK_BYTES MLDSA_BYTES(MLDSA_Z_BITS)
-#define COMMITMENT_STACK_BYTES (HASH_STACK_BYTES - sizeof(sponge))
+#define COMMITMENT_STACK_BYTES (FAST_HASH_STACK_BYTES - sizeof(fast_sponge))
 
 typedef struct {
     word fields[MLDSA_WORDS(MLDSA_SUM_BITS)];
@@ -61,7 +61,7 @@ ALWAYS_INLINE void begin_rows(mldsa_rows *rows, const mldsa_vector *vector) {
 
 ALWAYS_INLINE mldsa_poly *multiply_row(mldsa_rows *rows, mldsa_row_work *work, mldsa_matrix_seed *rho,
                                        const mldsa_vector *vector, unsigned i, bool as_transform) {
-    wipe(work, sizeof *work);
+    zero_bytes(work, sizeof *work);
     for (unsigned j = 0; j < MLDSA_L; j++) {
         transform_element(&rows->poly, vector, j);
         mldsa_accumulate_entry(work->fields, &rows->poly, rho, i, j);
@@ -107,6 +107,15 @@ ALWAYS_INLINE word *mask_polynomial(mldsa_sign_memory *m, mldsa_secret_seed *see
     return m->mask;
 }
 
+/* There is no room to keep z, so it is made again. */
+ALWAYS_INLINE const word *accepted_response(mldsa_sign_memory *m, const mldsa_challenge *c,
+                                            const mldsa_signing_key *key, mldsa_secret_seed *seed,
+                                            unsigned counter, unsigned j) {
+    word *const z = mask_polynomial(m, seed, counter, j);
+    add_c_s1_again(c, key, &m->first_product, z, j);
+    return z;
+}
+
 /* The mask lies where its transform goes. Its copy takes the stack that the hash has just left. */
 MLDSA_STEP void transform_mask(mldsa_sign_memory *m) {
     word copy[MLDSA_WORDS(MLDSA_Z_BITS)];
@@ -116,7 +125,7 @@ MLDSA_STEP void transform_mask(mldsa_sign_memory *m) {
 
 ALWAYS_INLINE void multiply_mask(mldsa_sign_memory *m, mldsa_matrix_seed *rho, mldsa_secret_seed *seed,
                                  unsigned counter) {
-    wipe(m->sums, sizeof m->sums);
+    zero_bytes(m->sums, sizeof m->sums);
     for (unsigned j = 0; j < MLDSA_L; j++) {
         mask_polynomial(m, seed, counter, j);
         transform_mask(m);
@@ -132,12 +141,12 @@ ALWAYS_INLINE mldsa_poly *mask_product(mldsa_sign_memory *m, unsigned i) {
     return &m->poly;
 }
 
-typedef parked_sponge mldsa_commitment;
+typedef sponge mldsa_commitment;
 
 ALWAYS_INLINE void begin_commitment(mldsa_commitment *commitment, const uint8_t *mu) {
-    sponge_start(&commitment->hash, SHAKE256_RATE);
-    sponge_absorb(&commitment->hash, mu, MLDSA_HASH_BYTES);
-    sponge_park(commitment);
+    fast_sponge_start(&commitment->fast, SHAKE256_RATE);
+    fast_sponge_absorb(&commitment->fast, mu, MLDSA_HASH_BYTES);
+    park_sponge(commitment);
 }
 
 ALWAYS_INLINE word *place_for_w1(mldsa_commitment *commitment, word *spare, unsigned i) {
@@ -146,12 +155,12 @@ ALWAYS_INLINE word *place_for_w1(mldsa_commitment *commitment, word *spare, unsi
 }
 
 ALWAYS_INLINE void commit_row(mldsa_commitment *commitment, const word *w1) {
-    sponge_absorb(sponge_resume(commitment), (const uint8_t *)w1, MLDSA_BYTES(MLDSA_W1_BITS));
-    sponge_park(commitment);
+    fast_sponge_absorb(resume_sponge(commitment), (const uint8_t *)w1, MLDSA_BYTES(MLDSA_W1_BITS));
+    park_sponge(commitment);
 }
 
 ALWAYS_INLINE void finish_commitment(mldsa_commitment *commitment, uint8_t *challenge) {
-    sponge *const hash = sponge_resume(commitment);
-    sponge_finish(hash, SHAKE_SUFFIX);
-    sponge_squeeze(hash, challenge, MLDSA_CHALLENGE_BYTES);
+    fast_sponge *const hash = resume_sponge(commitment);
+    fast_sponge_finish(hash, SHAKE_SUFFIX);
+    fast_sponge_squeeze(hash, challenge, MLDSA_CHALLENGE_BYTES);
 }

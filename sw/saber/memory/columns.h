@@ -29,8 +29,8 @@ ALWAYS_INLINE const saber_poly *message_sum(encryption_memory *memory, const sab
                                             const uint8_t *pk) {
     column_memory *column = &memory->column;
     saber_expand_secret(column->small, seeds->hash, column->input, seeds->secret);
-    wipe(memory->sums, sizeof memory->sums);
-    wipe(memory->spare, sizeof memory->spare);
+    zero_bytes(memory->sums, sizeof memory->sums);
+    zero_bytes(memory->spare, sizeof memory->spare);
     ROLLED for (unsigned j = 0; j < SABER_L; j++) {
         saber_load_secret(&column->secret, column->small[j]);
         ROLLED for (unsigned i = 0; i < SABER_L; i++) {
@@ -66,7 +66,7 @@ ALWAYS_INLINE const saber_poly *decryption_sum(encryption_memory *memory) {
 ALWAYS_INLINE void multiply_matrix(saber_poly *out, const saber_poly *a, const saber_poly *s, unsigned rank) {
     column_memory column;
     packed_poly sums[rank];
-    wipe(sums, sizeof sums);
+    zero_bytes(sums, sizeof sums);
     for (unsigned j = 0; j < rank; j++) {
         saber_prepare_secret(&column.secret, &s[j]);
         for (unsigned i = 0; i < rank; i++) {

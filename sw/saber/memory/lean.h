@@ -26,7 +26,7 @@ typedef union {
     (SAVED_REGISTER_BYTES + LARGER(sizeof(secret_then_product) + STAGE_BYTES, Q_BYTES + CALLEE_BYTES))
 #define OWN_FRAME static NEVER_INLINE __attribute__((unused))
 
-OWN_FRAME void load_entry(saber_public *out, sponge *hash, const uint8_t *seed, unsigned row,
+OWN_FRAME void load_entry(saber_public *out, fast_sponge *hash, const uint8_t *seed, unsigned row,
                           unsigned column) {
     packed_poly input;
     saber_expand_entry(input, hash, seed, row, column);
@@ -54,7 +54,7 @@ typedef struct {
 ALWAYS_INLINE void start_keypair(keypair_memory *memory, const saber_seeds *seeds, uint8_t *sk) {
     saber_expand_secret(memory->small, seeds->hash, memory->spare, seeds->secret);
     saber_start_matrix(seeds->hash, seeds->matrix);
-    wipe(sk, SABER_PKE_SECRET_BYTES);
+    zero_bytes(sk, SABER_PKE_SECRET_BYTES);
     ROLLED for (unsigned j = 0; j < SABER_L; j++) {
         ROLLED for (unsigned i = 0; i < SABER_L; i++) {
             load_entry(&memory->operand, seeds->hash, seeds->matrix, j, i);
@@ -83,7 +83,7 @@ ALWAYS_INLINE const saber_poly *unpacked_sum(encryption_memory *memory) {
 }
 
 ALWAYS_INLINE void multiply_rounded(encryption_memory *memory, const uint8_t *rounded) {
-    wipe(memory->sum, Q_BYTES);
+    zero_bytes(memory->sum, Q_BYTES);
     ROLLED for (unsigned j = 0; j < SABER_L; j++) {
         load_rounded(&memory->operand, rounded, j);
         add_product((uint8_t *)memory->sum, &memory->operand, memory->small[j]);
@@ -99,7 +99,7 @@ ALWAYS_INLINE const saber_poly *message_sum(encryption_memory *memory, const sab
 }
 
 ALWAYS_INLINE const saber_poly *row_sum(encryption_memory *memory, const saber_seeds *seeds, unsigned i) {
-    wipe(memory->sum, Q_BYTES);
+    zero_bytes(memory->sum, Q_BYTES);
     ROLLED for (unsigned j = 0; j < SABER_L; j++) {
         load_entry(&memory->operand, seeds->hash, seeds->matrix, i, j);
         add_product((uint8_t *)memory->sum, &memory->operand, memory->small[j]);
@@ -123,7 +123,7 @@ ALWAYS_INLINE void multiply_matrix(saber_poly *out, const saber_poly *a, const s
     secret_then_product place;
     packed_poly sum;
     for (unsigned i = 0; i < rank; i++) {
-        wipe(sum, Q_BYTES);
+        zero_bytes(sum, Q_BYTES);
         for (unsigned j = 0; j < rank; j++) {
             saber_prepare_public(&operand, a++);
             saber_prepare_secret(&place.secret, &s[j]);

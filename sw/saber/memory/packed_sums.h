@@ -48,7 +48,7 @@ typedef column_memory keypair_memory;
 ALWAYS_INLINE void start_keypair(keypair_memory *memory, const saber_seeds *seeds, uint8_t *sk) {
     saber_expand_secret(memory->small, seeds->hash, memory->input, seeds->secret);
     saber_start_matrix(seeds->hash, seeds->matrix);
-    wipe(sk, SABER_PKE_SECRET_BYTES);
+    zero_bytes(sk, SABER_PKE_SECRET_BYTES);
     ROLLED for (unsigned j = 0; j < SABER_L; j++) {
         saber_load_secret(&memory->secret, memory->small[j]);
         ROLLED for (unsigned i = 0; i < SABER_L; i++) {

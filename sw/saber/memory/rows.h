@@ -35,7 +35,7 @@ typedef struct {
 ALWAYS_INLINE void start_keypair(keypair_memory *memory, const saber_seeds *seeds, uint8_t *sk) {
     saber_expand_secret(memory->small, seeds->hash, memory->spare, seeds->secret);
     saber_start_matrix(seeds->hash, seeds->matrix);
-    sponge_squeeze(seeds->hash, (uint8_t *)memory->matrix, sizeof memory->matrix);
+    fast_sponge_squeeze(seeds->hash, (uint8_t *)memory->matrix, sizeof memory->matrix);
     ROLLED for (unsigned j = 0; j < SABER_L; j++) {
         saber_load_secret(&memory->secrets[j], memory->small[j]);
         write_secret_key(sk, j, memory->small[j], memory->spare);

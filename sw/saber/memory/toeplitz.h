@@ -84,7 +84,7 @@ ALWAYS_INLINE void start_keypair_term(keypair_memory *memory, const saber_seeds 
 
 /* Goes as far as the first term of A's last row. Each product has time for one more job beside it. */
 ALWAYS_INLINE void start_keypair(keypair_memory *memory, const saber_seeds *seeds, uint8_t *sk) {
-    shake128_start(seeds->hash, seeds->secret, SABER_SEED_BYTES);
+    fast_shake128_start(seeds->hash, seeds->secret, SABER_SEED_BYTES);
     UNROLLED for (unsigned j = 0; j < SABER_L; j++) {
         read_noise(sum_place(memory, sk, j), seeds, j);
     }
@@ -140,7 +140,7 @@ ALWAYS_INLINE const saber_poly *take_sum(encryption_memory *memory, const saber_
 
 ALWAYS_INLINE const saber_poly *message_sum(encryption_memory *memory, const saber_seeds *seeds,
                                             const uint8_t *pk) {
-    shake128_start(seeds->hash, seeds->secret, SABER_SEED_BYTES);
+    fast_shake128_start(seeds->hash, seeds->secret, SABER_SEED_BYTES);
     UNROLLED for (unsigned j = 0; j < SABER_L; j++) {
         saber_unpack_10(&memory->operand, rounded_input(pk, j, memory->spare));
         read_noise(memory->spare, seeds, j);

@@ -15,13 +15,14 @@
     .global wipe_traces
     .type wipe_traces, @function
 wipe_traces:
-    la a2, zeros
-    sub a1, sp, a0
-    addi a0, sp, -TOP_BYTES
+    la a3, zeros
+    sub a0, sp, a0
+    mv a1, a0
+    addi a2, sp, -TOP_BYTES
 
     .irp n, EACH_REGISTER
     vdup.wx v\n, zero
-    vld v\n, a2, 0
+    vld v\n, a3, 0
     .endr
 
     .irp n, EACH_REGISTER
@@ -34,29 +35,15 @@ wipe_traces:
     .endr
 
     /* The rest, from the bottom up. The last step may run on into the top. */
-    mv a2, a1
-    bgeu a1, a0, 2f
+    bgeu a1, a2, 2f
 1:  .rept TOP_BYTES / 16
     vstp v0, a1, a1, 16
     .endr
-    bltu a1, a0, 1b
+    bltu a1, a2, 1b
 2:  .irp csr, PREDICATE, CARRY, ACCLO, ACCHI
     csrw VX_CSR_\csr, zero
     .endr
-    .irp register, a1, t0, t1, t2, t3, t4, t5, t6, a7
-    li \register, 0
-    .endr
-
-    /*
-     * Each bank of each part of the RAM keeps the last word that it gave. A deep stack reaches into
-     * another part than `zeros`, so these four registers take their zeros from its bottom.
-     */
-    lw a3, 0(a2)
-    lw a4, 4(a2)
-    lw a5, 8(a2)
-    lw a6, 12(a2)
-    li a2, 0
-    ret
+    j vx_forget_stack
     .size wipe_traces, . - wipe_traces
 
 /* Not on the stack, where an interrupt handler could put the registers that it saves. */

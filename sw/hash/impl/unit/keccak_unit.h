@@ -4,6 +4,8 @@
 
 #include <vexsaber/isa.h>
 
+#include "platform/units.h"
+
 #define KECCAK_PERMUTES_IN_BACKGROUND true
 
 typedef struct {
@@ -47,7 +49,9 @@ ALWAYS_INLINE void keccak_squeeze(keccak_state *state, size_t first, word *out, 
 }
 
 ALWAYS_INLINE void keccak_forget(void) {
-    vx_kclear();
+    if (!vx_units_in_use) {
+        vx_kclear();
+    }
 }
 
 #endif

@@ -15,7 +15,7 @@ void saber_multiply_add(saber_product *product, saber_public *a, const saber_sec
         half(*sums)[LEAF] = (void *)(small_matrices + KARATSUBA_POINTS);
         tmvp2_matrix(small_matrices, matrices[p]);
         tmvp2_vector(leaves, limbs[p]);
-        wipe(sums, KARATSUBA_POINTS * sizeof *sums);
+        zero_bytes(sums, KARATSUBA_POINTS * sizeof *sums);
         for (unsigned k = 0; k < KARATSUBA_POINTS; k++) {
             toeplitz_add(sums[k], leaves[k], small_matrices[k]);
         }

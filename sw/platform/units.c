@@ -1,0 +1,94 @@
+/* Both functions mark the units as in use while they run, so a handler may interrupt them too. */
+#include "platform/units.h"
+
+#include <vexsaber/isa.h>
+
+#include "common/compiler.h"
+
+#define VECTOR_REGISTERS 16
+#define VECTOR_BYTES 16
+#define KECCAK_LANES 25
+#define SMALL_WORDS 32 /* 256 nibbles */
+
+#define SAVE_CSR(address) __asm__ volatile("csrr %0, " #address : "=r"(*csr++));
+#define RESTORE_CSR(address) __asm__ volatile("csrw " #address ", %0" : : "r"(*csr++));
+
+volatile uint32_t vx_units_in_use;
+
+#ifdef VX_HAS_TOEPLITZ
+/* From 256 halfwords to their low nibbles, in place. */
+static void pack_nibbles(uint32_t small[4 * SMALL_WORDS]) {
+#ifdef VX_HAS_BITFIELD
+    void *packed = small;
+    UNROLLED for (int i = 0; i < SMALL_WORDS; i++) {
+        vx_vld(0, small, VECTOR_BYTES * i);
+        packed = vx_vstb_h(0, packed, 4);
+    }
+#else
+    for (unsigned i = 0; i < SMALL_WORDS; i++) {
+        uint32_t packed = 0;
+        UNROLLED for (unsigned pair = 0; pair < 4; pair++) {
+            const uint32_t nibbles = small[4 * i + pair] & 0x000F000F;
+            packed |= ((nibbles | nibbles >> 12) & 0xFF) << 8 * pair;
+        }
+        small[i] = packed;
+    }
+#endif
+}
+
+/* No instruction reads the small polynomial, so this multiplies it by 1. */
+static void save_toeplitz(vx_units *saved) {
+    vx_tstore(saved->sums);
+    UNROLLED for (unsigned i = 0; i < 4 * SMALL_WORDS; i++) {
+        saved->small[i] = 0;
+    }
+    saved->small[0] = 1;
+    vx_tmul(saved->small, 0);
+    vx_tstore(saved->small);
+    pack_nibbles(saved->small);
+}
+#endif
+
+void vx_save_units(vx_units *saved) {
+    saved->were_in_use = vx_units_in_use;
+    vx_units_in_use = 1;
+#if VX_WRITABLE_CSRS > 0
+    uint32_t *csr = saved->csrs;
+    VX_EACH_WRITABLE_CSR(SAVE_CSR)
+#endif
+#ifdef VX_HAS_HELIUM
+    UNROLLED for (int n = 0; n < VECTOR_REGISTERS; n++) {
+        vx_vst(n, saved->vectors, VECTOR_BYTES * n);
+    }
+#endif
+#ifdef VX_HAS_KECCAK
+    vx_ksqueeze(saved->lanes, 0, KECCAK_LANES);
+#endif
+#ifdef VX_HAS_TOEPLITZ
+    save_toeplitz(saved); /* last, as it may use a vector register */
+#endif
+    vx_units_in_use = 0;
+}
+
+void vx_restore_units(const vx_units *saved) {
+    vx_units_in_use = 1;
+#ifdef VX_HAS_TOEPLITZ
+    vx_tclear(); /* of what products leave inside the unit */
+    vx_tsmall(saved->small);
+    vx_tload(saved->sums);
+#endif
+#ifdef VX_HAS_KECCAK
+    vx_kclear();
+    vx_kabsorb(saved->lanes, 0, KECCAK_LANES);
+#endif
+#ifdef VX_HAS_HELIUM
+    UNROLLED for (int n = 0; n < VECTOR_REGISTERS; n++) {
+        vx_vld(n, saved->vectors, VECTOR_BYTES * n);
+    }
+#endif
+#if VX_WRITABLE_CSRS > 0
+    const uint32_t *csr = saved->csrs; /* last, as kclear zeroes one of them */
+    VX_EACH_WRITABLE_CSR(RESTORE_CSR)
+#endif
+    vx_units_in_use = saved->were_in_use;
+}
