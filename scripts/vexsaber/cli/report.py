@@ -17,7 +17,8 @@ from vexsaber.errors import InputError, ResultError
 from vexsaber.files import write_atomically
 from vexsaber.outputs import kinds
 from vexsaber.outputs.guard import Output, guarding, optional
-from vexsaber.report.changes import compare
+from vexsaber.report.builds import on_common_operations
+from vexsaber.report.changes import Comparison, compare
 from vexsaber.report.choice import Choice
 from vexsaber.report.document import TABLES, Report, as_csv, as_latex, as_markdown
 from vexsaber.report.page import as_html
@@ -69,8 +70,9 @@ def report(
         list[Path] | None, Option(metavar="OLD", help="Show what changed since this file.")
     ] = None,
     threshold: Annotated[
-        float, Option(min=0, metavar="PERCENT", help="Fail if anything is worse by more.")
-    ] = 0,
+        float | None,
+        Option(min=0, metavar="PERCENT", help="Fail if anything is worse by more. [default: 0]"),
+    ] = None,
 ) -> None:
     """Turn result files into Markdown, CSV, LaTeX or one offline HTML page, or compare two runs.
 
@@ -81,6 +83,9 @@ def report(
       vexsaber report cycles.json --soc base,full --rename 'full toeplitz=This work'
       vexsaber report new.json --against old.json --threshold 1
     """
+    if threshold is not None and not against:
+        raise InputError("--threshold needs --against OLD, or nothing would be compared")
+    threshold = threshold or 0
     if not math.isfinite(threshold):
         raise InputError("--threshold must be a number of percent")
     if against and format_name and not output:
@@ -112,8 +117,20 @@ def report(
             write_atomically(file, content)
     if comparison:
         show(comparison.sheet)
-        if comparison.regressions:
-            raise ResultError(f"{comparison.regressions} figure(s) got worse by more than {threshold:g}%")
+        _require_pass(comparison, threshold)
+
+
+def _require_pass(comparison: Comparison, threshold: float) -> None:
+    failures = []
+    if comparison.regressions:
+        failures.append(f"{comparison.regressions} figure(s) got worse by more than {threshold:g}%")
+    if comparison.uncompared:
+        failures.append(
+            f"{comparison.uncompared} figure(s) could not be compared. Measure both sides alike, "
+            "or choose the rows with --scheme, --soc, --impl or --row."
+        )
+    if failures:
+        raise ResultError(", and ".join(failures))
 
 
 def _load(files: Sequence[Path], choice: Choice) -> Report:
@@ -131,6 +148,10 @@ def _plots(report: Report, folder: Path, width: float) -> dict[Path, bytes]:
 
     if not report.headline:
         err.print("No plot was written, as every plot needs the cycles of a scheme's operations.")
+    for group in report.largest_schemes(len(report.builds)).values():
+        if not on_common_operations(group):
+            problem = f"The rows of {group[0].scheme} have no operation in common"
+            err.print(printable(f"{problem}, so no plot shows them all. Choose some with --row."))
     return {
         folder / f"{plot.name}.{suffix}": plot.render(suffix)
         for plot in every_plot(report, width)

@@ -20,6 +20,8 @@ from vexsaber.schemes.signature import MESSAGE_BYTES
 from vexsaber.soc import Soc
 from vexsaber.targets import Simulator
 
+OF_A_FILE = "known answers of"  # how a row's `check` starts if its inputs are a file's
+
 
 @dataclass(frozen=True)
 class Step:
@@ -109,7 +111,7 @@ def oracle_for(build: Build, simulator: Simulator) -> Oracle:
     description = f"host build of {reference.name}" if folder.reference else "host build"
     runner_name = f"the host build of {reference.path}"
     if folder.rsp:
-        description = f"known answers of {folder.rsp.name}"
+        description = f"{OF_A_FILE} {folder.rsp.name}"
         runner_name += f", against {folder.rsp}"
     try:
         host_build = _host_build(folder, build.soc)

@@ -1,7 +1,7 @@
 """Rows of cycles, gathered into the lines of a table, each with the baseline of its speed-up."""
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TypeVar
@@ -10,7 +10,7 @@ from vexsaber import schemes
 from vexsaber.isa import table
 from vexsaber.report import conditions
 from vexsaber.report.conditions import Conditions, Mark
-from vexsaber.report.sheet import Cell, PerOperation, marked, text
+from vexsaber.report.sheet import Cell, PerOperation, Value, marked, text
 from vexsaber.results import OPERATIONS, AreaRow, CycleRow
 from vexsaber.schemes.implementation import manifests
 from vexsaber.soc import RUNGS
@@ -69,9 +69,23 @@ class Build:
             return None
         return [cycles / row.cycles for cycles, row in zip(self.baseline, self.operations, strict=True)]
 
-    @property
-    def speed_up_cell(self) -> Cell:
-        return PerOperation([f"{ratio:.2f}" for ratio in self.speed_ups]) if self.speed_ups else None
+    def per_operation(self, values: Sequence[Value], ops: Sequence[str]) -> PerOperation:
+        """`values` are those of its operations. The cell has one for each of `ops`, or else a dash."""
+        by_op = dict(zip((row.op for row in self.operations), values, strict=True))
+        return PerOperation([by_op.get(op) for op in ops])
+
+    def cycles_cell(self, ops: Sequence[str]) -> Cell:
+        return self.per_operation([row.cycles for row in self.operations], ops)
+
+    def speed_up_cell(self, ops: Sequence[str]) -> Cell:
+        ratios = self.speed_ups
+        return self.per_operation([f"{ratio:.2f}" for ratio in ratios], ops) if ratios else None
+
+    def with_only(self, ops: Collection[str]) -> "Build":
+        kept = [place for place, row in enumerate(self.operations) if row.op in ops]
+        rows = {self.operations[place].op: self.operations[place] for place in kept}
+        baseline = tuple(self.baseline[place] for place in kept) if self.baseline else None
+        return replace(self, rows=rows, baseline=baseline)
 
     @property
     def is_users(self) -> bool:
@@ -221,12 +235,25 @@ def _with_baselines(name: str, group: Sequence[Build]) -> list[Build]:
     return [replace(build, baseline=baseline(build)) for build in group]
 
 
+def operations_of(group: Iterable[Build]) -> list[str]:
+    """Those that any of them has."""
+    present = {row.op for build in group for row in build.operations}
+    return [op for op in OPERATIONS if op in present]
+
+
+def on_common_operations(group: Sequence[Build]) -> list[Build]:
+    """Each with only the operations that all have, so that their totals compare. Empty if there is none."""
+    common = [op for op in operations_of(group) if all(op in build.rows for build in group)]
+    return [build.with_only(common) for build in group] if common else []
+
+
 def foremost(group: Sequence[Build], most: int) -> list[Build]:
     """At most that many, in their order. Preferred are the user's, then each SoC's fastest, then the rest."""
     fastest = {id(build) for build in fastest_of_each_soc(group)}
 
-    def rank(build: Build) -> tuple[bool, bool, bool, int]:
-        return not build.is_users, id(build) not in fastest, bool(build.first.settings), build.total_cycles
+    def rank(build: Build) -> tuple[int, ...]:
+        kind = not build.is_users, id(build) not in fastest, bool(build.first.settings)
+        return *kind, -len(build.operations), build.total_cycles
 
     kept = {id(build) for build in sorted(group, key=rank)[:most]}
     return [build for build in group if id(build) in kept]

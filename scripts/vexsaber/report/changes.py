@@ -1,84 +1,124 @@
 """What changed between two sets of results."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from vexsaber.errors import InputError
+from vexsaber.outside.oracle import OF_A_FILE
+from vexsaber.report.circuits import Circuit
 from vexsaber.report.conditions import Conditions, Mark, is_region
 from vexsaber.report.document import Report
 from vexsaber.report.sheet import Cell, Sheet
 
 _CYCLE_FIGURES = ("cycles", "ram_bytes", "code_bytes")
 _AREA_FIGURES = ("lut", "ff", "dsp", "bram", "fmax_mhz", "gate_equivalents")
+_REGRESSION, _NOT_COMPARED = "REGRESSION", "NOT COMPARED"
 
 
 @dataclass(frozen=True)
 class Comparison:
+    """Both kinds fail the gate, as a figure without a counterpart may hide any regression."""
+
     sheet: Sheet
     regressions: int
+    uncompared: int
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class _Figure:
-    """`row` leaves out the sources and the tools, as it is their effect that a comparison shows."""
+    """Figures compare if they have one `row`, `name` and `basis`.
+
+    None of these has the sources or the tools, as it is their effect that a comparison shows.
+    """
 
     row: str
     name: str
     value: float
+    basis: str  # what it was measured over, and where
     conditions: Conditions
     mark: Mark
+
+
+_ByName = Mapping[tuple[str, str], Sequence[_Figure]]
 
 
 def _cycle_figures(report: Report) -> Iterator[_Figure]:
     for build in (build for group in report.builds.values() for build in group):
         for row in build.rows.values():
-            words = [build.scheme, build.name, row.op]
-            if row.target != "simulation":
-                words.append(row.target)
-            if row.runs > 1 and not is_region(row):
-                words.append(f"{row.runs} seeds")
+            basis = [row.target]
+            if not is_region(row):
+                basis.append("1 seed" if row.runs == 1 else f"{row.runs} seeds")
+            if row.check and row.check.startswith(OF_A_FILE):  # which has its own seeds and messages
+                basis.append(row.check)
+            words = f"{build.scheme} {build.name} {row.op}"
             for name in _CYCLE_FIGURES:
-                yield _Figure(" ".join(words), name, getattr(row, name), build.conditions, build.mark)
+                yield _Figure(words, name, getattr(row, name), ", ".join(basis), build.conditions, build.mark)
 
 
 def _area_figures(report: Report) -> Iterator[_Figure]:
-    # Slowest first, so that of several seeds the best clock counts.
-    by_clock = sorted(report.circuits, key=lambda circuit: circuit.row.fmax_mhz or 0)
-    best = {(each.row.board, each.soc, each.row.source, each.conditions): each for each in by_clock}
-    for circuit in best.values():
-        row = circuit.row
+    """Of several seeds, the one with the best clock counts."""
+    by_flow: dict[Hashable, list[Circuit]] = defaultdict(list)
+    for each in report.circuits:
+        by_flow[each.row.board, each.soc, each.row.source, each.conditions].append(each)
+    for routes in by_flow.values():
+        best = max(routes, key=lambda circuit: circuit.row.fmax_mhz or 0)
+        seeds = sorted({each.row.seed for each in routes if each.row.seed is not None})
+        row, basis = best.row, f"seed {' or '.join(map(str, seeds))}" if seeds else "no seed"
         for name in _AREA_FIGURES:
             library = f" in {row.library}" if name == "gate_equivalents" else ""
             if (value := getattr(row, name)) is not None:
-                words = f"{row.board} {circuit.soc} {row.source}{library}"
-                yield _Figure(words, name, value, circuit.conditions, circuit.mark)
+                words = f"{row.board} {best.soc} {row.source}{library}"
+                yield _Figure(words, name, value, basis, best.conditions, best.mark)
 
 
-def _by_name(report: Report) -> dict[tuple[str, str], list[_Figure]]:
+def _by_name(report: Report) -> _ByName:
     figures: dict[tuple[str, str], list[_Figure]] = {}
     for figure in (*_cycle_figures(report), *_area_figures(report)):
         figures.setdefault((figure.row, figure.name), []).append(figure)
     return figures
 
 
-def _pairs(
-    before: Mapping[tuple[str, str], list[_Figure]], after: Mapping[tuple[str, str], list[_Figure]]
-) -> Iterator[tuple[str, str, float | None, float | None]]:
-    """Every new figure with an old one: that under the most like conditions, and of those the latest."""
-    for key in {**before, **after}:
-        row, name = key
-        if key not in after:
-            yield row, name, before[key][-1].value, None
-        for new in after.get(key, []):
-            olds = reversed(before.get(key, []))
-            old = max(olds, key=lambda old: _likeness(old.conditions, new.conditions), default=None)
-            label = f"{row} ({new.mark.meaning})" if len(after[key]) > 1 else row
-            yield label, name, old.value if old else None, new.value
+def _counterpart(new: _Figure, olds: Sequence[_Figure]) -> _Figure | None:
+    """That on the same basis under the most like conditions, and of those the latest."""
+
+    def likeness(old: _Figure) -> tuple[bool, int]:
+        alike = sum(mine == theirs for mine, theirs in zip(old.conditions, new.conditions, strict=True))
+        return _variant(old) == _variant(new), alike
+
+    return max((old for old in reversed(olds) if old.basis == new.basis), key=likeness, default=None)
 
 
-def _likeness(one: Conditions, other: Conditions) -> int:
-    return sum(mine == theirs for mine, theirs in zip(one, other, strict=True))
+def _variant(figure: _Figure) -> Hashable:
+    """Old figures that share this are runs of one thing, so it is enough to compare one of them."""
+    return figure.basis, figure.conditions.compiler, figure.conditions.flags
+
+
+def _label(figure: _Figure, among: Sequence[_Figure]) -> str:
+    return f"{figure.row} ({figure.mark.meaning})" if len(among) > 1 and figure.mark.meaning else figure.row
+
+
+def _lines(olds: Sequence[_Figure], news: Sequence[_Figure], threshold: float) -> Iterator[list[Cell] | None]:
+    """For the figures of one name. None stands for one that is unchanged."""
+    pairs = [(_counterpart(new, olds), new) for new in news]
+    compared = {_variant(old) for old, _ in pairs if old}
+    left = [*{_variant(old): old for old in olds if _variant(old) not in compared}.values()]
+    for old, new in pairs:
+        start: list[Cell] = [_label(new, news), new.name]
+        if old is None and left:
+            other = left.pop()
+            yield [*start, _NOT_COMPARED, other.value, new.value, f"was {other.basis}; is {new.basis}"]
+        elif old is None:
+            yield [*start, _NOT_COMPARED, None, new.value, "new"]
+        elif old.value == new.value:
+            yield None
+        else:
+            change = 100 * (new.value - old.value) / old.value if old.value else math.inf
+            loss = -change if new.name == "fmax_mhz" else change
+            yield [*start, _verdict(loss, threshold), old.value, new.value, f"{change:+.2f}%"]
+    for old in left:
+        yield [_label(old, olds), old.name, _NOT_COMPARED, old.value, None, "gone"]
 
 
 def compare(old: Report, new: Report, threshold: float) -> Comparison:
@@ -86,28 +126,23 @@ def compare(old: Report, new: Report, threshold: float) -> Comparison:
     before, after = _by_name(old), _by_name(new)
     if not before.keys() & after.keys():
         raise InputError("the old and the new results have no row in common, so nothing can be compared")
-    lines: list[list[Cell]] = []
-    unchanged = 0
-    for row, name, was, now in _pairs(before, after):
-        if was is None or now is None:
-            if name in ("cycles", "lut"):
-                lines.append([row, name, "new" if was is None else "gone", was, now, None])
-        elif was == now:
-            unchanged += 1
-        else:
-            change = 100 * (now - was) / was if was else math.inf
-            loss = -change if name == "fmax_mhz" else change
-            lines.append([row, name, _verdict(loss, threshold), was, now, f"{change:+.2f}%"])
+    every_line = [
+        line
+        for key in {**before, **after}
+        for line in _lines(before.get(key, ()), after.get(key, ()), threshold)
+    ]
+    lines = [line for line in every_line if line]
     for build in (build for group in new.builds.values() for build in group):
         for each in build.rows.values():
             if not each.verified and not is_region(each):
-                lines.append([" ".join(each.key), "verified", "REGRESSION", None, "false", None])
+                lines.append([" ".join(each.key), "verified", _REGRESSION, None, "false", None])
     columns = "row", "figure", "verdict", "old", "new", "change"
-    sheet = Sheet("Changes", columns, lines, 3, f"{unchanged} figures are unchanged.")
-    return Comparison(sheet, sum(line[2] == "REGRESSION" for line in lines))
+    sheet = Sheet("Changes", columns, lines, 3, f"{every_line.count(None)} figures are unchanged.")
+    verdicts = [line[2] for line in lines]
+    return Comparison(sheet, verdicts.count(_REGRESSION), verdicts.count(_NOT_COMPARED))
 
 
 def _verdict(loss: float, threshold: float) -> str:
     if loss > threshold:
-        return "REGRESSION"
+        return _REGRESSION
     return "worse" if loss > 0 else "better"

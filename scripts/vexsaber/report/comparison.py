@@ -2,11 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 
-from vexsaber.report.builds import Build, leading
+from vexsaber.outside.interface import KEM_OPS, SIGNATURE_OPS
+from vexsaber.report.builds import Build, leading, operations_of
 from vexsaber.report.circuits import Circuit, Costs, clock_notes, other_sources_note
 from vexsaber.report.published import M4, Published, figures_of
 from vexsaber.report.sheet import Cell, Marked, PerOperation, Sheet, marked
-from vexsaber.report.tables import notes, operation_names, with_operations
+from vexsaber.report.tables import notes, with_operations
+from vexsaber.schemes import catalogue
+from vexsaber.schemes.signature import Signature
 
 
 def among_published(group: Sequence[Build], costs: Costs) -> Iterator[Sheet]:
@@ -15,11 +18,12 @@ def among_published(group: Sequence[Build], costs: Costs) -> Iterator[Sheet]:
     theirs = [figure for figure in figures_of(group[0].first.scheme) if any(figure.cycles)]
     if not shown or not theirs:
         return
+    ops = _operations(shown)
     lines: list[list[Cell]] = []
     pairs: list[tuple[Build, Circuit]] = []
     for build in shown:
         name = marked(build.name, build.mark.letter)
-        counts = PerOperation([row.cycles for row in build.operations])
+        counts = build.cycles_cell(ops)
         area, routes = costs.area(build), costs.clocks(build)
         flows = [area, *routes] if area and not area.row.fmax_mhz else routes
         if not flows:
@@ -50,11 +54,12 @@ def time_against_memory(group: Sequence[Build]) -> Iterator[Sheet]:
     shown = with_operations(group)
     if not any(build.first.impl == "lean" for build in shown):
         return
+    ops = _operations(shown)
     lines: list[list[Cell]] = [
         [
             marked(build.name, build.mark.letter),
-            PerOperation([row.cycles for row in build.operations]),
-            PerOperation([row.ram_bytes for row in build.operations]),
+            build.cycles_cell(ops),
+            build.per_operation([row.ram_bytes for row in build.operations], ops),
         ]
         for build in shown
     ]
@@ -71,8 +76,16 @@ def time_against_memory(group: Sequence[Build]) -> Iterator[Sheet]:
     yield Sheet(title, columns, lines, 1, " ".join(sentences), {"cycles": _operations_note(shown)})
 
 
+def _operations(shown: Sequence[Build]) -> Sequence[str]:
+    """All three of the scheme, as the published rows have a place for each."""
+    signs = isinstance(catalogue().get(shown[0].first.scheme), Signature) or {"sign", "verify"} & {
+        *operations_of(shown)
+    }
+    return SIGNATURE_OPS if signs else KEM_OPS
+
+
 def _operations_note(shown: Sequence[Build]) -> str:
-    return f"Figures are for {operation_names(shown)}."
+    return f"Figures are for {' / '.join(_operations(shown))}."
 
 
 def _cited(figures: Sequence[Published]) -> tuple[list[Cell], str]:

@@ -32,7 +32,7 @@ class Mark(NamedTuple):
     meaning: str = ""
 
 
-_OPERATIONS_OF_A_SCHEME = 3
+OPERATIONS_OF_A_SCHEME = 3
 _USUAL_CHECK = "Python reference"
 # What a mark says of a row that lacks what others have.
 _WHEN_EMPTY = {
@@ -71,7 +71,7 @@ def of_cycles(rows: Sequence[CycleRow]) -> Conditions:
 
 def with_operations(conditions: Conditions, rows: Iterable[CycleRow]) -> Conditions:
     ops = sorted((row.op for row in rows if is_operation(row)), key=OPERATIONS.index)
-    is_partial = 0 < len(ops) < _OPERATIONS_OF_A_SCHEME
+    is_partial = 0 < len(ops) < OPERATIONS_OF_A_SCHEME
     return conditions._replace(operations=f"{' / '.join(ops)} only") if is_partial else conditions
 
 

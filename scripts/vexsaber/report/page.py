@@ -28,7 +28,7 @@ def as_html(report: Report, _: float | None) -> str:
         sections[table if table in _OWN_SECTIONS else "measured"].append(sheet)
     plotted = report.largest_schemes(_PLOTTED_SCHEMES)
     details = [plot for group in plotted.values() for plot in plots.of_scheme(group, report.costs, _HALF)]
-    headline = [plots.headline(report.headline, width) for width in (_WIDE, _NARROW) if report.headline]
+    headline = [plot for width in (_WIDE, _NARROW) if (plot := plots.headline(report.headline, width))]
     source = (Path(__file__).parent / "page.html").read_text(encoding="utf-8")
     return str(
         jinja2.Template(source, autoescape=True).render(

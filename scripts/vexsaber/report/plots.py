@@ -17,7 +17,7 @@ from matplotlib.ticker import EngFormatter, LogLocator, MaxNLocator, NullFormatt
 
 from vexsaber.measure.profiling import KINDS
 from vexsaber.report import conditions
-from vexsaber.report.builds import Build, foremost, leading
+from vexsaber.report.builds import Build, foremost, leading, on_common_operations, operations_of
 from vexsaber.report.circuits import Circuit, Costs, area_note, other_sources_note
 from vexsaber.report.conditions import Mark
 from vexsaber.report.document import Report
@@ -90,8 +90,8 @@ def pareto_front(points: Sequence[Point]) -> list[Point]:
 
 
 def every_plot(report: Report, width: float) -> Iterator[Plot]:
-    if report.headline:
-        yield headline(report.headline, width)
+    if plot := headline(report.headline, width):
+        yield plot
     uses: Counter[str] = Counter()  # two schemes' names may differ only in what a file's name drops
     for group in report.largest_schemes(len(report.builds)).values():
         for plot in of_scheme(group, report.costs, width):
@@ -115,17 +115,18 @@ def of_scheme(group: Sequence[Build], costs: Costs, width: float) -> Iterator[Pl
             yield Plot(f"{stem}-{name}", f"{text(group[0].scheme)}: {title}", figure)
 
 
-def headline(by_scheme: Mapping[str, Sequence[Build]], width: float) -> Plot:
+def headline(by_scheme: Mapping[str, Sequence[Build]], width: float) -> Plot | None:
     """A panel for each scheme, with a bar for each build."""
+    by_scheme = {name: alike for name, group in by_scheme.items() if (alike := on_common_operations(group))}
+    if not by_scheme:
+        return None
     everything = [build for group in by_scheme.values() for build in group]
     across = len(by_scheme) if width >= _PANEL_WIDTH * len(by_scheme) else 1
     down = len(by_scheme) // across
     bars = max(map(len, by_scheme.values()))
     notes = _marks(everything)
     if any(build.baseline for build in everything):
-        notes.insert(
-            0, "In brackets: the speed-up of all three operations over the fastest software on base."
-        )
+        notes.insert(0, "In brackets: the speed-up of the whole bar over the fastest software on base.")
     figure = _figure(width, 16 + down * (36 + 17 * bars), notes)
     panels = figure.subplots(down, across, squeeze=False).flat
     for axes, group in zip(panels, by_scheme.values(), strict=True):
@@ -147,15 +148,24 @@ def headline(by_scheme: Mapping[str, Sequence[Build]], width: float) -> Plot:
                 size=_SMALL,
             )
         _name_bars(axes, group, width / across)
-        axes.set(
-            xlabel=f"{_short(group[0].scheme)}, cycles", xlim=(0, 1.45 * longest), ylim=(bars - 0.4, -0.6)
-        )
+        label = f"{_short(group[0].scheme)}, cycles"
+        if not _is_whole(group):
+            label += f"\nof {_summed(group)}"
+        axes.set(xlabel=label, xlim=(0, 1.45 * longest), ylim=(bars - 0.4, -0.6))
         axes.xaxis.set_major_locator(MaxNLocator(3))
         axes.xaxis.set_major_formatter(EngFormatter(sep=""))
     present = {row.op for build in everything for row in build.operations}
     steps = [" or ".join(op for op in OPERATIONS if op in present and _STEPS[op] == n) for n in range(3)]
     _legend(figure, {words: _COLOURS[step] for step, words in enumerate(steps) if words})
     return Plot("headline", "Cycles of each operation", figure)
+
+
+def _is_whole(shown: Sequence[Build]) -> bool:
+    return len(operations_of(shown)) == conditions.OPERATIONS_OF_A_SCHEME
+
+
+def _summed(shown: Sequence[Build]) -> str:
+    return "all operations" if _is_whole(shown) else " + ".join(operations_of(shown))
 
 
 def _rounded(cycles: int) -> str:
@@ -208,12 +218,12 @@ def _some_note(shown: Sequence[object], everything: Sequence[object]) -> str:
 
 def _speed_up(group: Sequence[Build], width: float) -> Figure | None:
     known = [build for build in group if build.baseline]
-    if not (shown := foremost(known, _MOST_NAMES)):
+    if not (shown := on_common_operations(foremost(known, _MOST_NAMES))):
         return None
     notes = [f"Baseline: {baseline_names(shown)}.", *_marks(shown), _some_note(shown, known)]
     figure = _figure(width, 50 + 26 * len(shown), notes)
     axes = figure.add_subplot()
-    ops = [op for op in OPERATIONS if any(op in build.rows for build in shown)]
+    ops = operations_of(shown)
     thickness = 0.85 / len(ops)
     for index, op in enumerate(ops):
         offset = (index - (len(ops) - 1) / 2) * thickness
@@ -233,8 +243,12 @@ def _speed_up(group: Sequence[Build], width: float) -> Figure | None:
 
 
 def _kinds(group: Sequence[Build], width: float) -> Figure | None:
-    profiled = [build for build in group if any(row.profile for row in build.operations)]
-    if not (shown := foremost(profiled, _MOST_NAMES)):
+    profiled = [
+        build.with_only(ops)
+        for build in group
+        if (ops := [row.op for row in build.operations if row.profile])
+    ]
+    if not (shown := on_common_operations(foremost(profiled, _MOST_NAMES))):
         return None
     figure = _figure(width, 50 + 17 * len(shown), [*_marks(shown), _some_note(shown, profiled)])
     axes = figure.add_subplot()
@@ -245,7 +259,7 @@ def _kinds(group: Sequence[Build], width: float) -> Figure | None:
         starts = [sum(shares[:index]) for index in range(len(shares))]
         axes.barh([place] * len(shares), shares, 0.7, starts, color=_COLOURS[: len(shares)])
     _name_bars(axes, shown, width)
-    axes.set(xlabel="% of the cycles of all operations", xlim=(0, 100))
+    axes.set(xlabel=f"% of the cycles of {_summed(shown)}", xlim=(0, 100))
     _legend(figure, dict(zip(KINDS, _COLOURS, strict=False)))
     return figure
 
@@ -266,20 +280,23 @@ def _soc_label(build: Build, circuit: Circuit) -> str:
 
 
 def against_area(group: Sequence[Build], costs: Costs, width: float) -> Figure | None:
-    if not (pairs := _with_area(group, costs)):
+    if not (shown := on_common_operations([build for build in group if costs.area(build)])):
         return None
+    pairs = _with_area(shown, costs)
     points = [
         Point(circuit.row.lut, build.total_cycles, _soc_label(build, circuit), _style(build), build.mark)
         for build, circuit in pairs
     ]
     notes = [area_note(circuit for _, circuit in pairs), other_sources_note(pairs)]
-    return _scatter(points, "LUTs of the whole SoC", "cycles, all operations together", notes, width)
+    return _scatter(points, "LUTs of the whole SoC", f"cycles of {_summed(shown)}", notes, width)
 
 
-def _against_memory(group: Sequence[Build], width: float) -> Figure:
-    points = [Point(b.ram_bytes, b.total_cycles, _label(b), _style(b), b.mark) for b in group]
-    cost = "bytes of RAM, in the largest operation"
-    return _scatter(points, cost, "cycles, all operations together", [], width)
+def _against_memory(group: Sequence[Build], width: float) -> Figure | None:
+    if not (shown := on_common_operations(group)):
+        return None
+    points = [Point(b.ram_bytes, b.total_cycles, _label(b), _style(b), b.mark) for b in shown]
+    cost = f"bytes of RAM, in the largest {'operation' if _is_whole(shown) else 'of these operations'}"
+    return _scatter(points, cost, f"cycles of {_summed(shown)}", [], width)
 
 
 def _among_published(group: Sequence[Build], costs: Costs, width: float) -> Figure | None:
@@ -289,7 +306,7 @@ def _among_published(group: Sequence[Build], costs: Costs, width: float) -> Figu
         for figure in figures_of(group[0].first.scheme)
         if figure.lut and len(counts := [count for count in figure.counts[1:] if count]) == 2
     ]
-    whole = [build for build in group if len(build.operations) == 3]
+    whole = [build for build in group if _is_whole([build])]
     # Variants of a SoC would crowd out the published systems, so they are shown only if there is room.
     known = [build for build, _ in _with_area(whole, costs)]
     plain = [build for build in known if build.is_users or not build.first.settings]

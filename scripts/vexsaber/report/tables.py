@@ -8,7 +8,7 @@ from vexsaber.isa.pipeline import PIPES
 from vexsaber.measure.bench import PORTABLE
 from vexsaber.measure.profiling import KINDS, STALLS
 from vexsaber.report import conditions
-from vexsaber.report.builds import Build, builds
+from vexsaber.report.builds import Build, builds, operations_of
 from vexsaber.report.circuits import Circuit, Costs, area_note, circuits, clock_notes, other_sources_note
 from vexsaber.report.sheet import Cell, PerOperation, Sheet, marked, text
 from vexsaber.results import OPERATIONS, AreaRow, CycleRow, Profile
@@ -39,9 +39,16 @@ def with_operations(group: Iterable[Build]) -> list[Build]:
 
 
 def operation_names(shown: Iterable[Build]) -> str:
-    """In the order of a cell's figures. A build that lacks some says in its mark which it has."""
-    present = {row.op for build in shown for row in build.operations}
-    return " / ".join(op for op in OPERATIONS if op in present)
+    """In the order of a cell's figures."""
+    return " / ".join(operations_of(shown))
+
+
+def ram_cells(shown: Sequence[Build]) -> list[Cell]:
+    """That of the largest operation, which compares only if all have the same ones. Or else that of each."""
+    ops = operations_of(shown)
+    if all(len(build.operations) == len(ops) for build in shown):
+        return [build.ram_bytes for build in shown]
+    return [build.per_operation([row.ram_bytes for row in build.operations], ops) for build in shown]
 
 
 def notes(shown: Sequence[Build]) -> str:
@@ -89,16 +96,17 @@ def baseline_names(shown: Sequence[Build]) -> str:
 def cycles(group: Sequence[Build]) -> Iterator[Sheet]:
     if not (shown := with_operations(group)):
         return
+    ops = operations_of(shown)
     lines = [
         [
             *build.name_cells,
             *map(build.cycles, OPERATIONS),
-            build.speed_up_cell,
+            build.speed_up_cell(ops),
             *map(build.cycles, ("matvec", "keccak")),
-            build.ram_bytes,
+            ram,
             build.operations[0].code_bytes,
         ]
-        for build in shown
+        for build, ram in zip(shown, ram_cells(shown), strict=True)
     ]
     columns = "soc", "impl", *OPERATIONS, "speed-up", "matvec", "Keccak-f", "RAM B", "code B"
     sheet = Sheet(f"{shown[0].scheme}: cycles", columns, lines, note=notes(shown)).without_empty_columns()
@@ -201,12 +209,12 @@ def headline(by_scheme: Mapping[str, Sequence[Build]], costs: Costs) -> Sheet:
     lines: list[list[Cell]] = []
     areas, sentences = [], []
     for group in by_scheme.values():
-        for build in group:
-            counts = PerOperation([row.cycles for row in build.operations])
+        ops = operations_of(group)
+        for build, ram in zip(group, ram_cells(group), strict=True):
             circuit = costs.area(build)
             luts = marked(circuit.row.lut, circuit.mark_beside(build)) if circuit else None
             lines.append(
-                [build.scheme, *build.name_cells, counts, build.speed_up_cell, build.ram_bytes, luts]
+                [build.scheme, *build.name_cells, build.cycles_cell(ops), build.speed_up_cell(ops), ram, luts]
             )
             if circuit:
                 areas.append((build, circuit))
@@ -254,12 +262,10 @@ def gates(group: Sequence[Circuit]) -> Iterator[Sheet]:
 def cost(group: Sequence[Build], costs: Costs) -> Iterator[Sheet]:
     """Cycles beside area, and beside the time that they take at each routed clock."""
     lines: list[list[Cell]] = []
-    shown, areas, clocks = [], [], []
-    for build in with_operations(group):
+    shown = [build for build in with_operations(group) if costs.area(build) or costs.clocks(build)]
+    ops, areas, clocks = operations_of(shown), [], []
+    for build in shown:
         circuit, routes = costs.area(build), costs.clocks(build)
-        if not circuit and not routes:
-            continue
-        shown.append(build)
         luts = marked(circuit.row.lut, circuit.mark_beside(build)) if circuit else None
         start = [*build.name_cells, *map(build.cycles, (*OPERATIONS, "matvec")), luts]
         if circuit:
@@ -268,7 +274,7 @@ def cost(group: Sequence[Build], costs: Costs) -> Iterator[Sheet]:
             lines.append([*start, None, None, None])
         for route in routes:
             mhz = route.row.fmax_mhz or 1
-            times = PerOperation([round(row.cycles / mhz) for row in build.operations])
+            times = build.per_operation([round(row.cycles / mhz) for row in build.operations], ops)
             board = route.row.board + route.variant
             lines.append([*start, board, marked(mhz, route.mark_beside(build)), times])
             clocks.append((build, route))
