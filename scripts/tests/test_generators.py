@@ -135,13 +135,16 @@ def test_a_misspelt_function_in_a_backend(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("c", "warns"),
+    "c",
     [
-        ("void my_own_helper(void) {}", False),
-        ("void mlkem_subtrakt(void) {}\nvoid mlkem_subtract(void) { mlkem_subtrakt(); }", False),
-        ("void mlkem_something_else(void) {}", True),
+        "void my_own_helper(void) {}",
+        "void mlkem_subtrakt(void) {}\nvoid mlkem_subtract(void) { mlkem_subtrakt(); }",
     ],
 )
-def test_other_functions_are_the_users_own(tmp_path, capsys, c, warns):
+def test_other_functions_are_the_users_own(tmp_path, c):
     assert library_with_c(tmp_path, c).files[-1].name == "mine.c"
-    assert ("replaces none of the scheme's" in capsys.readouterr().err) == warns
+
+
+def test_a_function_named_like_a_kernel_must_replace_one(tmp_path):
+    with pytest.raises(InputError, match="mlkem_something_else that replaces none of the scheme's"):
+        library_with_c(tmp_path, "void mlkem_something_else(void) {}")

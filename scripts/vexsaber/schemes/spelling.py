@@ -11,7 +11,6 @@ from difflib import get_close_matches
 from pathlib import Path
 
 from vexsaber.build.firmware import Sources
-from vexsaber.console import err, printable
 from vexsaber.errors import InputError
 from vexsaber.kernels.generated import joined
 from vexsaber.paths import SW
@@ -44,8 +43,9 @@ def check_spelling(implementation: Implementation, own: Sources, family: Path) -
     for name in sorted(functions - used):
         _refuse_if_alike(implementation, "a function", name, wanted)
         if name.lower().startswith(f"{family.name}_"):
-            _warn_once(
-                f"{implementation.folder} defines a function {name} that replaces none of the scheme's"
+            raise InputError(
+                f"{implementation.folder} defines a function {name} that replaces none of the scheme's. "
+                "If it is for your own program, mention it in a header in that folder."
             )
 
     macros = {*implementation.defines, *joined(own.generated.values()).sizes}
@@ -71,11 +71,6 @@ def _refuse_if_alike(implementation: Implementation, kind: str, name: str, known
             f"{implementation.folder} defines {kind} {name} that nothing uses. "
             f"Did you mean {spellings[alike[0]]}? If not, mention it in a header in that folder."
         )
-
-
-@functools.cache
-def _warn_once(message: str) -> None:
-    err.print(printable(f"warning: {message}"))
 
 
 def _helper_folders(family: Path) -> list[Path]:
