@@ -137,6 +137,12 @@ def test_a_call_takes_bytes_and_arrays(program):
     assert program.call("scale", Out(8), values, 2, 1).cycles < first.cycles
 
 
+def test_an_array_that_is_both_input_and_output_gets_the_result(program):
+    values = array.array("h", [1, 2, 3, 4])
+    program.call("scale", values, values, 4, -3)
+    assert values.tolist() == [-3, -6, -9, -12]
+
+
 @pytest.mark.parametrize(
     "wrong",
     [[1, 2], "text", 1.5, np.float32(1), 1 << 32, np.zeros(8, np.int16)[::2], np.zeros(4, ">i2"), None],

@@ -53,7 +53,8 @@ class Program:
             raise
         writable = [pair for pair in zip(arguments, passed, strict=True) if isinstance(pair[1], InOut | Out)]
         for (value, argument), output in zip(writable, call.outputs, strict=True):
-            if isinstance(argument, InOut) and value is not argument and output:
+            # An array that is passed twice has two copies, and the untouched one must not undo the other.
+            if isinstance(argument, InOut) and value is not argument and output != argument.data:
                 _view(value).cast("B")[:] = output
         return call
 
