@@ -43,6 +43,7 @@ class Image:
     elf: Path | None = None
     objects: tuple[Path, ...] = ()  # what it was linked from, if it was built here
     code: Sequence[range] = ()  # the addresses of its instructions
+    without_status: frozenset[int] = frozenset()  # the addresses of a folder's functions that return void
 
     @classmethod
     def load(cls, elf: Path, soc: Soc, objects: tuple[Path, ...] = ()) -> "Image":

@@ -1,7 +1,7 @@
 """Compile a user's folder unchanged, for a SoC or for the host, with what it needs of ours."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Set
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
@@ -12,6 +12,7 @@ from elftools.elf.elffile import ELFFile
 from vexsaber import schemes
 from vexsaber.build.compiler import Sources, preprocessor_flags, units
 from vexsaber.build.firmware import compile_for, preprocess_for
+from vexsaber.build.image import Image
 from vexsaber.build.native import compile_native
 from vexsaber.errors import InputError
 from vexsaber.outside import keccak
@@ -19,6 +20,7 @@ from vexsaber.outside.gathering import Shelf, Unit, defined_by, gather, missing_
 from vexsaber.outside.interface import Interface, find_interface
 from vexsaber.outside.listing import code_of, listing
 from vexsaber.outside.settings import Folder
+from vexsaber.outside.stand_ins import inlined_helpers, seemingly_defined, stand_ins
 from vexsaber.paths import SW
 from vexsaber.soc import Soc
 from vexsaber.steps import StepError
@@ -28,7 +30,6 @@ _COMPRESSED_INSTRUCTIONS = 1  # a bit of e_flags
 _MISSING_HEADER = re.compile(r"fatal error: '?([\w./+-]+?)'?(?::| file not found)")
 # A subfolder with one of these is for another platform, and would hide the C library.
 _C_LIBRARY_HEADER = re.compile(r"(assert|errno|inttypes|limits|math|std(arg|bool|def|int|io|lib)|string)\.h")
-_DEFINITION = re.compile(r"\b(\w+)(?:\s*\([^(){};]*\)\s*\{|:)")  # a function in C, or a label
 # RISC-V's char is unsigned, and its soft floats round after every operation.
 _LIKE_THE_SOC = ("-funsigned-char", "-ffp-contract=off", "-ffunction-sections", "-fdata-sections")
 
@@ -77,9 +78,11 @@ class Build:
         """`beside`, and those that a link takes with them, if it calls the functions of these names."""
         present = {unit.source.resolve() for unit in beside}
         required = [unit for unit in self._required if unit.source.resolve() not in present]
-        taken = gather([*beside, *required], wanted, self._shelves, takes_any=self._TAKES_ANY_DEFINITION)
-        if not self._TAKES_ANY_DEFINITION:
-            self._require_no_stand_in([unit for unit in taken if unit not in beside])
+        theirs, takes_any = [self._optional, self._nearby], self._TAKES_ANY_DEFINITION
+        taken = gather([*beside, *required], wanted, theirs, self._helpers, takes_any=takes_any)
+        if not takes_any:  # a weak function must not be measured just because its replacement is broken
+            weak = defined_by(unit for unit in taken if self.is_users(unit.source))
+            self._require_no_failed_file(self._optional, weak.difference(*(unit.strong for unit in taken)))
         return taken
 
     def source_of(self, function: str) -> Path:
@@ -122,6 +125,37 @@ class Build:
             user = next(unit for unit in taken if undefined[0] in unit.needed)
             raise InputError(self._undefined(undefined[0], user.source)) from None
 
+    def require_nothing_passed_over(self, image: Image, taken: Sequence[Unit], roots: Iterable[str]) -> None:
+        """What `roots` reach must never be our code, or a library's, where the user has a definition."""
+        our_files = {file for shelf in self._helpers for file in shelf.files}
+        helpers = [unit for unit in taken if unit.source in our_files]
+        theirs = [unit for unit in taken if unit not in helpers]
+        names = stand_ins(image, roots, theirs, helpers)
+        inlined = {
+            name
+            for unit in theirs
+            if self.is_users(unit.source) and unit.source.suffix == ".c" and unit.needed & defined_by(helpers)
+            for name in inlined_helpers(unit.source, self.preprocessed(unit.source))
+        }
+        names |= inlined
+        for unit in (*self._required, *self._optional.compiled, *self._nearby.compiled):
+            if not (name := min(names & unit.defined, default=None)):
+                continue
+            if name in inlined:
+                advice = "Our header was used, as none of yours was found. Add its folder with --include DIR."
+            elif name in unit.weak:
+                advice = "Make that definition strong, or remove it."
+            elif unit.is_program_or_generator:
+                advice = (
+                    "That file has a main or a randombytes, so it is not built in. "
+                    f"Move {name} to another file, or add --exclude {unit.source.name}."
+                )
+            else:
+                advice = f"Build it in with --source {unit.source}, or add --exclude {unit.source.name}."
+            raise InputError(f"{unit.source} defines {name}, but ours would run in its place. {advice}")
+        for shelf in (self._optional, self._nearby):
+            self._require_no_failed_file(shelf, names)
+
     @cached_property
     def _required(self) -> list[Unit]:
         return [self._compile_or_advise(file) for file in self._usable(self.files.required)]
@@ -132,7 +166,7 @@ class Build:
         return schemes.catalogue()["saber"].backend("hash", self.soc)
 
     @cached_property
-    def _shelves(self) -> list[Shelf]:
+    def _helpers(self) -> list[Shelf]:
         ours = self._hashing + Sources(includes=[COMPAT])
 
         def compile_ours(file: Path) -> Unit:
@@ -144,7 +178,7 @@ class Build:
         sponges = [*units(ours), *sorted(COMPAT.glob("fips202_*.c")), COMPAT / "keccak_permutation.c"]
         others = [file for file in sorted(COMPAT.glob("*.c")) if file not in sponges]
         groups = sponges, others, [COMPAT / "checking" / "generator.c"]
-        return [self._optional, self._nearby, *(Shelf(files, compile_ours) for files in groups)]
+        return [Shelf(files, compile_ours) for files in groups]
 
     def _usable(self, files: Sequence[Path]) -> list[Path]:
         return [file for file in files if not (self._common_keccak and keccak.is_hashing_file(file))]
@@ -201,15 +235,11 @@ class Build:
             if any(ending in text for ending in endings) and not re.search(r"\bmain\s*\(", text):
                 self._compile_or_advise(file)
 
-    def _require_no_stand_in(self, taken: Sequence[Unit]) -> None:
-        """A helper of ours, or a weak function, must not be measured just because another is broken."""
-        theirs = [unit for unit in taken if self.is_users(unit.source)]
-        supplied = missing_in(theirs) & defined_by(taken)
-        weak = defined_by(theirs) - {name for unit in taken for name in unit.strong}
-        for shelf, stand_ins in ((self._optional, supplied | weak), (self._nearby, supplied)):
-            for file in shelf.failed:
-                if stand_ins.intersection(_DEFINITION.findall(code_of(file))):
-                    self._compile_or_advise(file)
+    def _require_no_failed_file(self, shelf: Shelf, names: Set[str]) -> None:
+        """Raises the error of a file that was set aside, if it defines one of these."""
+        for file in shelf.failed if names else ():
+            if names & seemingly_defined(file):
+                self._compile_or_advise(file)
 
     def _undefined(self, name: str, user: Path) -> str:
         if name.endswith("randombytes"):

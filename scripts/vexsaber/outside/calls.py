@@ -8,6 +8,7 @@ from vexsaber.errors import InputError, ResultError
 from vexsaber.outside.building import Build
 from vexsaber.outside.interface import Interface, Parameter, parameters_of
 from vexsaber.outside.sizes import Sizes, read_sizes
+from vexsaber.outside.statuses import void_functions
 from vexsaber.targets import Argument, Call, In, InOut, Out, Session
 
 Fields = Mapping[str, bytes]  # by the names pk, sk, ct, ss, message and signature
@@ -111,6 +112,11 @@ def read_parameters(build: Build, interface: Interface) -> dict[str, Sequence[Pa
             raise InputError(
                 f"{function} in {source} has {len(parameters[op])} parameters, unlike NIST's {op}. "
                 f"Name another with --function {op}=NAME."
+            )
+        if op == "verify" and void_functions(build, build.units([function]), [function]):
+            raise InputError(
+                f"{function} in {source} returns void, so it cannot reject a signature. "
+                "Name one that returns 0 only for a valid signature with --function verify=NAME."
             )
     return parameters
 

@@ -11,8 +11,10 @@ from vexsaber.build.namespaces import global_symbols
 from vexsaber.errors import InputError
 from vexsaber.steps import StepError
 
-# These come from the C library or from us, whatever a test program in a subfolder defines.
-_PROVIDED = re.compile(
+# The host chooses the coins, or it could not check the answers.
+ALWAYS_OURS = frozenset(["randombytes", "PQCLEAN_randombytes"])
+# The link finds these by itself, unless the user has them.
+_OF_THE_PLATFORM = re.compile(
     r"__.*|_GLOBAL_OFFSET_TABLE_|(\w+_)?randombytes|mem(cpy|move|set|cmp)|[mc]alloc|free|abort|exit|printf"
 )
 
@@ -31,8 +33,7 @@ class Unit:
 
     @property
     def is_program_or_generator(self) -> bool:
-        """The host chooses the coins, or it could not check the answers."""
-        return not self.defined.isdisjoint(("main", "randombytes", "PQCLEAN_randombytes"))
+        return "main" in self.defined or not self.defined.isdisjoint(ALWAYS_OURS)
 
 
 def read_unit(source: Path, compiled: Path) -> Unit:
@@ -54,7 +55,7 @@ class Shelf:
     failed: list[Path] = field(default_factory=list)
 
     @functools.cached_property
-    def units(self) -> list[Unit]:
+    def compiled(self) -> list[Unit]:
         units = []
         for file in self.files:
             try:
@@ -63,7 +64,12 @@ class Shelf:
                 self.failed.append(file)
                 if error.log:
                     error.log.unlink(missing_ok=True)
-        return [unit for unit in units if not unit.is_program_or_generator]
+        return units
+
+    @property
+    def units(self) -> list[Unit]:
+        """Those that a link may take."""
+        return [unit for unit in self.compiled if not unit.is_program_or_generator]
 
 
 def defined_by(units: Iterable[Unit]) -> set[str]:
@@ -75,22 +81,28 @@ def missing_in(units: Sequence[Unit]) -> set[str]:
 
 
 def gather(
-    first: Sequence[Unit], wanted: Iterable[str], shelves: Sequence[Shelf], *, takes_any: bool = False
+    first: Sequence[Unit],
+    wanted: Iterable[str],
+    theirs: Sequence[Shelf],
+    ours: Sequence[Shelf],
+    *,
+    takes_any: bool = False,
 ) -> list[Unit]:
     """`first`, and from the first shelf that has it, the unit of each name that is wanted or needed.
 
     A unit of the first shelf also replaces a weak definition. If several have a name, that is an error,
     unless `takes_any`.
     """
-    units, wanted, settled = [*first], set(wanted), set[str]()
+    units, wanted, settled = [*first], set(wanted), set(ALWAYS_OURS)
     while True:
         strong = {name for unit in units for name in unit.strong}
         weak = defined_by(units) - strong
         open_names = ((wanted | missing_in(units) | weak) - strong) - settled
-        if not (name := min((name for name in open_names if not _PROVIDED.fullmatch(name)), default=None)):
+        if not (name := min(open_names, default=None)):
             _require_single_definitions(units)
             return units
         settled.add(name)
+        shelves = theirs if _OF_THE_PLATFORM.fullmatch(name) else [*theirs, *ours]
         for shelf in shelves[:1] if name in weak else shelves:
             definers = [unit for unit in shelf.units if name in unit.strong]
             if not definers and name not in weak:
@@ -107,7 +119,7 @@ def gather(
 
 
 def _unknown_needs(unit: Unit, known: Set[str]) -> list[str]:
-    return [name for name in unit.needed - known if not _PROVIDED.fullmatch(name)]
+    return [name for name in unit.needed - known if not _OF_THE_PLATFORM.fullmatch(name)]
 
 
 def _require_single_definitions(units: Sequence[Unit]) -> None:

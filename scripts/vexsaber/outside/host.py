@@ -3,7 +3,7 @@
 import signal
 import struct
 import subprocess
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Sequence, Set
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,6 +15,7 @@ from vexsaber.errors import ResultError
 from vexsaber.outside.building import COMPAT, HostBuild
 from vexsaber.outside.calls import Api, Fields, Length, Passed
 from vexsaber.outside.sizes import MOST_BYTES
+from vexsaber.outside.statuses import void_functions
 from vexsaber.reference.drbg import Drbg
 from vexsaber.targets import In
 
@@ -36,6 +37,7 @@ class Host:
 
     api: Api
     program: Path
+    without_status: Set[str]  # the functions that return void
 
     @classmethod
     def built(cls, build: HostBuild, api: Api) -> "Host":
@@ -47,9 +49,8 @@ class Host:
         )
         taken = build.units(functions)
         with build.linking(taken):
-            return cls(
-                api, link_native([*compile_native(driver), *build.objects(taken)], ["-Wl,--gc-sections"])
-            )
+            program = link_native([*compile_native(driver), *build.objects(taken)], ["-Wl,--gc-sections"])
+        return cls(api, program, void_functions(build, taken, functions))
 
     def call(self, op: str, inputs: Fields, generator: Drbg | None = None) -> Reply:
         """Without a generator, an operation gets no coins."""
@@ -74,6 +75,8 @@ class Host:
             process.kill()
             with suppress(BrokenPipeError):
                 process.communicate()
+        if self.api.interface.functions[op] in self.without_status:
+            status = 0
         return Reply(status, self.api.results(op, status, outputs), bytes(coins), microseconds / 1e6)
 
 

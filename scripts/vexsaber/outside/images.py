@@ -13,6 +13,7 @@ from vexsaber.outside.gathering import defined_by
 from vexsaber.outside.interface import KEM_OPS, SIGNATURE_OPS, Interface
 from vexsaber.outside.settings import Folder
 from vexsaber.outside.sizes import read_sizes
+from vexsaber.outside.statuses import void_functions
 from vexsaber.schemes.base import Scheme
 from vexsaber.soc import Soc
 
@@ -27,8 +28,11 @@ def linked(build: Build, functions: Collection[str], options: Sequence[str] = ()
     roots = [f"-Wl,--undefined={name}" for name in sorted(functions)]
     with build.linking(taken):
         image = link_server(build.objects(taken), build.soc, [*roots, *options])
+    build.require_nothing_passed_over(image, taken, functions)
     require_chosen_keccak(build.folder, image)
-    return image
+    return replace(
+        image, without_status=frozenset(map(image.address, void_functions(build, taken, functions)))
+    )
 
 
 def require_chosen_keccak(folder: Folder, image: Image) -> None:

@@ -25,6 +25,7 @@ def build_with_folders(program: Sources, folders: Sequence[Folder], soc: Soc) ->
         taken = build.units([], beside=taken)
     with builds[0].linking(taken):
         image = build_program(program, soc, builds[0].objects(taken)[len(own) :])
-    for folder in folders:
-        require_chosen_keccak(folder, image)
+    for build in builds:
+        build.require_nothing_passed_over(image, taken, ["main"])
+        require_chosen_keccak(build.folder, image)
     return image

@@ -100,6 +100,8 @@ class Session:
         prepare = self.image.address("vx_clear_registers") if self._isolated else 0
         request = words(address, stack_pointer, *in_registers, prepare)
         value, cycles, instructions, clobbered = self._run(function, request, arena)
+        if address in self.image.without_status:
+            value = 0  # whatever it left in a0
         printed = self._requests.printed
         deepest = self._painted_until = self._first_other(RAM_BASE, stack_pointer, STACK_PAINT)
 

@@ -5,6 +5,7 @@
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <time.h>
 #include <unistd.h>
@@ -30,7 +31,7 @@ static int64_t microseconds(void) {
 
 static void receive(void *data, size_t length) {
     if (fread(data, 1, length, stdin) != length) {
-        exit(EXIT_FAILURE);
+        _exit(EXIT_FAILURE);
     }
 }
 
@@ -42,6 +43,11 @@ static int64_t receive_number(void) {
 
 static void send_number(int64_t number) {
     fwrite(&number, sizeof number, 1, replies);
+}
+
+/* The folder may have a calloc of its own, whose memory is not ours to use up. */
+static void *zeroed_buffer(size_t length) {
+    return mmap(NULL, length, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 }
 
 int randombytes(uint8_t *out, size_t length) {
@@ -69,7 +75,7 @@ int main(void) {
         values[i] = (uintptr_t)receive_number();
         if (is_buffer) {
             lengths[i] = values[i];
-            values[i] = (uintptr_t)calloc(lengths[i] + SLACK_BYTES, 1);
+            values[i] = (uintptr_t)zeroed_buffer(lengths[i] + SLACK_BYTES);
             receive((void *)values[i], lengths[i]);
         }
     }
