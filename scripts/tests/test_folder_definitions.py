@@ -83,7 +83,11 @@ def test_a_definition_that_is_not_built_in_is_an_error(tmp_path, statement, file
     image(folder, exclude="own.*")
 
 
-def test_one_helper_of_ours_does_not_bring_another_in_the_place_of_the_users(tmp_path):
+@pytest.mark.parametrize(
+    "header", [{}, {"fips202.h": "void shake128(), shake256();"}], ids=["ours", "theirs"]
+)
+def test_one_helper_of_ours_does_not_bring_another_in_the_place_of_the_users(tmp_path, header):
+    toys.written(tmp_path, header)
     folder = decapsulating_with("shake128(again, 1, sk, 1);", tmp_path, {"hash/own.c": "void shake256() {}"})
     with pytest.raises(InputError, match=r"own\.c defines shake256"):
         image(folder)

@@ -20,7 +20,7 @@ from vexsaber.outside.gathering import Shelf, Unit, defined_by, gather, missing_
 from vexsaber.outside.interface import Interface, find_interface
 from vexsaber.outside.listing import code_of, listing
 from vexsaber.outside.settings import Folder
-from vexsaber.outside.stand_ins import inlined_helpers, seemingly_defined, stand_ins
+from vexsaber.outside.stand_ins import hidden_by_our_headers, seemingly_defined, stand_ins
 from vexsaber.paths import SW
 from vexsaber.soc import Soc
 from vexsaber.steps import StepError
@@ -131,17 +131,17 @@ class Build:
         helpers = [unit for unit in taken if unit.source in our_files]
         theirs = [unit for unit in taken if unit not in helpers]
         names = stand_ins(image, roots, theirs, helpers)
-        inlined = {
+        hidden = {
             name
             for unit in theirs
             if self.is_users(unit.source) and unit.source.suffix == ".c" and unit.needed & defined_by(helpers)
-            for name in inlined_helpers(unit.source, self.preprocessed(unit.source))
+            for name in hidden_by_our_headers(unit.source, self.preprocessed(unit.source))
         }
-        names |= inlined
+        names |= hidden
         for unit in (*self._required, *self._optional.compiled, *self._nearby.compiled):
             if not (name := min(names & unit.defined, default=None)):
                 continue
-            if name in inlined:
+            if name in hidden:
                 advice = "Our header was used, as none of yours was found. Add its folder with --include DIR."
             elif name in unit.weak:
                 advice = "Make that definition strong, or remove it."

@@ -10,6 +10,7 @@ from vexsaber.outside.gathering import ALWAYS_OURS, Unit, defined_by, missing_in
 from vexsaber.outside.listing import code_of
 
 _FUNCTION = re.compile(r"\b(\w+)\s*\([^(){};]*\)\s*\{")
+_RENAMED = re.compile(r"\b(\w+)\s*\([^(){};]*\)\s*__asm__")
 _LABEL = re.compile(r'(?:^|;)[ \t"]*(\w+):', re.MULTILINE)
 # What the preprocessor gives for one of our helpers' headers: from its line marker to the next.
 _OUR_HEADER = re.compile(r'^# \d+ "(?:\./)?compat/.*\n((?:(?!# \d).*\n)*)', re.MULTILINE)
@@ -21,10 +22,10 @@ def seemingly_defined(file: Path) -> set[str]:
     return {*_FUNCTION.findall(code), *_LABEL.findall(code)}
 
 
-def inlined_helpers(source: Path, preprocessed: str) -> set[str]:
-    """The functions that a source calls and that our headers define. These leave no symbol."""
-    inline = _FUNCTION.findall("".join(_OUR_HEADER.findall(preprocessed)))
-    return {*inline} & {*re.findall(r"\w+", code_of(source))}
+def hidden_by_our_headers(source: Path, preprocessed: str) -> set[str]:
+    """The functions that a source calls and that our headers define or rename, so that no link sees them."""
+    ours = "".join(_OUR_HEADER.findall(preprocessed))
+    return {*_FUNCTION.findall(ours), *_RENAMED.findall(ours)} & {*re.findall(r"\w+", code_of(source))}
 
 
 def stand_ins(
