@@ -67,8 +67,10 @@ class Machine {
         for (size_t i = 0; i < data.size(); i++) {
             ram(address + i) = data[i];
         }
-        if (watchers && watchers->tracer) {
-            watchers->tracer->host_write(cycle, address, data);
+        if (watchers) {
+            for (Tracer &tracer : watchers->tracers) {
+                tracer.host_write(cycle, address, data);
+            }
         }
     }
 

@@ -2,12 +2,13 @@
 #pragma once
 
 #include <cstdint>
+#include <list>
 #include <memory>
+#include <string>
 
 #include "VSoc.h"
 #include "calls.h"
 #include "history.h"
-#include "instruction_log.h"
 #include "observer.h"
 #include "options.h"
 #include "profiler.h"
@@ -18,8 +19,8 @@
 
 struct Watchers {
     Watchers(VerilatedContext &context, VSoc &soc, const Options &options) : window(options) {
-        if (options.has("trace")) {
-            tracer = std::make_unique<Tracer>(options);
+        for (std::string name; options.has(name = "trace" + std::to_string(tracers.size()));) {
+            tracers.emplace_back(options, name, window);
         }
         if (options.has("profile")) {
             profiler = std::make_unique<Profiler>(options.text("profile"), options.number("whole"));
@@ -30,16 +31,13 @@ struct Watchers {
         if (options.has("states")) {
             state_dump = std::make_unique<StateDump>(context, options.text("states"));
         }
-        if (options.has("instructions")) {
-            log = std::make_unique<InstructionLog>(options.text("instructions"), window.most_bytes);
-        }
         if (options.has("waves")) {
             waves = std::make_unique<Waves>(soc, options.text("waves"), window.most_bytes);
         }
     }
 
     bool any() const {
-        return tracer || profiler || observer || state_dump || log || waves;
+        return !tracers.empty() || profiler || observer || state_dump || waves;
     }
 
     // Before the rising edge, and after History::retire. `traps` is whether the program takes a trap.
@@ -51,8 +49,8 @@ struct Watchers {
             calls.trap(soc.trace_trap_pc, history);
         }
         window.sample(cycle, soc, calls.open.size());
-        if (tracer) {
-            tracer->sample(cycle, soc, traps);
+        for (Tracer &tracer : tracers) {
+            tracer.sample(cycle, soc, history, traps);
         }
         if (state_dump) {
             state_dump->sample(soc);
@@ -62,9 +60,6 @@ struct Watchers {
         }
         if (observer) {
             observer->sample(soc);
-        }
-        if (log) {
-            log->sample(cycle, soc, history, window, traps);
         }
         dump_waves(2 * cycle);
     }
@@ -88,11 +83,10 @@ struct Watchers {
 
     Calls calls;
     Window window;
-    std::unique_ptr<Tracer> tracer;
+    std::list<Tracer> tracers;
     std::unique_ptr<Profiler> profiler;
     std::unique_ptr<Observer> observer;
     std::unique_ptr<StateDump> state_dump;
-    std::unique_ptr<InstructionLog> log;
     std::unique_ptr<Waves> waves;
     uint64_t waves_end_cycle = 0; // the one after the last in their file
     bool waves_are_full = false;

@@ -1,4 +1,4 @@
-// The part of a run that waveforms and the instruction log cover: a range of cycles, and within it, if a
+// The part of a run that waveforms and a windowed trace cover: a range of cycles, and within it, if a
 // function is named, only the calls of that function. vexsaber/targets/window.py gives the options.
 #pragma once
 

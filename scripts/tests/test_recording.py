@@ -12,6 +12,7 @@ import pytest
 from debugging import FAULTS, faulty, line_of, program_of
 from support import BASE, EXAMPLES, FULL, PROGRAM, SCHEMES, vexsaber
 
+from vexsaber.debug.instruction_trace import trace_for_text
 from vexsaber.errors import InputError, ResultError
 from vexsaber.measure import profiling
 from vexsaber.measure.bench import Point, measure
@@ -34,8 +35,8 @@ def test_a_trace_has_every_instruction_with_its_result_and_accounts_for_every_cy
 
 
 def test_a_trace_of_one_function_has_its_vectors(tmp_path):
-    options = "--trace", "t.txt", "--function", "scale_and_add"
-    vexsaber("run", EXAMPLES / "vector_sum.c", *options, cwd=tmp_path)
+    options = "--trace", "t.txt", "--function", "scale_and_add", "--lockstep"  # which needs the whole run
+    assert "match the model" in vexsaber("run", EXAMPLES / "vector_sum.c", *options, cwd=tmp_path)
     text = (tmp_path / "t.txt").read_text()
     assert re.findall(r"^# (\w+)$", text, re.MULTILINE) == ["scale_and_add"]
     assert text.count("vmla.hx v1, v0, a2") == 8
@@ -98,7 +99,7 @@ def test_waveforms_take_a_window_and_stop_at_their_size(tmp_path, option, name):
 @pytest.mark.parametrize(
     "output",
     [
-        "instruction_log",
+        "traces",
         "profile",
         pytest.param("waves.vcd", marks=pytest.mark.slow),
         pytest.param("waves.fst", marks=pytest.mark.slow),
@@ -106,8 +107,9 @@ def test_waveforms_take_a_window_and_stop_at_their_size(tmp_path, option, name):
 )
 def test_a_full_disk_is_named(tmp_path, output):
     (file := tmp_path / output).symlink_to("/dev/full")
+    value = (trace_for_text(file),) if output == "traces" else file
     with pytest.raises(InputError, match=f"cannot write {file}: No space left on device"):
-        Simulator(BASE, 20_000, **{file.stem: file}).run(faulty("spin"), print)
+        Simulator(BASE, 20_000, **{file.stem: value}).run(faulty("spin"), print)
 
 
 def test_the_simulator_ends_with_a_command_that_is_killed(tmp_path):

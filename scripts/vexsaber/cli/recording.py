@@ -9,7 +9,7 @@ from pathlib import Path
 from vexsaber.build.image import Image
 from vexsaber.cli.profiles import save_stacks
 from vexsaber.console import err, out, printable, progress
-from vexsaber.debug.instruction_trace import write_trace
+from vexsaber.debug.instruction_trace import trace_for_text, write_trace
 from vexsaber.errors import InputError, ResultError
 from vexsaber.measure import profiling
 from vexsaber.report import tables
@@ -47,19 +47,20 @@ class Recording:
     def of(self, simulator: Simulator, image: Image, name: str) -> Iterator[Simulator]:
         """Yield a simulator that records. What it has recorded is shown after a trap or a hang too."""
         with tempfile.TemporaryDirectory() as folder:
+            events = Path(folder) / "events"
             recorder = replace(
                 simulator,
                 waves=self.waves,
-                instruction_log=Path(folder) / "instructions" if self.trace else None,
+                traces=(trace_for_text(events),) if self.trace else (),
                 profile=Path(folder) / "profile" if self.profile or self.lines or self.flame else None,
                 window=self._window(image),
             )
             try:
                 yield recorder
             except (ResultError, KeyboardInterrupt):
-                self._show(recorder, image, name)
+                self._show(recorder, events, image, name)
                 raise
-            self._show(recorder, image, name)
+            self._show(recorder, events, image, name)
 
     def _window(self, image: Image) -> Window:
         end_cycle = None if self.to_cycle is None else self.to_cycle + 1
@@ -75,12 +76,12 @@ class Recording:
             "If the compiler has inlined it, mark it __attribute__((noinline))."
         )
 
-    def _show(self, recorder: Simulator, image: Image, name: str) -> None:
+    def _show(self, recorder: Simulator, events: Path, image: Image, name: str) -> None:
         if self.waves and self.waves.exists():
             err.print(printable(f"Waveforms: {self.waves}"))
-        if self.trace and recorder.instruction_log and recorder.instruction_log.exists():
+        if self.trace and events.exists():
             with progress("Writing the trace"):
-                remark = write_trace(recorder.instruction_log, image, self.trace, self.max_mb * _MEGABYTE)
+                remark = write_trace(events, image, self.trace, self.max_mb * _MEGABYTE)
             err.print(printable(remark or f"Trace: {self.trace}"))
         if recorder.profile and recorder.profile.exists():
             for sample in profiling.read(recorder.profile, image):

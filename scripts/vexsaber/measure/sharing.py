@@ -58,7 +58,7 @@ def share_runs(
                 runs.failures[share.current] = error
 
     # A board is one machine, and two simulators cannot write one recording.
-    can_share = isinstance(target, Simulator) and not (target.trace or target.waves)
+    can_share = isinstance(target, Simulator) and not (target.traces or target.waves)
     workers = min(count, most_cores or cores()) if can_share else 1
     for _ in outcomes(take_part, range(workers)):
         pass

@@ -30,7 +30,7 @@ _LONGEST_STALL = 2048  # cycles; a product of the Toeplitz unit with the fewest 
 class Simulator(Target):
     soc: Soc
     max_cycles: int = DEFAULT_MAX_CYCLES  # for one call, or for a whole program
-    trace: Trace | None = None
+    traces: tuple[Trace, ...] = ()
     waves: Path | None = None  # VCD, or FST if that is its suffix
     profile: Path | None = None  # for profiling.read
     random_state: int | None = None  # a seed for the power-up state, which is otherwise zero
@@ -39,8 +39,7 @@ class Simulator(Target):
     description: str = "simulation"
     # Gets the cycles that a call or a program has taken so far, about once in a million.
     progress: Callable[[int], object] | None = None
-    instruction_log: Path | None = None  # for debug/instruction_trace.py
-    window: Window = field(default_factory=Window)  # of the waveforms and the instruction log
+    window: Window = field(default_factory=Window)  # of the waveforms and each windowed trace
 
     @contextmanager
     def boot(self, image: Image) -> Iterator["Simulation"]:
@@ -71,14 +70,10 @@ class Simulator(Target):
         yield from self.window.options()
         if "vx_trap" in image.symbols:
             yield f"+fatal_handler={image.symbols['vx_trap']}"
-        if self.trace:
-            yield f"+trace={self.trace.path}"
-            yield f"+kinds={sum(1 << kind for kind in self.trace.kinds)}"
-            yield f"+measured={self.trace.measured_only:d}"
+        for number, trace in enumerate(self.traces):
+            yield from trace.options(number)
         if self.waves:
             yield f"+waves={self.waves}"
-        if self.instruction_log:
-            yield f"+instructions={self.instruction_log}"
         if self.profile:
             yield f"+profile={self.profile}"
             yield f"+whole={'vx_measure' not in image.symbols:d}"

@@ -7,7 +7,7 @@ from enum import IntEnum
 from pathlib import Path
 from typing import NamedTuple
 
-RECORD = struct.Struct("<IBBHIII")
+RECORD = struct.Struct("<QBBHIII")
 
 
 class Kind(IntEnum):
@@ -19,6 +19,13 @@ class Kind(IntEnum):
     # flags: the busy pipes in bits 7:0, a is valid in bit 8, b is valid in bit 9.
     CYCLE = 4
     HOST_WRITE = 5  # the host wrote straight into RAM; as BANK
+    # These two come just before the RETIRE that they belong to.
+    STALL = 6  # index: why it stalled, a: for how many cycles
+    OPERANDS = 7  # of a scalar store. a: rs1, b: rs2
+
+
+# All that a program does, without when or why.
+EFFECTS = frozenset({Kind.RETIRE, Kind.TRAP, Kind.BANK, Kind.VECTOR, Kind.HOST_WRITE})
 
 
 class Event(NamedTuple):
@@ -36,11 +43,18 @@ class Trace:
     """What to record, and where. The file is complete once the session or program has ended."""
 
     path: Path
-    kinds: frozenset[Kind] = frozenset(Kind)
-    measured_only: bool = False
+    kinds: frozenset[Kind]
+    # Only what the simulator's window covers. A vector's beats then come together, after its instruction.
+    windowed: bool = False
+
+    def options(self, number: int) -> Iterator[str]:
+        yield f"+trace{number}={self.path}"
+        yield f"+trace{number}_kinds={sum(1 << kind for kind in self.kinds)}"
+        yield f"+trace{number}_windowed={self.windowed:d}"
 
 
 def read(path: Path) -> Iterator[Event]:
     with path.open("rb") as file:
         while block := file.read(RECORD.size << 14):
-            yield from map(Event._make, RECORD.iter_unpack(block))
+            whole = len(block) - len(block) % RECORD.size  # a second Ctrl-C may cut the last one short
+            yield from map(Event._make, RECORD.iter_unpack(block[:whole]))

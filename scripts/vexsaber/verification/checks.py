@@ -31,7 +31,7 @@ def recording(
     with tempfile.TemporaryDirectory() as folder:
         record = Trace(Path(folder) / "trace", frozenset(kinds))
         yield (
-            replace(simulator, trace=record),
+            replace(simulator, traces=(*simulator.traces, record)),
             lambda: trace.read(record.path) if record.path.exists() else iter(()),
         )
 
@@ -39,7 +39,7 @@ def recording(
 @contextmanager
 def in_lockstep(simulator: Simulator, checker: Lockstep) -> Iterator[Simulator]:
     """Check all that the yielded simulator does. A mismatch explains a trap or a hang, so it comes first."""
-    with recording(simulator, *set(Kind) - {Kind.CYCLE}) as (traced, events):
+    with recording(simulator, *trace.EFFECTS) as (traced, events):
         try:
             yield traced
         except ResultError:

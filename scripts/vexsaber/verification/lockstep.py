@@ -11,7 +11,7 @@ from vexsaber.model import privileged
 from vexsaber.model.machine import Machine
 from vexsaber.model.state import Cause, Trap
 from vexsaber.soc import Soc
-from vexsaber.targets.trace import Event, Kind
+from vexsaber.targets.trace import EFFECTS, Event, Kind
 
 # An instruction's last write comes at most this long after it retires: a ksample of 100 steps.
 _SETTLING_CYCLES = 112
@@ -51,7 +51,7 @@ class Lockstep(Machine):
                         self._stores[event.a].append(event)
                 elif event.kind == Kind.VECTOR:
                     self._beats[event.a, event.index].append(event)
-                elif event.kind != Kind.CYCLE:
+                elif event.kind in EFFECTS:
                     waiting.append(event)
                     while waiting[0].cycle + _SETTLING_CYCLES < event.cycle:
                         self._take(waiting.popleft())
