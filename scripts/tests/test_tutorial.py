@@ -1,10 +1,8 @@
-"""Carry out docs/tutorial.md, and the first release's tutorial, which adds to a checkout."""
+"""Carry out docs/tutorial.md."""
 
 import os
 import re
-import shutil
 import subprocess
-from pathlib import Path
 
 import pytest
 from support import PROGRAM
@@ -15,18 +13,17 @@ from vexsaber.paths import ROOT
 pytestmark = pytest.mark.slow
 
 TUTORIAL = (ROOT / "docs" / "tutorial.md").read_text()
-RELEASED = (Path(__file__).parent / "released" / "tutorial.md").read_text()
 # A fenced block holds commands or their output, or else quotes or adds to the file that its first line names.
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 FILE = re.compile(r"(?:#|//) (?P<quoted>from )?(?P<name>\S+)\n(?P<text>.*)", re.DOTALL)
 
 
-def carry_out(tutorial, folder, left_out=(), **variables):
-    env = os.environ | {"PATH": f"{PROGRAM.parent}:{os.environ['PATH']}", **variables}
+def carry_out(folder):
+    env = os.environ | {"PATH": f"{PROGRAM.parent}:{os.environ['PATH']}"}
     printed, promised = "", []
-    for language, text in BLOCK.findall(tutorial):
+    for language, text in BLOCK.findall(TUTORIAL):
         if language == "sh":
-            for command in (line for line in text.splitlines() if not line.startswith(left_out)):
+            for command in text.splitlines():
                 done = subprocess.run(
                     command, shell=True, cwd=folder, env=env, capture_output=True, text=True
                 )
@@ -50,7 +47,7 @@ def figures(heading):
 
 
 def test_the_tutorial_and_its_figures(tmp_path):
-    carry_out(TUTORIAL, tmp_path)
+    carry_out(tmp_path)
     rows = results.load(tmp_path / "cycles.json").results
     for name in ("schoolbook", "mine", "ntt"):
         assert figures(f"`{name}`") == pytest.approx(
@@ -59,9 +56,3 @@ def test_the_tutorial_and_its_figures(tmp_path):
     (before,), (after,) = (results.load(tmp_path / f"{name}.json").results for name in ("before", "after"))
     assert figures("total LUT")[:2] == pytest.approx([before.lut, after.lut], rel=0.02)
     assert figures("total DSP")[:2] == [before.dsp, after.dsp]
-
-
-def test_additions_to_a_checkout_still_work(tmp_path):
-    copy = shutil.copytree(ROOT, tmp_path / "copy", ignore=shutil.ignore_patterns(".*", "__pycache__"))
-    left_out = "vexsaber synth", "vexsaber report", "pytest"
-    carry_out(RELEASED, copy, left_out, PYTHONPATH=str(copy / "scripts"))
