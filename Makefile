@@ -2,12 +2,12 @@ PYTHON ?= python3
 BIN := .venv/bin
 C_FILES = $(shell find sw rtl/sim fpga scripts/tests -name '*.c' -o -name '*.h' -o -name '*.cpp')
 PIP_INSTALL = $(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt
-PYTEST = $(BIN)/pytest --numprocesses auto --dist worksteal --junitxml build/junit.xml
+PYTEST = $(BIN)/pytest --numprocesses auto --dist worksteal --durations 25 -rfEs
 
 # The tests start the command hundreds of times, and each start would compile the package again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: setup setup-dev bench synth cocotb test test-all test-routing lock mutate lint format figures benchmark
+.PHONY: setup setup-dev bench synth cocotb test test-all test-release lock mutate lint format figures benchmark
 
 setup: .venv/installed
 	@$(BIN)/vexsaber setup
@@ -42,13 +42,13 @@ cocotb: setup .venv/installed-verify
 	@$(BIN)/vexsaber verify --junit build/cocotb.xml $(ARGS)
 
 test: setup-dev
-	$(PYTEST) -m 'not slow and not routing' $(ARGS)
+	$(PYTEST) -m 'not slow and not release' --junitxml build/junit.xml $(ARGS)
 
 test-all: setup-dev
-	$(PYTEST) -m 'not routing' $(ARGS)
+	$(PYTEST) -m 'not release' --junitxml build/junit-all.xml $(ARGS)
 
-test-routing: setup-dev
-	$(PYTEST) -m routing $(ARGS)
+test-release: setup-dev
+	$(PYTEST) -m release --junitxml build/junit-release.xml $(ARGS)
 
 mutate: setup-dev
 	$(BIN)/python -m vexsaber.verification.mutation $(ARGS)

@@ -1,5 +1,6 @@
 """What the cocotb tests and the package's tests share."""
 
+import os
 import shlex
 from pathlib import Path
 
@@ -11,6 +12,13 @@ from vexsaber.targets import Simulator
 def pytest_addoption(parser):
     parser.addoption("--waves", action="store_true", help="write each test's waveforms to build/waves")
     parser.addoption("--seed", type=int, default=0, help="the first seed of the random programs")
+
+
+def pytest_terminal_summary(terminalreporter):
+    """The workers have ended by now, so their time and that of their tools is among the children's."""
+    used = os.times()
+    seconds = used.user + used.system + used.children_user + used.children_system
+    terminalreporter.write_line(f"Processor time: {seconds / 60:.1f} minutes")
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ from vexsaber.build.rtl import elaborate
 from vexsaber.errors import ResultError
 from vexsaber.verification import formal
 
-pytestmark = pytest.mark.slow
+pytestmark = pytest.mark.release
 
 
 def depth(soc):

@@ -57,7 +57,7 @@ def listing(folder):
     return sorted(path for path in folder.rglob("*") if "__pycache__" not in path.parts)
 
 
-@pytest.mark.slow
+@pytest.mark.release
 def test_from_a_git_url(tmp_path):
     """Of a snapshot, so that it needs no history and sees uncommitted work."""
     ignored = shutil.ignore_patterns(".*", "__pycache__")
@@ -74,7 +74,7 @@ def test_from_a_git_url(tmp_path):
     )
 
 
-@pytest.mark.slow
+@pytest.mark.release
 def test_from_a_wheel_with_old_libraries_and_spaces_twice_at_once_after_a_kill(tmp_path):
     """The tools are installed anew, since they record the path that they are installed to."""
     subprocess.run(

@@ -23,7 +23,7 @@ from vexsaber.fpga.design import Design
 from vexsaber.fpga.flows import BITSTREAM, Trellis
 from vexsaber.fpga.link import SerialLink
 from vexsaber.fpga.loader import Loader
-from vexsaber.soc import NAMED_SOCS, RAM_BASE, RAM_BYTES
+from vexsaber.soc import RAM_BASE, RAM_BYTES, RUNGS
 from vexsaber.steps import run_step
 from vexsaber.targets import Simulator
 
@@ -38,7 +38,13 @@ def published(soc, *files):
     return next(row for row in rows if row.soc == soc.name and isinstance(row, results.AreaRow))
 
 
-@pytest.mark.parametrize("soc", [case(soc, slow=soc not in (BASE, FULL)) for soc in NAMED_SOCS.values()])
+@pytest.mark.parametrize(
+    "soc",
+    [
+        *(case(soc, slow=soc not in (BASE, FULL)) for soc in RUNGS.values()),
+        pytest.param(WIDE, id="wide", marks=pytest.mark.release),
+    ],
+)
 def test_todays_area_is_the_published_one(soc):
     row = published(soc, "area", "area-wide")
     area = synthesis.synthesize(Design(soc, BOARDS[row.board])).total
@@ -118,7 +124,7 @@ def test_full_keeps_its_budget(tmp_path):
     assert row["dsp"] + SHARED_PRODUCTS == marked_multipliers(Design(FULL, ARTY), "yes") <= 88
 
 
-@pytest.mark.slow
+@pytest.mark.release
 def test_wide_keeps_its_budget():
     design = Design(WIDE, BOARDS["arty-a7-100t"])
     area = synthesis.synthesize(design).total
@@ -186,7 +192,7 @@ def yosys(files, script):
     return cached("netlist-model", (files, script), build) / "out.v"
 
 
-@pytest.mark.slow
+@pytest.mark.release
 def test_a_plain_netlist_passes_a_kat_in_the_cycles_of_the_rtl(monkeypatch):
     monkeypatch.setattr("vexsaber.fpga.link._DEAD_SECONDS", 600)  # a netlist takes its bytes in slowly
     scheme = SCHEMES["saber"]
@@ -215,7 +221,7 @@ def test_a_plain_netlist_passes_a_kat_in_the_cycles_of_the_rtl(monkeypatch):
         assert selftest.wrong_instructions(Loader(link), FULL) == []  # Saber leaves most multipliers idle
 
 
-@pytest.mark.routing
+@pytest.mark.release
 def test_ecp5_clocks():
     def clocks(soc):
         for seed in (1, 2, 3):
