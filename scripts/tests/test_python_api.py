@@ -88,7 +88,8 @@ def test_rows_keep_their_provenance_when_lists_are_cut_and_joined(rows, tmp_path
     whole, part = (
         json.loads(file.read_text()) for file in (figures.FOLDER / "saber.json", tmp_path / "part.json")
     )
-    assert (part["provenance"], part["results"][:2]) == (whole["provenance"], whole["results"][2:4])
+    assert part["provenance"] == whole["provenance"]
+    assert vexsaber.load_results(tmp_path / "part.json") == published[2:4] + published[-1:]
 
     part["provenance"]["sources"] = "older"
     (tmp_path / "part.json").write_text(json.dumps(part))

@@ -2,7 +2,8 @@
 
 import json
 import subprocess
-from collections.abc import Iterable, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from importlib.metadata import version
@@ -12,7 +13,8 @@ from typing import Annotated, Any
 from pydantic import BaseModel, ConfigDict, Discriminator, Field, Tag, ValidationError
 
 from vexsaber import extensions, toolchain
-from vexsaber.build import firmware
+from vexsaber.build import firmware, scala
+from vexsaber.build.image import Image
 from vexsaber.cache import digest
 from vexsaber.errors import InputError
 from vexsaber.files import read_json, write_atomically
@@ -40,6 +42,7 @@ class _Row(BaseModel):
 
     soc: str
     settings: str = ""  # how it differs from the rung, in the words of --set
+    rtl: str = ""  # a digest of the hardware that it ran on, or was synthesized from
     _origin: Origin = Origin()
 
     @property
@@ -75,6 +78,9 @@ class CycleRow(_Row):
     ram_bytes: Count
     code_bytes: Count
     verified: bool
+    run: str = ""  # shared by the rows that were measured together, and by those of an exact repeat
+    image: str = ""  # a digest of what was loaded into RAM
+    baseline: str | None = None  # a digest of the image and the RTL of the scheme's default on `base`
     runs: Count = 1
     min_cycles: Count | None = None
     max_cycles: Count | None = None
@@ -93,6 +99,15 @@ class CycleRow(_Row):
     @property
     def key(self) -> tuple[str, ...]:
         return self.scheme, self.soc_label, self.impl, self.op
+
+    @property
+    def names(self) -> tuple[str | None, ...]:
+        """What it is of, but for the operation."""
+        return self.scheme, self.soc_label, self.impl, self.hardware
+
+    @property
+    def figures(self) -> tuple[int, ...]:
+        return self.cycles, self.instructions, self.ram_bytes, self.code_bytes
 
 
 class AreaRow(_Row):
@@ -154,10 +169,80 @@ def load(file: Path) -> Results:
             "A newer release may read it."
         )
     try:
-        return Results.model_validate(content)
+        loaded = Results.model_validate(content)
     except ValidationError as error:
         first = error.errors()[0]
         raise InputError(f"{file} is damaged: {'.'.join(map(str, first['loc']))}: {first['msg']}") from None
+    _supply_digests([row for row in loaded.results if not row.rtl], loaded.provenance)
+    return loaded
+
+
+def rtl_digest(soc: Soc) -> str:
+    """The same in simulation and in synthesis. No edit of firmware or of the tools' Python changes it."""
+    return digest((scala.inputs(), soc.elaboration(trace=False)))
+
+
+def image_digest(image: Image) -> str:
+    return digest(image.segments)
+
+
+def as_one_run(rows: Sequence[CycleRow], image: Image, hardware: Soc) -> list[CycleRow]:
+    """The rows of one measurement, each now saying where it came from."""
+    _identify(rows, image_digest(image), rtl_digest(hardware))
+    return list(rows)
+
+
+def _identify(run: Sequence[CycleRow], image: str, rtl: str) -> None:
+    """Kernels and profiles have no part in a run's name, as a command may leave them out."""
+    facts = {
+        (*row.names, row.op, row.runs, row.target, row.check, row.compiler, row.flags, row.figures)
+        for row in [row for row in run if _is_checked_operation(row)] or run
+    }
+    name = digest((image, rtl, facts))
+    for row in run:
+        row.run, row.image, row.rtl = name, image, rtl
+
+
+def _is_checked_operation(row: CycleRow) -> bool:
+    return row.verified and row.op in OPERATIONS
+
+
+def _supply_digests(rows: Sequence[Row], provenance: Mapping[str, Any]) -> None:
+    """For rows that were written without them. The digest of all the sources has to stand for each."""
+    sources = str(provenance.get("sources") or provenance.get("commit") or "unknown")
+    in_use = provenance.get("extensions")
+    extended = digest(f"{sources} {in_use}") if in_use else sources
+
+    def rtl(soc_label: str) -> str:
+        return extended if "=on" in soc_label else sources  # an extension's group is on only by a setting
+
+    for row in rows:
+        if isinstance(row, AreaRow):
+            row.rtl = rtl(row.soc_label)
+        else:
+            row.baseline = sources
+    for run in _runs_by_place(row for row in rows if isinstance(row, CycleRow)):
+        _identify(run, extended, rtl(run[0].hardware or run[0].soc_label))
+
+
+def _runs_by_place(rows: Iterable[CycleRow]) -> Iterator[list[CycleRow]]:
+    """If such a file holds a row twice, the second is of a second run."""
+    by_code = defaultdict(list)
+    for row in rows:
+        by_code[row.names, row.target, row.compiler, row.flags].append(row)
+    for alike in by_code.values():
+        seen: Counter[Hashable] = Counter()
+        by_seeds = defaultdict(list)
+        for row in filter(_is_checked_operation, alike):
+            seen[row.runs, row.op] += 1
+            by_seeds[row.runs, seen[row.runs, row.op]].append(row)
+        # A kernel runs once whatever the seeds, so the nth of its name is of the nth run.
+        runs = defaultdict(list, enumerate(by_seeds.values(), 1))
+        for row in alike:
+            if not _is_checked_operation(row):
+                seen[row.op] += 1
+                runs[seen[row.op]].append(row)
+        yield from runs.values()
 
 
 def sources_digest() -> str:

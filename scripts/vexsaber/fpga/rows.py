@@ -7,13 +7,14 @@ from vexsaber.fpga.boards import Area
 from vexsaber.fpga.design import Design
 from vexsaber.fpga.flows import Route
 from vexsaber.fpga.synthesis import Netlist
-from vexsaber.results import AreaRow
+from vexsaber.results import AreaRow, rtl_digest
 
 
 def _row(design: Design, area: Area, step: str, **more: object) -> AreaRow:
     names = {"soc": design.soc.name, "settings": design.soc.settings, "board": design.board.name}
     source = step if design.dsp else f"{step} without DSPs"
-    return AreaRow.model_validate({**names, **asdict(area), "source": source, **more})
+    origin = {"source": source, "rtl": rtl_digest(design.soc)}
+    return AreaRow.model_validate({**names, **asdict(area), **origin, **more})
 
 
 def synthesized(design: Design, netlist: Netlist) -> AreaRow:

@@ -3,7 +3,7 @@
 import json
 import tempfile
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -13,7 +13,7 @@ from vexsaber.build.compilation import Compilation
 from vexsaber.build.firmware import Sources, build_server, footprint
 from vexsaber.build.image import Image
 from vexsaber.build.simulator import build_simulator
-from vexsaber.cache import cached
+from vexsaber.cache import cached, digest
 from vexsaber.errors import InputError, ResultError
 from vexsaber.measure import profiling
 from vexsaber.measure.sharing import Share, share_runs, with_progress
@@ -23,7 +23,7 @@ from vexsaber.outside.images import image_of
 from vexsaber.outside.settings import Folder
 from vexsaber.paths import PACKAGE, SW
 from vexsaber.reference.drbg import official_seeds
-from vexsaber.results import CycleRow
+from vexsaber.results import CycleRow, as_one_run, image_digest, rtl_digest
 from vexsaber.schemes.base import Case, Scheme
 from vexsaber.soc import RUNGS, Soc
 from vexsaber.targets import Call, Session, Simulator, Target
@@ -207,7 +207,7 @@ def measure(
             row.profile = sample.profile
             result.folded_stacks += sample.folded(*row.key)
         result.rows.append(row)
-    return result
+    return replace(result, rows=as_one_run(result.rows, image, target.soc))
 
 
 def _exercise(scheme: Scheme, session: Session, seed: int) -> dict[str, Call]:
@@ -260,26 +260,37 @@ def _note(point: Point, image: Image, runs: int) -> str | None:
     return " ".join(filter(None, sentences)) or None
 
 
-def on_base(scheme: Scheme, impl: str | None = None, seeds: int | None = None) -> list[CycleRow]:
+def _on_base(scheme: Scheme, impl: str | None = None) -> Point:
+    return Point(scheme, RUNGS["base"], scheme.implementation(RUNGS["base"], impl).name)
+
+
+def _kept_rows(point: Point) -> list[CycleRow]:
     """Figures to compare with. Simulation is exact, so they are kept by the programs that gave them."""
-    base = RUNGS["base"]
-    point = Point(scheme, base, scheme.implementation(base, impl).name)
 
     def build(folder: Path) -> None:
-        rows = measure(point, Simulator(base), kernels=True, seeds=seeds, challenged=point.is_users).rows
+        rows = measure(point, Simulator(point.soc), kernels=True, challenged=point.is_users).rows
         (folder / "rows.json").write_text(json.dumps([row.model_dump() for row in rows]))
 
     host = [PACKAGE / name for name in ("measure", "schemes", "reference", "targets", "results.py")]
-    key = str(point), point.image().elf, build_simulator(base).parent.name, seeds, host
+    key = str(point), point.image().elf, build_simulator(point.soc).parent.name, host
     return [CycleRow(**row) for row in json.loads((cached("baseline", key, build) / "rows.json").read_text())]
 
 
-def add_baselines(
-    rows: Sequence[CycleRow], baseline: Sequence[CycleRow], portable: Sequence[CycleRow] = ()
-) -> None:
-    fastest, plain = ({(row.scheme, row.op): row.cycles for row in each} for each in (baseline, portable))
-    for row in rows:
-        row.baseline_cycles, row.portable_cycles = (
-            fastest.get((row.scheme, row.op)),
-            plain.get((row.scheme, row.op)),
-        )
+def add_baselines(done: Mapping[Point, Measurement], *, with_portable: bool = False) -> None:
+    """Record in each row which code is its scheme's default on `base`, and what that takes.
+
+    A mean over many seeds on `base` takes minutes, so it is never measured unasked.
+    """
+    for scheme in dict.fromkeys(point.scheme for point in done):
+        if isinstance(scheme, AnyScheme):
+            continue
+        own = {point: each.rows for point, each in done.items() if point.scheme == scheme}
+        default, is_quick = _on_base(scheme), scheme.seeds == 1
+        baseline = digest((image_digest(default.image()), rtl_digest(default.soc)))
+        default_rows = own.get(default) or (_kept_rows(default) if is_quick else [])
+        has_portable = with_portable and is_quick and any(point.soc == default.soc for point in own)
+        portable_rows = _kept_rows(_on_base(scheme, PORTABLE)) if has_portable else []
+        cycles, portable = ({row.op: row.cycles for row in rows} for rows in (default_rows, portable_rows))
+        for row in (row for rows in own.values() for row in rows):
+            row.baseline = baseline
+            row.baseline_cycles, row.portable_cycles = cycles.get(row.op), portable.get(row.op)

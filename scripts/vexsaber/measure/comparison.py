@@ -11,7 +11,7 @@ from vexsaber.console import counting
 from vexsaber.errors import InputError, VexSaberError
 from vexsaber.fpga.target import BoardTarget, connect
 from vexsaber.isa import table
-from vexsaber.measure.bench import PORTABLE, Measurement, Point, add_baselines, measure, on_base, points
+from vexsaber.measure.bench import Measurement, Point, add_baselines, measure, points
 from vexsaber.measure.sharing import with_progress
 from vexsaber.outside.any_scheme import ANY, UNKNOWN_MAX_CYCLES, AnyScheme
 from vexsaber.outside.listing import folder_digest
@@ -51,7 +51,6 @@ class Comparison:
     provenance: dict[str, Any]
     done: dict[Point, Measurement] = field(default_factory=dict)
     failures: list[VexSaberError] = field(default_factory=list)
-    portable: list[CycleRow] = field(default_factory=list)  # `ref` on `base`, for `portable_cycles`
 
     @property
     def rows(self) -> list[CycleRow]:
@@ -108,7 +107,9 @@ def compare(request: Request, on_progress: Callable[[Results], None] = lambda _:
                     on_progress(comparison.results)
 
     if comparison.done:
-        _add_baselines(comparison)
+        add_baselines(
+            comparison.done, with_portable=not (request.impl or request.port or comparison.failures)
+        )
         on_progress(comparison.results)
     return comparison
 
@@ -128,26 +129,6 @@ def _counting_seeds(total: int) -> Iterator[Callable[[], None]]:
             yield advance
         finally:
             is_wanted = False
-
-
-def _add_baselines(comparison: Comparison) -> None:
-    """Record in each row what the fastest software on `base` takes.
-
-    A mean over many seeds on `base` takes minutes, so it is never measured unasked.
-    """
-    request = comparison.request
-    with_portable = not (request.impl or request.port or comparison.failures)
-    for scheme in dict.fromkeys(point.scheme for point in comparison.done):
-        if isinstance(scheme, AnyScheme):
-            continue
-        own = {point: each.rows for point, each in comparison.done.items() if point.scheme == scheme}
-        base = next((point.soc for point in own if point.soc.label == "base"), None)
-        baseline = own.get(Point(scheme, base, scheme.implementation(base).name), []) if base else []
-        if scheme.seeds == 1:
-            baseline = baseline or on_base(scheme)
-            if base and with_portable:
-                comparison.portable += on_base(scheme, PORTABLE)
-        add_baselines([row for rows in own.values() for row in rows], baseline, comparison.portable)
 
 
 def chosen_points(

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from vexsaber.build.image import Image, read_footprint
 from vexsaber.errors import InputError, ResultError
 from vexsaber.protocol import Frame, Kind
-from vexsaber.results import CycleRow
+from vexsaber.results import CycleRow, as_one_run
 from vexsaber.targets import Target
 from vexsaber.targets.link import LinkError
 
@@ -86,7 +86,7 @@ class Regions:
             raise InputError(f"{program} must return from main or call exit, to report the RAM that it used")
         assert image.elf
         size = read_footprint(image.elf)
-        return [
+        rows = [
             CycleRow(
                 scheme=program,
                 soc=image.soc.name,
@@ -109,6 +109,7 @@ class Regions:
             for name, region in self.finished.items()
             if region.cycles
         ]
+        return as_one_run(rows, image, target.soc)
 
     def _begin(self, name: bytes, counts: _Counts) -> None:
         text = name.decode(errors="replace").strip()

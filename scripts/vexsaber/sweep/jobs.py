@@ -16,7 +16,7 @@ from vexsaber.fpga.boards import BOARDS
 from vexsaber.fpga.design import Design
 from vexsaber.fpga.flows import Flow, choose_flow
 from vexsaber.isa import table
-from vexsaber.measure.bench import Point, add_baselines, measure, on_base
+from vexsaber.measure.bench import Point, add_baselines, measure
 from vexsaber.measure.comparison import any_scheme
 from vexsaber.outside.any_scheme import ANY
 from vexsaber.outside.listing import folder_digest
@@ -140,17 +140,16 @@ def _rows(job: Job, most_cores: int) -> Sequence[Row]:
 def _cycle_rows(job: Job, name: str, most_cores: int) -> Sequence[Row]:
     if job.folder and folder_digest(job.folder) != job.folder_digest:
         raise InputError(f"the worker has other sources in {job.folder.path} than the sweep started with")
-    is_any = name == ANY
     scheme = (
         any_scheme(job.folder, job.soc, job.max_cycles)
-        if job.folder and is_any
+        if job.folder and name == ANY
         else schemes.catalogue()[name]
     )
     point = Point(scheme, job.soc, job.folder or str(job.impl), compilation=job.compilation)
     simulator = point.simulator(job.max_cycles)
-    measured = measure(point, simulator, kernels=True, seeds=job.runs, most_cores=most_cores).rows
-    add_baselines(measured, on_base(scheme) if scheme.seeds == 1 and not is_any else [])
-    return measured
+    measured = measure(point, simulator, kernels=True, seeds=job.runs, most_cores=most_cores)
+    add_baselines({point: measured})
+    return measured.rows
 
 
 def router(design: Design) -> Flow:
