@@ -11,14 +11,14 @@ from support import BASE, FULL, vexsaber
 
 from vexsaber import build_program, choose_soc, extensions, results, scaffold, schemes, synth
 from vexsaber.build import datapaths
+from vexsaber.build.includes import generated_includes
 from vexsaber.build.rtl import elaborate
 from vexsaber.errors import InputError
 from vexsaber.fpga.boards import BOARDS, DEFAULT_BOARD
 from vexsaber.fpga.design import Design
 from vexsaber.isa import table
 from vexsaber.isa.encoding import encode
-from vexsaber.isa.headers import write_headers
-from vexsaber.kernels.vector.kernel import Kernel, assembly
+from vexsaber.kernels.kernel import Kernel, assembly
 from vexsaber.model.machine import Machine
 from vexsaber.model.timing import predict, straight_line
 from vexsaber.soc import RAM_BASE, RUNGS
@@ -164,7 +164,7 @@ def test_only_a_stateless_plugins_instructions_are_merged_or_dropped(stateless, 
         "#include <vexsaber/isa.h>\nuint32_t twice(void) { vx_pop(1); return vx_pop(0) + vx_pop(0); }\n"
     )
     with extensions.using(tmp_path):
-        write_headers(tmp_path)
+        include = f"-I{generated_includes()}"
         k = Kernel("pops", BASE.with_settings(["engine=on"]))
         data, first, second, unread = k.arguments(4)
         late = k.pop(k.mul(first, first))
@@ -173,7 +173,7 @@ def test_only_a_stateless_plugins_instructions_are_merged_or_dropped(stateless, 
         k.sw(k.sub(late, early), data)
         sources = re.findall(r"pop\s+\w+, (\w+)", assembly(k))
     compiled = run_step(
-        "Compiling", [gcc(), "-ffreestanding", "-O2", "-I.", "-S", "-o-", "twice.c"], cwd=tmp_path
+        "Compiling", [gcc(), "-ffreestanding", "-O2", include, "-S", "-o-", "twice.c"], cwd=tmp_path
     )
     assert compiled.count(".insn") == (1 if stateless else 3)
     if stateless:

@@ -5,9 +5,9 @@ import struct
 
 import pytest
 
+from vexsaber.build.includes import generated_includes
 from vexsaber.isa import intrinsics, table
 from vexsaber.isa.encoding import decode, disassemble, encode, instructions
-from vexsaber.isa.headers import write_headers
 from vexsaber.steps import StepError, run_step
 from vexsaber.toolchain import binutil, gcc
 
@@ -18,12 +18,12 @@ WARNINGS = ["-Wall", "-Wextra", "-Wpedantic", "-Wshadow", "-Wconversion", "-Werr
 @pytest.fixture
 def build(tmp_path):
     """Compile and link one file, and return the words of its code."""
-    write_headers(tmp_path)
+    include = f"-I{generated_includes()}"
 
     def words(name, text):
         (tmp_path / name).write_text(text + "\n")
         link = ["-Wl,--entry=0,-Ttext=0x80000000", "-o", "out.elf"]
-        run_step("Compiling", [gcc(), *FLAGS, *WARNINGS, "-I.", name, *link], cwd=tmp_path)
+        run_step("Compiling", [gcc(), *FLAGS, *WARNINGS, include, name, *link], cwd=tmp_path)
         run_step("Extracting", [binutil("objcopy"), "-Obinary", "-j.text", "out.elf", "out"], cwd=tmp_path)
         return [word for (word,) in struct.iter_unpack("<I", (tmp_path / "out").read_bytes())]
 

@@ -8,8 +8,8 @@ import pytest
 from support import BASE, FIRMWARE, FULL, SCALAR, SCHEMES, VECTOR, each_soc
 
 from vexsaber.build.firmware import Sources, build_server
+from vexsaber.kernels.kernel import Kernel, KernelError, assembly
 from vexsaber.kernels.scalar import emitter
-from vexsaber.kernels.vector.kernel import Kernel, KernelError, assembly
 from vexsaber.paths import SW
 from vexsaber.targets import InOut, Out
 
@@ -106,7 +106,8 @@ def test_carried_values_change_all_at_once(simulator):
             loop.carry(value, values[at - 1])
     for at, value in enumerate(values):
         data.store(4 * at, value)
-    with simulator(BASE).start(build_server(Sources(generated={"k.S": code.text()}), BASE)) as session:
+    image = build_server(Sources(generated={"k.S": emitter.assembly(code)}), BASE)
+    with simulator(BASE).start(image) as session:
         assert session.call("rotate", InOut(packed([1, 2, 3]))).outputs == [packed([3, 1, 2])]
 
 

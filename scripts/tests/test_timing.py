@@ -5,7 +5,7 @@ from support import BASE, BEAT_CONFIGURATIONS, FULL, SCHEMES, WIDE, beat_case
 
 from vexsaber.build.firmware import Sources, build_server
 from vexsaber.isa.encoding import encode
-from vexsaber.kernels.vector.kernel import Kernel, assembly
+from vexsaber.kernels.kernel import Kernel, assembly
 from vexsaber.model.diagram import beat_diagram
 from vexsaber.model.timing import predict, straight_line
 from vexsaber.targets import Out

@@ -18,8 +18,6 @@ from vexsaber.isa.schema import BACKGROUND_PIPES
 from vexsaber.isa.table import VECTOR_PIPES, Instruction
 from vexsaber.soc import Soc
 
-__all__ = ["BEATS", "Demand", "Issue", "Pipeline", "Stall", "predict", "straight_line"]
-
 BEATS = 4
 
 # Cycles from a branch to its successor. A predicted jump leaves from decode, any other from memory.

@@ -10,8 +10,9 @@ from pathlib import Path
 from vexsaber.build.image import Image
 from vexsaber.errors import ResultError
 from vexsaber.isa.encoding import disassemble, encode
+from vexsaber.isa.pipeline import Stall
 from vexsaber.isa.table import VECTOR_PIPES, Instruction
-from vexsaber.model.timing import Stall, predict
+from vexsaber.model.timing import predict
 from vexsaber.schemes.base import Scheme
 from vexsaber.targets import Simulator, Trace, trace
 from vexsaber.targets.trace import Event, Kind

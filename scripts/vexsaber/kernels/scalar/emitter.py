@@ -14,24 +14,6 @@ from vexsaber.kernels.generated import Assembly
 from vexsaber.kernels.tables import signed, table
 from vexsaber.soc import Soc
 
-__all__ = ["ZERO", "Function", "Local", "Loop", "Value", "assembly"]
-
-# The assembler's shorthands, as the instruction and the sources that each stands for.
-_SHORTHANDS: dict[str, Callable[..., tuple[Argument, ...]]] = {
-    "mv": lambda x: ("addi", x, 0),
-    "neg": lambda x: ("sub", ZERO, x),
-    "not": lambda x: ("xori", x, -1),
-    "zext.b": lambda x: ("andi", x, 0xFF),
-    "seqz": lambda x: ("sltiu", x, 1),
-    "snez": lambda x: ("sltu", ZERO, x),
-    "sltz": lambda x: ("slt", x, ZERO),
-    "sgtz": lambda x: ("slt", ZERO, x),
-    "sgt": lambda x, y: ("slt", y, x),
-    "sgtu": lambda x, y: ("sltu", y, x),
-    "csrr": lambda csr: ("csrrs", csr, ZERO),
-    "csrw": lambda csr, x: ("csrrw", csr, x),
-}
-
 
 def _operator(mnemonic: str) -> Callable[["Value", "Value | int"], "Value"]:
     def apply(self: "Value", other: "Value | int") -> "Value":
@@ -56,7 +38,7 @@ class Value(Register):
         return self + -other if isinstance(other, int) else self.code.emit("sub", self, other)
 
     def __neg__(self) -> "Value":
-        return self.code.emit("neg", self)
+        return self.code.emit("sub", ZERO, self)
 
     def __invert__(self) -> "Value":
         return self ^ -1
@@ -65,7 +47,7 @@ class Value(Register):
         return self.code.emit(mnemonic, self, offset)
 
     def store(self, offset: int, value: Register, mnemonic: str = "sw") -> None:
-        self.code.effect(mnemonic, value, self, offset)
+        self.code.kernel.emit(mnemonic, value, self, offset)
 
 
 class Local:
@@ -78,7 +60,7 @@ class Local:
         return self.code.emit(mnemonic, STACK, self.start + offset)
 
     def store(self, offset: int, value: Register, mnemonic: str = "sw") -> None:
-        self.code.effect(mnemonic, value, STACK, self.start + offset)
+        self.code.kernel.emit(mnemonic, value, STACK, self.start + offset)
 
     def pointer(self) -> Value:
         return self.code.emit("addi", STACK, self.start)
@@ -87,8 +69,8 @@ class Local:
 class Loop:
     """The body of a loop, which runs at least once."""
 
-    def __init__(self, code: "Function", preamble: list[program.Item]) -> None:
-        self.code, self.preamble = code, preamble
+    def __init__(self, code: "Function") -> None:
+        self.code, self._preamble = code, code.kernel.open_bodies[-1]
         self.strides: dict[Register, int] = {}
         self.updates: dict[Register, Register] = {}
         self.condition: Value | None = None
@@ -96,7 +78,7 @@ class Loop:
 
     def before(self) -> AbstractContextManager[None]:
         """What is emitted inside runs once, ahead of the loop."""
-        return self.code.kernel.writing_to(self.preamble)
+        return self.code.kernel.writing_to(self._preamble)
 
     def constant(self, number: int) -> Value:
         """A constant that is set ahead of the loop."""
@@ -129,21 +111,13 @@ class Function:
 
     def arguments(self, count: int) -> list[Value]:
         with self.kernel.outside_loops():
-            return [self.emit("mv", argument) for argument in self.kernel.arguments(count)]
+            return [self.emit("addi", argument, 0) for argument in self.kernel.arguments(count)]
 
     def emit(self, mnemonic: str, *operands: Argument) -> Value:
         """Any instruction, custom ones too, whose first operand is its result. Give the others."""
-        if mnemonic == "li" and isinstance(operands[0], int):
-            return self.constant(operands[0])
-        if mnemonic in ("li", "la"):
-            return self.address(str(operands[0]))
-        self.effect(mnemonic, *operands, into=(result := Value(self)))
+        self.kernel.emit(mnemonic, *operands, into=(result := Value(self)))
         result.buffers.intersection_update([result])
         return result
-
-    def effect(self, mnemonic: str, *operands: Argument, into: Register = ZERO) -> None:
-        whole = _SHORTHANDS[mnemonic](*operands) if mnemonic in _SHORTHANDS else (mnemonic, *operands)
-        self.kernel.emit(str(whole[0]), *whole[1:], into=into)
 
     def write_csr(self, name: str, value: Value) -> None:
         """`name` is as in isa.toml. No access and no custom instruction is scheduled across the write."""
@@ -170,7 +144,7 @@ class Function:
     @contextmanager
     def loop(self, count: int | None = None) -> Iterator[Loop]:
         """Loops may nest. Their passes do not overlap."""
-        k, loop, body = self.kernel, Loop(self, self.kernel.open_bodies[-1]), list[program.Item]()
+        k, loop, body = self.kernel, Loop(self), list[program.Item]()
         with k.writing_to(body):
             yield loop
             # By way of copies, since all variables change at once. The compiler drops the needless ones.
@@ -187,9 +161,6 @@ class Function:
             k.open_bodies[-1].append(program.Loop([*body, branch], 1))
         else:
             raise kernel.KernelError(f"{self.name}: a loop needs a count or a condition")
-
-    def text(self) -> str:
-        return assembly(self)
 
 
 def assembly(*functions: Function) -> Assembly:
