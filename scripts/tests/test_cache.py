@@ -1,11 +1,16 @@
-"""The cache of build products: interrupted, shared and damaged."""
+"""The cache of build products: interrupted, shared, damaged and grown."""
 
+import os
 import shutil
+import subprocess
+import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
-from vexsaber.cache import cached, digest
+from vexsaber.cache import cached
 
 
 @pytest.fixture(autouse=True)
@@ -68,7 +73,61 @@ def test_a_damaged_entry_is_built_again_once(damage, capsys):
     assert [path for path in folder.parent.iterdir() if path.suffix != ".lock"] == [folder]
 
 
-def test_the_entries_of_a_release_without_checksums_are_left_to_it(tmp_path):
-    (theirs := tmp_path / "kind" / digest(1)).mkdir(parents=True)
-    assert cached("kind", 1, lambda _: None) != theirs
-    assert theirs.is_dir()
+USER = """
+import sys
+from vexsaber import cache
+cache._MOST_BYTES = 2500
+for name in sys.argv[1:]:
+    print(cache.cached("kind", name, lambda folder: (folder / "data").write_bytes(bytes(1000))), flush=True)
+sys.stdin.read()
+"""
+
+
+def use(*names):
+    """The entries of these names, from a process that has ended."""
+    printed = subprocess.check_output([sys.executable, "-c", USER, *names], input="", text=True)
+    return [Path(line) for line in printed.splitlines()]
+
+
+def age(path, days):
+    os.utime(path, (time.time() - days * 24 * 60 * 60,) * 2)
+
+
+@pytest.mark.parametrize(
+    ("days", "kept"),
+    [((89, 91), [True, False]), ((5, 3, 4), [False, True, True]), ((0, 1, 1, 1), [True] * 4)],
+    ids=["unused", "too many", "too many, but recent"],
+)
+def test_the_cache_shrinks(tmp_path, days, kept):
+    entries = use(*map(str, range(len(days))))
+    for entry, unused in zip(entries, days, strict=True):
+        age(entry, unused)
+    age(tmp_path / ".users.lock", 2)
+    use("new")
+    assert [entry.exists() for entry in entries] == kept
+    assert [entry.with_suffix(".lock").exists() for entry in entries] == kept
+
+
+def test_shrinking_spares_what_was_used_again_and_what_is_no_entry(tmp_path):
+    used, unused = use("used", "unused")
+    copies = [shutil.copytree(used, tmp_path / place / used.name) for place in ("tools", "other/kind")]
+    (tmp_path / "linked").symlink_to(tmp_path / "other" / "kind")
+    (own := tmp_path / "mine" / used.name).mkdir(parents=True)
+    for path in (used, unused, own, *copies):
+        age(path, 100)
+    use("used")
+    age(tmp_path / ".users.lock", 2)
+    use("new")
+    assert not unused.exists()
+    assert all(path.exists() for path in (used, own, *copies))
+
+
+def test_nothing_is_removed_beside_a_running_process(tmp_path):
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen([sys.executable, "-c", USER, "held"], **pipes) as running:
+        age(entry := Path(running.stdout.readline().strip()), 100)
+        age(tmp_path / ".users.lock", 2)
+        use("new")
+        assert entry.exists()
+    use("new")
+    assert not entry.exists()

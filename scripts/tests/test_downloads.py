@@ -1,7 +1,6 @@
 """Downloads behind a proxy or a mirror. Both are servers on the loopback interface."""
 
 import base64
-import hashlib
 import io
 import json
 import os
@@ -13,6 +12,7 @@ import pytest
 
 from vexsaber import conda, toolchain
 from vexsaber.build import maven, scala
+from vexsaber.cache import write_checksums
 from vexsaber.errors import InputError
 
 USER, PASSWORD, PASSWORD_IN_URL = "ada", "p<&@ss", "p%3C%26%40ss"
@@ -80,13 +80,18 @@ def maven_failure(home, mirror, more_settings=""):
     return str(failure.value)
 
 
-def test_maven_asks_the_mirror_even_for_a_damaged_download(home, server):
+@pytest.mark.parametrize("is_listed", [True, False], ids=["later", "by a killed run"])
+def test_maven_asks_the_mirror_even_for_a_damaged_download(home, server, is_listed):
     pom = "org/apache/maven/plugins/maven-dependency-plugin/3.8.1/maven-dependency-plugin-3.8.1.pom"
     (download := maven.repository() / pom).parent.mkdir(parents=True)
-    download.write_text("<proj")
-    download.with_suffix(".pom.sha1").write_text(hashlib.sha1(b"<project/>").hexdigest())
+    (sound := download.with_name("other.jar")).touch()
+    if is_listed:
+        download.write_text("<project/>")
+    write_checksums(maven.repository())
+    download.write_text("<project?>")
     message = maven_failure(home, f"http://{server.address}/central")
     assert f"/central/{pom}" in server.paths
+    assert sound.exists()
     assert "https_proxy" in message
     assert "~/.m2/settings.xml" in message
 
@@ -164,6 +169,24 @@ def test_a_variable_overrides_the_files(home, monkeypatch, variable, value):
     assert conda.read_condarc().channel == "http://127.0.0.1/variable/conda-forge"
 
 
+def test_each_file_overrides_those_before_it_in_condas_order(home, monkeypatch):
+    places = {
+        "CONDA_EXE": "root/bin/conda",
+        "XDG_CONFIG_HOME": "xdg",
+        "CONDA_PREFIX": "env",
+        "CONDARC": "a.yml",
+    }
+    for variable, place in places.items():
+        monkeypatch.setenv(variable, str(home / place))
+    folders = "root/.condarc", "xdg/conda/condarc", ".config/conda/.condarc", ".conda/condarc.d/site.yaml"
+    for number, name in enumerate((*folders, ".condarc", "env/.condarc", "a.yml")):
+        (home / name).parent.mkdir(parents=True, exist_ok=True)
+        proxy = "{http: other}" if number else "{https: first}"
+        (home / name).write_text(f"channel_alias: http://127.0.0.1/{number}\nproxy_servers: {proxy}")
+        assert conda.read_condarc().channel == f"http://127.0.0.1/{number}/conda-forge"
+    assert conda.read_condarc().proxy_servers == {"https": "first", "http": "other"}
+
+
 @pytest.mark.parametrize(("condarc", "complaint"), [("a: [", "not YAML"), ("channels: 3", "channels: ")])
 def test_a_faulty_condarc_is_named(home, condarc, complaint):
     (home / ".condarc").write_text(condarc)
@@ -181,6 +204,8 @@ def test_tools_come_from_the_mirror_and_again_when_damaged(home, server, monkeyp
         assert not toolchain.tools_installed()
         toolchain._installed.cache_clear()  # as in the next process
         assert toolchain.tool("tool").read_text() == "#!/bin/sh\n"
+    (toolchain.tools_prefix() / ".checksums.json").unlink()
+    assert toolchain.tools_installed()
     assert sorted(path.name for path in home.iterdir()) == ["my cache", "tools"]
 
 

@@ -1,18 +1,25 @@
 """Build products, kept by a hash of their inputs. Safe to use in parallel and to kill at any time.
 
 Each entry lists the checksums of its files, and is built again if they do not hold.
+Its folder's time of modification says when it was last used.
 """
 
 import dataclasses
+import fcntl
+import functools
 import hashlib
 import json
+import os
+import re
 import shutil
 import stat
 import tempfile
+import time
 import zlib
 from collections.abc import Callable, Iterator, Mapping, Set
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from threading import get_ident
 
 from filelock import FileLock, Timeout
 
@@ -21,7 +28,13 @@ from vexsaber.errors import InputError
 from vexsaber.paths import cache_dir
 from vexsaber.stopping import interrupt_if_stopping
 
+TOOLS = "tools"  # the folder of installed programs, which never shrinks
 _CHECKSUMS = ".checksums.json"
+_USERS = ".users.lock"
+_ENTRY = re.compile(r"[0-9a-f]{20}(\.partial-\w+)?")
+# An unused entry stays for _MOST_DAYS, or for _LEAST_DAYS if it and those used since exceed _MOST_BYTES.
+_LEAST_DAYS, _MOST_DAYS, _MOST_BYTES = 2, 90, 5_000_000_000
+_DAY = 24 * 60 * 60  # seconds
 
 
 def digest(inputs: object) -> str:
@@ -75,12 +88,15 @@ def cached(kind: str, inputs: object, build: Callable[[Path], object]) -> Path:
 
     The folder is renamed when complete, so what is built must not depend on where it was built.
     """
+    _start_using(cache_dir())
     key = _key(inputs)
     folder = cache_dir() / kind / key
-    if _is_intact(folder):
+    if is_intact(folder):
+        with suppress(OSError):  # another user's entry still serves
+            os.utime(folder)
         return folder
     with locked(folder):
-        if _is_intact(folder):
+        if is_intact(folder):
             return folder
         if folder.exists():
             err.print(printable(f"Building {folder} again: it is damaged."))
@@ -98,32 +114,85 @@ def cached(kind: str, inputs: object, build: Callable[[Path], object]) -> Path:
             build(partial := Path(name))
             interrupt_if_stopping()  # a build may have taken a stopped tool for one that failed
             if _key(inputs) == key:
-                _write_checksums(partial)
+                write_checksums(partial)
                 return partial.rename(folder)
     return cached(kind, inputs, build)  # a source was edited during the build
 
 
 def _key(inputs: object) -> str:
-    """A release without checksums may share the cache. Other keys keep its entries apart from ours."""
+    """The name of the list of checksums is an input, since an entry without that list is of no use."""
     return digest((_CHECKSUMS, inputs))
 
 
-def _checksum(file: Path) -> str:
+def _checksum(file: str, by_content: bool) -> str:
     """It guards against accidents only, and is computed at every use, so speed decides."""
-    content = file.read_bytes()
-    use = "program" if file.stat().st_mode & stat.S_IXUSR else "data"
-    return f"{use} {len(content)} {zlib.crc32(content):08x}"
+    status = os.stat(file, follow_symlinks=by_content)  # noqa: PTH116 (a Path takes twice as long)
+    outline = f"{'program' if status.st_mode & stat.S_IXUSR else 'data'} {status.st_size}"
+    return f"{outline} {zlib.crc32(Path(file).read_bytes()):08x}" if by_content else outline
 
 
-def _write_checksums(folder: Path) -> None:
-    files = sorted(path for path in folder.rglob("*") if path.is_file() and "__pycache__" not in path.parts)
-    checksums = {file.relative_to(folder).as_posix(): _checksum(file) for file in files}
-    (folder / _CHECKSUMS).write_text(json.dumps(checksums, indent=0))
+def write_checksums(folder: Path, *, by_content: bool = True) -> None:
+    """Note how its files are now. Without `by_content` only sizes count, for a folder too large to read."""
+    paths = (path for path in folder.rglob("*") if "__pycache__" not in path.parts)
+    files = (path for path in paths if path.is_file() or (path.is_symlink() and not by_content))
+    names = sorted(file.relative_to(folder).as_posix() for file in files)
+    checksums = {
+        name: _checksum(f"{folder}/{name}", by_content) for name in names if not name.startswith(_CHECKSUMS)
+    }
+    (draft := folder / f"{_CHECKSUMS}.{os.getpid()}.{get_ident()}").write_text(
+        json.dumps(checksums, indent=0)
+    )
+    draft.replace(folder / _CHECKSUMS)
 
 
-def _is_intact(folder: Path) -> bool:
+def has_checksums(folder: Path) -> bool:
+    return (folder / _CHECKSUMS).exists()
+
+
+def checked_files(folder: Path, *, by_content: bool = True) -> dict[str, bool] | None:
+    """Whether each file is as `write_checksums` found it. None if that list is itself lost or damaged."""
+
+    def holds(name: str, checksum: str) -> bool:
+        try:
+            return _checksum(f"{folder}/{name}", by_content) == checksum
+        except OSError:
+            return False
+
     try:
         checksums = dict(json.loads((folder / _CHECKSUMS).read_bytes()))
-        return all(_checksum(folder / name) == checksum for name, checksum in checksums.items())
+        return {name: holds(name, checksum) for name, checksum in checksums.items()}
     except (OSError, ValueError, TypeError):
-        return False
+        return None
+
+
+def is_intact(folder: Path, *, by_content: bool = True) -> bool:
+    files = checked_files(folder, by_content=by_content)
+    return files is not None and all(files.values())
+
+
+@functools.cache
+def _start_using(cache: Path) -> None:
+    """Hold a shared lock until this process ends. Only one that is alone may remove entries, once a day."""
+    with suppress(OSError):  # others are using it, or it cannot be written, which `locked` reports
+        cache.mkdir(parents=True, exist_ok=True)
+        lock = os.open(cache / _USERS, os.O_RDWR | os.O_CREAT, 0o666)
+        try:
+            if time.time() - os.fstat(lock).st_mtime > _DAY:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                os.utime(lock)
+                _shrink(cache)
+        finally:
+            fcntl.flock(lock, fcntl.LOCK_SH)
+
+
+def _shrink(cache: Path) -> None:
+    """Keep the entries that were used last. The folder may hold a user's files, and links to other caches."""
+    kinds = (kind for kind in cache.iterdir() if kind.name != TOOLS and not kind.is_symlink())
+    named = (path for kind in kinds for path in kind.glob("*") if _ENTRY.fullmatch(path.name))
+    entries = [path for path in named if ".partial-" in path.name or has_checksums(path)]
+    kept_bytes = 0
+    for unused, entry in sorted((time.time() - entry.lstat().st_mtime, entry) for entry in entries):
+        kept_bytes += sum(file.lstat().st_size for file in entry.rglob("*"))
+        if unused > _DAY * (_LEAST_DAYS if kept_bytes > _MOST_BYTES else _MOST_DAYS):
+            shutil.rmtree(entry, ignore_errors=True)
+            entry.with_name(f"{entry.name}.lock").unlink(missing_ok=True)

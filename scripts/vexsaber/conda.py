@@ -1,13 +1,14 @@
 """Install packages from conda-forge, through the proxy or mirror that conda, mamba or pixi would use."""
 
 import asyncio
-import json
 import os
 import re
 import shutil
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
+from string import Template
+from typing import TYPE_CHECKING, Any
 
 import yaml
 from pydantic import BaseModel, ValidationError
@@ -24,6 +25,12 @@ _ADVICE = (
     "or channel_alias or custom_channels in ~/.condarc. SSL_CERT_FILE names a site's certificates."
 )
 _LOGIN_IN_URL = re.compile(r"(?<=://)[^/\s]+@")
+# Conda's own SEARCH_PATH, the weakest first, with mamba's additions. Rattler reads none of these.
+_SEARCH_PATH = (
+    *("/etc/conda/", "/var/lib/conda/", "$CONDA_ROOT/", "$MAMBA_ROOT_PREFIX/"),
+    *("$XDG_CONFIG_HOME/conda/", "~/.config/conda/", "~/.conda/", "~/.condarc", "~/.mambarc"),
+    *("$CONDA_PREFIX/", "$CONDARC", "$MAMBARC"),
+)
 
 
 class Condarc(BaseModel):
@@ -51,12 +58,13 @@ class Condarc(BaseModel):
 
 def read_condarc() -> Condarc:
     """The user's settings. A later file overrides an earlier one, and the environment overrides all."""
-    merged: dict[str, object] = {}
+    merged: dict[str, Any] = {}
     for file in filter(Path.is_file, _condarc_files()):
         try:
             content = yaml.safe_load(os.path.expandvars(read_text(file))) or {}
             given = {key: value for key, value in dict(content).items() if value is not None}
-            merged |= Condarc.model_validate(given).model_dump(exclude_unset=True)
+            for key, value in Condarc.model_validate(given).model_dump(exclude_unset=True).items():
+                merged[key] = merged.get(key, {}) | value if isinstance(value, dict) else value
         except ValidationError as error:
             raise InputError(f"{file}: {error.errors()[0]['loc'][0]}: {error.errors()[0]['msg']}") from None
         except (yaml.YAMLError, TypeError, ValueError):  # whose texts may quote a password
@@ -76,13 +84,16 @@ def _settings_in_environment() -> dict[str, object]:
 
 
 def _condarc_files() -> Iterator[Path]:
-    home = Path.home()
-    folders = [Path("/etc/conda"), Path(os.environ.get("XDG_CONFIG_HOME") or home / ".config") / "conda"]
-    folders += [Path(os.environ[name]) for name in ("CONDA_ROOT", "CONDA_PREFIX") if os.environ.get(name)]
-    for folder in [*folders, home / ".conda"]:
-        yield from (folder / ".condarc", folder / "condarc", *sorted(folder.glob("condarc.d/*.y*ml")))
-    yield from (home / ".condarc", home / ".mambarc")
-    yield from (Path(os.environ[name]) for name in ("CONDARC", "MAMBARC") if os.environ.get(name))
+    variables = {name: value for name, value in os.environ.items() if value}
+    if conda := variables.get("CONDA_EXE"):  # a shell knows conda's root only by ROOT/bin/conda
+        variables.setdefault("CONDA_ROOT", str(Path(conda).parent.parent))
+    for place in _SEARCH_PATH:
+        with suppress(KeyError):  # its variable is not set
+            path = Path(Template(place).substitute(variables)).expanduser()
+            if place.endswith("/"):
+                yield from (path / ".condarc", path / "condarc", *sorted(path.glob("condarc.d/*.y*ml")))
+            else:
+                yield path
 
 
 def install(specs: Sequence[str], prefix: Path) -> None:
@@ -124,19 +135,3 @@ def _network_config(condarc: Condarc) -> "rattler.Config":
     elif isinstance(condarc.ssl_verify, str) and Path(condarc.ssl_verify).expanduser().is_file():
         os.environ["SSL_CERT_FILE"] = str(Path(condarc.ssl_verify).expanduser())
     return config
-
-
-def is_whole(prefix: Path) -> bool:
-    """Whether each installed file is there, at its size. Checksums of 2 GB would take too long."""
-    try:
-        records = [json.loads(file.read_bytes()) for file in prefix.glob("conda-meta/*.json")]
-        for record in records:
-            for file in record["paths_data"]["paths"]:
-                if file["_path"].endswith(".pyc"):  # which Python may write anew
-                    continue
-                size = os.lstat(f"{prefix}/{file['_path']}").st_size  # twice as quick as a Path
-                if file["path_type"] == "hardlink" and size != file["size_in_bytes"]:
-                    return False
-    except (OSError, ValueError, KeyError):
-        return False
-    return bool(records)

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from vexsaber import conda
-from vexsaber.cache import digest, locked
+from vexsaber.cache import TOOLS, digest, has_checksums, is_intact, locked, write_checksums
 from vexsaber.console import progress
 from vexsaber.errors import InputError
 from vexsaber.paths import cache_dir
@@ -23,12 +23,17 @@ _DEFAULT_GCC = "riscv64-unknown-elf-gcc"
 
 
 def _prefix() -> Path:
-    return cache_dir() / "tools" / digest(PINNED)
+    return cache_dir() / TOOLS / digest(PINNED)
 
 
 def tools_installed() -> bool:
-    """Whether an installation was finished, and has lost nothing since."""
-    return (_prefix() / "complete").exists() and conda.is_whole(_prefix())
+    """Whether an installation was finished, and has lost nothing since. Reading 2 GB would take too long."""
+    prefix = _prefix()
+    if not (prefix / "complete").exists():
+        return False
+    if not has_checksums(prefix):
+        write_checksums(prefix, by_content=False)
+    return is_intact(prefix, by_content=False)
 
 
 def tools_prefix() -> Path:
@@ -42,10 +47,12 @@ def _installed(prefix: Path) -> Path:
         with locked(prefix):
             if not tools_installed():
                 reason = "again, as files are damaged" if (prefix / "complete").exists() else "once"
+                (prefix / "complete").unlink(missing_ok=True)
                 # Packages record their own location, so this cannot be built aside and renamed.
                 shutil.rmtree(prefix, ignore_errors=True)
                 with progress(f"Installing {', '.join(PINNED)} into {prefix} ({reason}, 2 GB)"):
                     conda.install([f"{name} {version}.*" for name, version in PINNED.items()], prefix)
+                write_checksums(prefix, by_content=False)
                 (prefix / "complete").touch()
     return prefix
 
@@ -95,7 +102,7 @@ def gcc() -> Path:
     """RISC-V GCC: the one that VEXSABER_GCC names, or Debian's, installed if that needs no password."""
     if found := find_gcc():
         return found
-    with locked(cache_dir() / "tools" / "apt"):
+    with locked(cache_dir() / TOOLS / "apt"):
         if not find_gcc():
             apt_install(APT_PACKAGES)
     if found := find_gcc():

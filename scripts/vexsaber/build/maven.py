@@ -1,6 +1,5 @@
 """Run the pinned Maven, through the user's proxy or mirror if there is one."""
 
-import hashlib
 import re
 import tempfile
 from collections.abc import Iterator
@@ -11,6 +10,7 @@ from urllib.request import getproxies
 from xml.etree import ElementTree
 
 from vexsaber import toolchain
+from vexsaber.cache import checked_files, has_checksums, locked, write_checksums
 from vexsaber.errors import InputError
 from vexsaber.paths import cache_dir
 from vexsaber.steps import StepError, run_step
@@ -39,8 +39,7 @@ def run(title: str, pom: Path, *arguments: str) -> None:
         *("--batch-mode", "--quiet", "--file", str(pom), f"-Dmaven.repo.local={repository()}"),
         "--update-snapshots",  # or Maven would remember a failed download for a day
     ]
-    _drop_damaged_downloads()
-    with _settings() as settings:
+    with _settings() as settings, _intact_downloads():
         try:
             run_step(title, [toolchain.tool("mvn"), *options, *settings, *arguments], env=env)
         except StepError as error:
@@ -49,13 +48,22 @@ def run(title: str, pom: Path, *arguments: str) -> None:
             raise
 
 
-def _drop_damaged_downloads() -> None:
+@contextmanager
+def _intact_downloads() -> Iterator[None]:
     """Maven checks a file as it arrives, and never again. It fetches a missing one anew."""
-    for checksum in repository().rglob("*.sha1"):
-        file = checksum.with_suffix("")
-        recorded = checksum.read_text(errors="replace").lower()  # some have a file name too
-        if file.exists() and hashlib.sha1(file.read_bytes()).hexdigest() not in recorded:
-            file.unlink(missing_ok=True)
+    folder = repository()
+    with locked(folder):
+        if not has_checksums(folder):
+            folder.mkdir(exist_ok=True)
+            write_checksums(folder)
+        is_sound = checked_files(folder) or {}  # what a killed run left is not listed, and goes too
+        for file in [*folder.rglob("*.jar"), *folder.rglob("*.pom")]:
+            if not is_sound.get(file.relative_to(folder).as_posix()):
+                file.unlink()
+        try:
+            yield
+        finally:
+            write_checksums(folder)
 
 
 @contextmanager

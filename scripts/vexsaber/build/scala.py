@@ -10,7 +10,7 @@ from pathlib import Path
 import pythondata_cpu_vexriscv
 
 from vexsaber.build import maven
-from vexsaber.cache import cached, locked
+from vexsaber.cache import cached
 from vexsaber.extensions import Folder
 from vexsaber.paths import RTL
 
@@ -82,8 +82,7 @@ def _compile_vexriscv(folder: Path) -> None:
                 copy.parent.mkdir(parents=True, exist_ok=True)
                 copy.write_text(text, encoding="utf-8")
     options = "-Pvexriscv", f"-Dsources={folder / 'src'}", f"-Doutput={folder}"
-    with locked(maven.repository()):  # this is the run that downloads
-        maven.run("Compiling VexRiscv (once, a minute or two)", POM, *options, _COPY_LIBRARIES, _COMPILE)
+    maven.run("Compiling VexRiscv (once, a minute or two)", POM, *options, _COPY_LIBRARIES, _COMPILE)
     Path(shutil.make_archive(str(folder / "vexriscv"), "zip", folder / "classes")).rename(
         folder / "vexriscv.jar"
     )
