@@ -19,12 +19,22 @@ WIDE = NAMED_SOCS["wide"]
 # With any group that a user has added to isa.toml. The ratified ones have test_ratified.py.
 EVERYTHING = replace(FULL, groups=frozenset(table.load().groups).difference(table.load().ratified_groups))
 BEAT_CONFIGURATIONS = [replace(EVERYTHING, beats=b, overlap=o) for b in (1, 2, 4) for o in (True, False)]
+# Each unit by itself.
+PARTIAL = [
+    BASE.with_settings(settings) for settings in (["keccak=on"], ["helium=on"], ["toeplitz=on", "taps=8"])
+]
 
 FIRMWARE = Path(__file__).parent / "firmware"
 EXAMPLES = ROOT / "sw" / "apps" / "examples"
-# Public vector files are not part of the project. Tests use them where they are present.
-VECTORS = ROOT.parent / "shared" / "vectors"
 PROGRAM = Path(sys.executable).parent / "vexsaber"
+
+
+def public_file(name):
+    """Public vector files are not part of the project, so a test that lacks one is skipped."""
+    file = ROOT.parent / "shared" / "vectors" / name
+    if not file.exists():
+        pytest.skip(f"no ../shared/vectors/{name}")
+    return file
 
 
 def name_of(soc):

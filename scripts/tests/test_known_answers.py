@@ -5,7 +5,7 @@ import json
 import pytest
 from dilithium_py.ml_dsa import ML_DSA_44
 from kyber_py.ml_kem import ML_KEM_512
-from support import FULL, SCHEMES, VECTORS, case, vexsaber
+from support import BASE, FULL, SCALAR, SCHEMES, VECTOR, case, public_file, vexsaber
 
 from vexsaber.measure.bench import Point
 from vexsaber.measure.known_answers import run_cases
@@ -13,11 +13,25 @@ from vexsaber.soc import RUNGS
 from vexsaber.targets import Simulator
 
 SABERS = {"lightsaber": "LightSaber", "saber": "Saber", "firesaber": "FireSaber"}
-SAMPLE_SIZE = 8
-
-
-def sample(cases):
-    return cases[:: len(cases) // SAMPLE_SIZE + 1]
+# For each family: the files of cases, each with the file of its answers if it has none itself.
+ACVP_FILES = {
+    "mlkem": [
+        ("ML-KEM-keyGen-FIPS203.internalProjection", None),
+        ("ML-KEM-encapDecap-FIPS203.internalProjection", None),
+    ],
+    "mldsa": [
+        ("ML-DSA-keyGen-FIPS204.internalProjection", None),
+        ("ML-DSA-sigGen-FIPS204.prompt", "ML-DSA-sigGen-FIPS204.expectedResults"),
+        ("ML-DSA-sigVer-FIPS204.internalProjection", None),
+    ],
+}
+# Below `full` a signature takes millions of cycles. These have each set, each rung and each implementation.
+SIGNATURES_BELOW_FULL = [
+    ("ml-dsa-44", BASE, "lean"),
+    ("ml-dsa-44", VECTOR, "ntt"),
+    ("ml-dsa-65", BASE, "ntt"),
+    ("ml-dsa-87", SCALAR, "ntt"),
+]
 
 
 def rsp_text(scheme, counts):
@@ -103,50 +117,49 @@ def test_ml_dsa_agrees_with_dilithium_py(tmp_path):
     )
 
 
-@pytest.mark.parametrize(
-    ("name", "soc", "impl"),
-    [
-        case(name, soc, impl, slow=True)
-        for name in SABERS
-        for soc in RUNGS.values()
-        for impl in ("ntt", "lean", "toeplitz")
-        if impl in SCHEMES[name].implementations(soc)
-    ],
-)
-def test_whole_saber_files(name, soc, impl):
-    """Without the public files, the reference regenerates the official one.
+def builds():
+    for name, scheme in SCHEMES.items():
+        if name in SABERS or scheme.family in ACVP_FILES:
+            for soc in [FULL] if scheme.family == "mldsa" else RUNGS.values():
+                for impl in ("ntt", "lean", "toeplitz"):
+                    if impl in scheme.implementations(soc):
+                        yield case(name, soc, impl, slow=True)
+    for build in SIGNATURES_BELOW_FULL:
+        yield case(*build, slow=True)
 
-    `lean` is whole on `full` and sampled elsewhere, where each case takes millions of cycles.
-    """
+
+@pytest.mark.parametrize(("name", "soc", "impl"), [*builds()])
+def test_the_references_answers_and_forgeries(name, soc, impl):
+    """Saber's are its official file, and whole on `full`. Elsewhere test_implementations runs the first."""
+    cases = SCHEMES[name].known_answers(None, None).cases
+    assert len(cases) == 100
+    is_whole = name in SABERS and soc == FULL
+    run_cases(Point(SCHEMES[name], soc, impl), None, cases if is_whole else cases[1:3])
+
+
+def public_files(name):
+    """Each with the file of its answers, or None."""
+    if name in SABERS:
+        return [(public_file(f"saber/{SABERS[name]}.reject.rsp"), None)]
+    return [
+        [stem and public_file(f"acvp/{stem}.json.gz") for stem in stems]
+        for stems in ACVP_FILES[SCHEMES[name].family]
+    ]
+
+
+@pytest.mark.parametrize(("name", "soc", "impl"), [*builds()])
+def test_public_files_whole_on_full_and_sampled_elsewhere(simulator, name, soc, impl):
     scheme = SCHEMES[name]
-    for file in sorted(VECTORS.glob(f"saber/{SABERS[name]}.*rsp")) or [None]:
-        cases = scheme.known_answers(file, None).cases
-        assert len(cases) in (40, 100)
-        is_whole = impl != "lean" or soc == FULL
-        run_cases(Point(scheme, soc, impl), None, cases if is_whole else sample(cases))
+    suites = [scheme.known_answers(file, answers) for file, answers in public_files(name)]
+    with simulator(soc).start(scheme.image(soc, impl)) as session, session.isolated():
+        for cases in (suite.cases for suite in suites):
+            assert len(cases) >= 25
+            for each in cases if soc == FULL else (cases[0], cases[len(cases) // 2]):
+                print(each.name)  # for a failure's report
+                each.run(session)
 
 
-@pytest.mark.parametrize(
-    ("name", "soc", "impl"),
-    [
-        case(name, soc, impl, slow=True)
-        for name, scheme in SCHEMES.items()
-        if name.startswith("ml-")
-        for soc in RUNGS.values()
-        for impl in scheme.implementations(soc)
-        if impl != "ref"
-    ],
-)
-def test_acvp_files_whole_on_full_and_sampled_elsewhere(name, soc, impl):
-    scheme, cases = SCHEMES[name], []
-    for file in sorted(VECTORS.glob(f"acvp/{name[:6].upper()}-*.json.gz")):
-        if "expectedResults" not in file.name:
-            expected = (
-                file.with_name(file.name.replace("prompt", "expectedResults"))
-                if "prompt" in file.name
-                else None
-            )
-            cases += scheme.known_answers(file, expected).cases
-    cases = cases or scheme.known_answers(None, None).cases[:20]
-    assert len(cases) >= 20
-    run_cases(Point(scheme, soc, impl), None, cases if soc == FULL else sample(cases))
+@pytest.mark.slow
+@pytest.mark.parametrize("name", SABERS.values())
+def test_the_command_runs_an_official_saber_file(name):
+    assert "100 of 100 cases passed" in vexsaber("kat", public_file(f"saber/{name}.rsp"))

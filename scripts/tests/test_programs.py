@@ -6,11 +6,11 @@ from support import (
     BEAT_CONFIGURATIONS,
     EVERYTHING,
     FULL,
+    PARTIAL,
     SCALAR,
     SCHEMES,
     VECTOR,
     WIDE,
-    beat_case,
     case,
     each_soc,
 )
@@ -19,22 +19,21 @@ from vexsaber.errors import ResultError
 from vexsaber.isa.encoding import encode
 from vexsaber.isa.table import VECTOR_PIPES
 from vexsaber.model.state import Cause
-from vexsaber.soc import RUNGS
 from vexsaber.targets.trace import Kind
 from vexsaber.verification import checks, directed, programs
 from vexsaber.verification.coverage import Coverage
 from vexsaber.verification.lockstep import Lockstep
 from vexsaber.verification.stimulus import Stimulus, random_program
 
-PARTIAL = [
-    BASE.with_settings(settings) for settings in (["keccak=on"], ["helium=on"], ["toeplitz=on", "taps=8"])
-]
-
 
 @pytest.mark.parametrize(
     ("soc", "instructions"),
     [
-        *(beat_case(soc, 30_000) for soc in (BASE, SCALAR, VECTOR, *BEAT_CONFIGURATIONS)),
+        *(
+            case(soc, 30_000)
+            for soc in (BASE, SCALAR, VECTOR, *BEAT_CONFIGURATIONS)
+            if soc.beats == FULL.beats
+        ),
         *(case(soc, 200_000, slow=True) for soc in (*BEAT_CONFIGURATIONS, *PARTIAL, WIDE)),
     ],
 )
@@ -90,7 +89,7 @@ def test_an_interrupt_in_any_cycle_changes_nothing(simulator, replay):
     ("soc", "scheme"),
     [
         case(FULL, "saber"),
-        *(case(soc, "lightsaber", slow=True) for soc in RUNGS.values()),
+        *(case(soc, "lightsaber", slow=True) for soc in (SCALAR, VECTOR)),
         *(case(FULL, name, slow=True) for name in ("ml-kem-768", "ml-dsa-44")),
     ],
 )

@@ -3,7 +3,7 @@
 from hashlib import sha256
 
 import pytest
-from support import SCHEMES, VECTORS
+from support import SCHEMES, public_file
 
 from vexsaber.schemes.rsp import read_records
 
@@ -22,9 +22,14 @@ def test_the_official_file_is_regenerated(name):
         fields = "".join(f"{key} = {value.hex().upper()}\n" for key, value in scheme.answer(count).items())
         text += f"count = {count}\n{fields}\n"
     assert sha256(text.encode()).hexdigest() == OFFICIAL[name]
-    for file in VECTORS.glob(f"saber/{name}.reject.rsp"):
-        for record in read_records(file):
-            assert scheme.decaps(record.fields["sk"], record.fields["ct"]) == record.fields["ss"]
+
+
+@pytest.mark.parametrize("name", OFFICIAL)
+def test_rejections_agree_with_the_public_file(name):
+    scheme, records = SCHEMES[name.lower()], read_records(public_file(f"saber/{name}.reject.rsp"))
+    assert len(records) == 40
+    for record in records:
+        assert scheme.decaps(record.fields["sk"], record.fields["ct"]) == record.fields["ss"]
 
 
 @pytest.mark.parametrize("name", OFFICIAL)

@@ -7,7 +7,7 @@ from functools import cache, partial
 
 import pytest
 import vector_files as write
-from support import FULL, PROGRAM, SCHEMES, VECTORS, vexsaber
+from support import FULL, PROGRAM, SCHEMES, public_file, vexsaber
 
 from vexsaber import files, vectors
 from vexsaber.errors import InputError, ResultError
@@ -324,17 +324,39 @@ def test_a_closed_output_pipe_is_no_wrong_result(tmp_path, arguments, status):
 
 
 @pytest.mark.slow
-def test_the_public_files_of_each_layout(tmp_path):
-    """Of these, the command itself runs a pre-hashed one. Without them, it runs one of ours."""
-    hashed = VECTORS / "layouts" / "kat_MLDSA_44_det_hashed.rsp"
-    if not hashed.exists():
-        (hashed := tmp_path / "hashed.rsp").write_text(write.text([stated(DSA, 0, form="SHA2-256")]))
-    assert "matched as pre-hashed with SHA2-256" in vexsaber("kat", hashed, "--limit", 1)
-    for pattern in ("*.rsp", "*.kat", "*.prompt.json"):
-        for file in VECTORS.glob(f"layouts/{pattern}"):
-            if file.name.startswith("other-"):
-                assert "another algorithm or version" in vexsaber("kat", file, status=2)
-                continue
-            answers = file.with_name(file.name.replace(".prompt.", ".expectedResults."))
-            name = DSA if "dsa" in file.name.lower() else KEM
-            run(name, SCHEMES[name].known_answers(file, answers if answers != file else None))
+def test_the_command_says_how_it_read_a_pre_hashed_file(tmp_path):
+    (file := tmp_path / "hashed.rsp").write_text(write.text([stated(DSA, 0, form="SHA2-256")]))
+    assert "matched as pre-hashed with SHA2-256" in vexsaber("kat", file)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("name", "file", "answers"),
+    [
+        (KEM, "kat_MLKEM_512.rsp", None),
+        (KEM, "ml_kem_512.kat", None),
+        (
+            KEM,
+            "ML-KEM-encapDecap-FIPS203-tr1.prompt.json",
+            "ML-KEM-encapDecap-FIPS203-tr1.expectedResults.json",
+        ),
+        (DSA, "PQCsignKAT_ml-dsa-44.rsp", None),
+        (DSA, "kat_MLDSA_44_det_hashed.rsp", None),
+        (DSA, "kat_MLDSA_44_det_raw.rsp", None),
+        (DSA, "kat_MLDSA_44_hedged_pure.rsp", None),
+        (DSA, "ml_dsa_44.kat", None),
+        (DSA, "ML-DSA-sigGen-FIPS204-tr1.prompt.json", "ML-DSA-sigGen-FIPS204-tr1.expectedResults.json"),
+    ],
+)
+def test_the_public_file_of_each_layout(name, file, answers):
+    expected = public_file(f"layouts/{answers}") if answers else None
+    suite = SCHEMES[name].known_answers(public_file(f"layouts/{file}"), expected)
+    assert suite.cases
+    assert ("pre-hashed with SHA2-256" in suite.note) == ("hashed" in file)
+    run(name, suite)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("file", ["other-kyber512-round3.rsp", "other-saber-90s.rsp"])
+def test_a_public_file_of_another_algorithm_is_bad_input(file):
+    assert "another algorithm or version" in vexsaber("kat", public_file(f"layouts/{file}"), status=2)
