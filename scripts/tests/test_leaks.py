@@ -23,10 +23,11 @@ def builds():
         if scheme.family == "mldsa":
             yield case(scheme.name, FULL, "lean", slow=scheme.name not in SMALLEST)
     yield case("saber", FULL, "lean")
-    for name in ("ml-kem-512", "ml-kem-768", "ml-kem-1024"):
-        for soc in RUNGS.values():
-            if name not in SMALLEST or (soc, "lean") not in distinct_builds(SCHEMES[name]):
-                yield case(name, soc, "lean", slow=(name, soc) != ("ml-kem-768", FULL))
+    yield case("ml-kem-768", FULL, "lean")
+    # Between them, the smallest and the largest set have every width and every distribution of noise.
+    yield case("ml-kem-512", FULL, "lean", slow=True)
+    for soc in RUNGS.values():
+        yield case("ml-kem-1024", soc, "lean", slow=True)
     for name in SMALLEST:
         others = {*distinct_builds(SCHEMES[name]), *((soc, "ntt") for soc in RUNGS.values())} - {
             (FULL, "ntt")
@@ -74,7 +75,15 @@ def leftovers(scheme, soc, sources):
         yield twins.op, seen
 
 
-@pytest.mark.parametrize(("scheme", "soc", "impl"), [*builds(), case("saber", BASE, "lean")])
+def is_in_test_wiping(scheme, soc, impl):
+    """Among the long builds. That test compares all state, and so the stack and the units."""
+    return scheme == "ml-dsa-44" and soc != FULL and impl in ("ntt", "lean")
+
+
+@pytest.mark.parametrize(
+    ("scheme", "soc", "impl"),
+    [*(build for build in builds() if not is_in_test_wiping(*build.values)), case("saber", BASE, "lean")],
+)
 def test_nothing_left_behind_depends_on_a_secret(scheme, soc, impl):
     scheme = SCHEMES[scheme]
     assert [op for op, seen in leftovers(scheme, soc, scheme.library(soc, impl)) if len(seen) > 1] == []

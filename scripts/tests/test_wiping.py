@@ -7,11 +7,10 @@ from dataclasses import replace
 
 import pytest
 from elftools.elf.elffile import ELFFile
-from support import FIRMWARE, FULL, SCHEMES, case
+from support import BASE, BEAT_CONFIGURATIONS, EVERYTHING, FIRMWARE, FULL, PARTIAL, SCHEMES, WIDE, case
 
 from vexsaber.build.firmware import Sources, build_program
 from vexsaber.soc import RAM_BASE, RUNGS
-from vexsaber.sweep.jobs import ablation
 from vexsaber.targets import Simulator
 from vexsaber.targets.trace import Kind
 from vexsaber.verification.checks import recording
@@ -57,14 +56,14 @@ def read_registers(state):
     return [[lanes[lane] for lane in sorted(lanes)] for lanes in banks.values()]
 
 
-def states(image, coins, folder):
+def states(image, hardware, coins, folder):
     """After each operation, every state element by name, without the caller's buffers.
 
     A read register of the RAM that shows a word of those buffers is left out too.
     """
     buffers, dump = callers_buffers(image), folder / "states.json"
     with_coins = replace(image, segments=[*image.segments, (RAM_BASE + buffers.start, coins)])
-    assert Simulator(image.soc, plusargs=(f"+states={dump}",)).run(with_coins, print) == 0
+    assert Simulator(hardware, plusargs=(f"+states={dump}",)).run(with_coins, print) == 0
     for line in dump.read_text().splitlines():
         state = with_ram_in_order({name: bytes.fromhex(value) for name, value in json.loads(line).items()})
         assert state["ram"].startswith(coins, buffers.start)
@@ -77,11 +76,12 @@ def states(image, coins, folder):
         yield state
 
 
-def leftovers(scheme, soc, library, folder):
+def leftovers(scheme, soc, library, folder, hardware=None):
     """For each operation, the state elements that differ between runs with other secrets."""
     program = replace(scheme.headers(soc), files=[FIRMWARE / "operations.c"])
     image = build_program([program, library], soc)
-    runs = [[*states(image, random.Random(run).randbytes(COIN_BYTES), folder)] for run in range(RUNS)]
+    coins = (random.Random(run).randbytes(COIN_BYTES) for run in range(RUNS))
+    runs = [[*states(image, hardware or soc, each, folder)] for each in coins]
     return [
         {name for other in others for name in first.keys() & other.keys() if other[name] != first[name]}
         for first, *others in zip(*runs, strict=True)
@@ -89,18 +89,32 @@ def leftovers(scheme, soc, library, folder):
 
 
 def builds():
+    """A scheme, the SoC that its firmware is for, and the hardware that runs it.
+
+    A simulator takes half a minute to build, so most are those that other tests need too.
+    """
     for name in SMALLEST:
         for soc in RUNGS.values():
-            yield case(name, soc, slow=soc != FULL)
-    for soc in ablation():
-        if soc not in RUNGS.values():
-            yield case("ml-kem-512", soc, slow=True)
+            yield case(name, soc, soc, slow=soc != FULL)
+    # Without `butterfly` the register file has other ports, so that needs hardware of its own.
+    for soc in (
+        *PARTIAL,
+        WIDE,
+        FULL.with_settings(["butterfly=off"]),
+        BASE.with_settings(["zbb=on", "zbkb=on"]),
+    ):
+        yield case("ml-kem-512", soc, soc, slow=True)
+    for soc in (soc for soc in BEAT_CONFIGURATIONS if soc != EVERYTHING):
+        # Beats and overlap change only the kernels' schedule, so one other schedule is enough.
+        yield case("ml-kem-512", soc if (soc.beats, soc.overlap) == (1, False) else FULL, soc, slow=True)
+    for group in sorted(FULL.groups - {"butterfly"}):
+        yield case("ml-kem-512", FULL.with_settings([f"{group}=off"]), FULL, slow=True)
 
 
-@pytest.mark.parametrize(("name", "soc"), [*builds()])
-def test_no_state_depends_on_a_secret(name, soc, tmp_path):
+@pytest.mark.parametrize(("name", "soc", "hardware"), [*builds()])
+def test_no_state_depends_on_a_secret(name, soc, hardware, tmp_path):
     scheme = SCHEMES[name]
-    found = leftovers(scheme, soc, scheme.library(soc), tmp_path)
+    found = leftovers(scheme, soc, scheme.library(soc), tmp_path, hardware)
     assert len(found) == (2 if name.startswith("ml-dsa") else 3)
     assert not {name for names in found for name in names if not EXCUSED.search(name)}
 
