@@ -13,6 +13,21 @@ from vexsaber.targets import Out
 
 DEFAULT = "ntt"
 SLOWEST = ("ref", "schoolbook")
+SMALLEST = ("lightsaber", "ml-kem-512", "ml-dsa-44")
+
+
+def other_methods(scheme):
+    """The builds of a set that can show a fault which no other set's build, and no other test, would."""
+    if scheme.note:  # Saber+ changes no multiplier, so only its largest sum is new to them
+        return [(BASE, "tmvp"), (VECTOR, "helium-toom")] if scheme.name == "firesaber-plus" else []
+    builds = [(soc, name) for soc, name in distinct_builds(scheme) if name not in (DEFAULT, "toeplitz")]
+    if scheme.name == "saber":
+        return [(soc, name) for soc, name in builds if name == "lean"]
+    if scheme.name in ("ml-dsa-65", "ml-dsa-87"):  # test_mldsa runs `lean` and `ref` on `full`
+        return [(BASE, "lean")]
+    if scheme.name == "firesaber":  # test_native checks its portable multiplier
+        return [(soc, name) for soc, name in builds if name != "ref"]
+    return builds
 
 
 def builds():
@@ -21,17 +36,14 @@ def builds():
     test_figures checks the other methods' answers for Saber itself, whose largest sum is FireSaber's.
     """
     for scheme in SCHEMES.values():
-        quick = scheme.name in ("lightsaber", "ml-kem-512", "ml-dsa-44")
+        quick = scheme.name in SMALLEST
         for soc in RUNGS.values():
             is_quick_on_full = soc == FULL and scheme.name != "ml-dsa-87"
             yield case(scheme.name, soc, DEFAULT, slow=not (quick or is_quick_on_full))
-        for soc, name in (
-            distinct_builds(scheme) if not scheme.note else [(BASE, "tmvp"), (VECTOR, "helium-toom")]
-        ):
-            if name not in (DEFAULT, "toeplitz") and (scheme.name != "saber" or name == "lean"):
-                is_once = soc == BASE or name in ("helium-ntt", "helium-toom")
-                is_long = name == "ref" or scheme.family == "mldsa"
-                yield case(scheme.name, soc, name, slow=is_long or not (quick and is_once))
+        for soc, name in other_methods(scheme):
+            is_once = soc == BASE or name in ("helium-ntt", "helium-toom")
+            is_long = name == "ref" or scheme.family == "mldsa"
+            yield case(scheme.name, soc, name, slow=is_long or not (quick and is_once))
 
 
 def toeplitz_builds():

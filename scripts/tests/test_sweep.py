@@ -12,7 +12,7 @@ from support import FULL, PROGRAM, vexsaber
 
 from vexsaber.sweep import jobs
 
-AXES = "--scheme", "lightsaber", "--soc", "vector", "--set", "keccak=on,off"
+AXES = "--scheme", "lightsaber", "--soc", "base", "--set", "keccak=on,off"
 
 
 def points(file):
@@ -55,5 +55,5 @@ def test_two_dask_workers(tmp_path):
         vexsaber("sweep", *AXES, "--scheduler", cluster.scheduler_address, "--json", tmp_path / "sweep.json")
         assert cluster.scheduler.n_tasks == 2
     assert points(tmp_path / "sweep.json") == [
-        f"lightsaber on {soc} with ntt" for soc in ("vector (keccak=on)", "vector")
+        f"lightsaber on {soc} with ntt" for soc in ("base (keccak=on)", "base")
     ]

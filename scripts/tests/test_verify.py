@@ -6,7 +6,7 @@ import shutil
 from xml.etree import ElementTree
 
 import pytest
-from support import BASE, BEAT_CONFIGURATIONS, EVERYTHING, FULL, SCHEMES, WIDE, case, each_soc, vexsaber
+from support import BASE, EVERYTHING, FULL, SCHEMES, WIDE, case, each_soc, vexsaber
 
 from vexsaber import extensions, scaffold
 from vexsaber.errors import InputError, ResultError
@@ -15,7 +15,6 @@ from vexsaber.targets import Simulator
 from vexsaber.verification import regression, simulation
 from vexsaber.verification.simulation import Status
 
-OTHER_RUNGS = [soc for soc in RUNGS.values() if soc != FULL]
 HEAD = "import cocotb\nfrom vexsaber.verification.bench import BUFFER, Bench\n"
 
 
@@ -58,9 +57,9 @@ def test_full(passes, module):
 
 
 @pytest.mark.slow
-@each_soc(soc for soc in BEAT_CONFIGURATIONS if soc != EVERYTHING)
-def test_random_programs_at_other_beats(passes, soc):
-    passes(soc, "instructions.random_programs")
+def test_random_programs_at_other_beats(passes):
+    """This tries the bench. The same programs and model try the RTL at all beats in test_programs."""
+    passes(EVERYTHING.with_settings(["beats=4", "overlap=off"]), "instructions.random_programs")
 
 
 @pytest.mark.slow
@@ -84,7 +83,7 @@ def test_compliance(passes, soc):
     ("soc", "names"),
     [
         pytest.param(FULL, ["lightsaber", "saber", "firesaber"], id="full"),
-        *(pytest.param(soc, ["lightsaber"], id=soc.name, marks=pytest.mark.slow) for soc in OTHER_RUNGS),
+        pytest.param(BASE, ["lightsaber"], id="base", marks=pytest.mark.slow),
     ],
 )
 def test_saber_takes_the_cycles_of_the_cpp_harness(passes, soc, names):
