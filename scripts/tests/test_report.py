@@ -47,7 +47,7 @@ def test_csv(file):
 
 def test_latex_and_plots(file, tmp_path):
     vexsaber("report", file, "--out", tmp_path / "table.tex", "--plots", tmp_path / "plots")
-    assert r"\textbar{}\$a\_b\$\textbackslash{}input\{x\}\&\%" in (tmp_path / "table.tex").read_text()
+    assert r"{\textbar}\$a\_b\${\textbackslash}input\{x\}\&\%" in (tmp_path / "table.tex").read_text()
     plots = "headline", *(f"saber-{plot}" for plot in ("speed-up", "profile", "area", "published", "memory"))
     names = {f"{plot}.{kind}" for plot in plots for kind in ("svg", "pdf")}
     assert {each.name for each in (tmp_path / "plots").iterdir()} == names

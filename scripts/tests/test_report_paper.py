@@ -46,9 +46,14 @@ def test_a_users_names_compile_as_text(tmp_path):
     rows = [row for name in names for row in build_rows(name, name, 100, scheme=HOSTILE, note=name)]
     file = save(tmp_path / "odd.json", rows, commit="one\n\\undefined")
     tables = vexsaber("report", file, "--format", "tex", "--width", "column")
-    assert r"M\"{u}ller \ss{} (U+65E5)(U+672C) -{}-a" in tables
+    assert r"M\"uller {\ss} (U+65E5)(U+672C) -{}-a" in tables
     assert "Overfull" not in compiled(tmp_path, tables)
     assert "Output written" in compiled(tmp_path, tables, options="", packages="booktabs")
+
+
+def test_every_character_compiles_with_the_standard_fonts(tmp_path):
+    characters = [*map(chr, [*range(0x3000), *range(0xFB00, 0xFB10), *range(0x1D400, 0x1D410)])]
+    assert "Output written" in compiled(tmp_path, "\n\n".join(latex.escaped(f"{c}a") for c in characters))
 
 
 def test_decimal_points_are_aligned(tmp_path):
@@ -76,8 +81,13 @@ def test_every_point_of_the_ablation_is_named_where_it_can_be_read(width):
     assert sorted(name.get_text() for name in axes.texts) == sorted(b.soc for b in ablation.builds["saber"])
     boxes = [name.get_window_extent() for name in axes.texts]
     assert not any(one.overlaps(other) for one, other in combinations(boxes, 2))
-    assert all(axes.bbox.contains(*corner) for box in boxes for corner in box.corners())
+    frame = axes.bbox.padded(0.01)  # a name may touch it
+    assert all(frame.contains(*corner) for box in boxes for corner in box.corners())
+    points = axes.transData.transform([point for line in axes.lines for point in line.get_xydata()])
+    assert not any(box.contains(*point) for box in boxes for point in points)
     assert not figure.legends
+    again = plots.against_area(ablation.builds["saber"], ablation.costs, width)
+    assert plots.Plot("", "", figure).render("svg") == plots.Plot("", "", again).render("svg")
 
 
 def test_plots_take_a_width_have_no_title_and_show_the_users_code(tmp_path):
@@ -92,9 +102,11 @@ def test_plots_take_a_width_have_no_title_and_show_the_users_code(tmp_path):
         assert "slower/" in svg
         assert plot.title not in svg
         assert not plot.figure.get_suptitle() and not any(axes.get_title() for axes in plot.figure.axes)
-    names = {name.get_text(): name.xy for name in drawn["saber-published"].figure.axes[0].texts}
-    assert names["full\nArtix-7, 58.5 MHz on ECP5"] == (17_000, 20)
-    assert names["high-speed coprocessor\nUltraScale+, 250 MHz"] == (23_686, 6618 + 8034)
+    (axes,) = drawn["saber-published"].figure.axes
+    # Matplotlib has no getter for where a line ends.
+    ends = {line.patchA.get_text(): line._posA_posB[1] for line in axes.patches}
+    assert ends["full\nArtix-7, 58.5 MHz on ECP5"] == pytest.approx([17_000, 20])
+    assert ends["high-speed coprocessor\nUltraScale+, 250 MHz"] == pytest.approx([23_686, 6618 + 8034])
 
 
 @pytest.mark.slow

@@ -6,36 +6,17 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
+from pylatexenc.latexencode import RULE_DICT, UnicodeToLatexConversionRule, UnicodeToLatexEncoder
+
 from vexsaber.report.sheet import Cell, Marked, PerOperation, Sheet, slug, text
 from vexsaber.report.width import COLUMN, PAGE
 
-_SPECIAL = {
-    **{character: f"\\{character}" for character in "&%$#_{}"},
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "|": r"\textbar{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    '"': "''",
-    # At the start of a row, these would be taken for arguments of the `\\` before it.
-    "[": "{[}",
-    "]": "{]}",
-    "*": "{*}",
-    "`": "{`}",
-    "µ": r"$\mu$",
-    "μ": r"$\mu$",
-    "†": r"$\dagger$",
-    "\N{MULTIPLICATION SIGN}": r"$\times$",
-    "\N{EN DASH}": r"\textendash{}",
-    "\N{EM DASH}": r"\textemdash{}",
-    "\N{RIGHT SINGLE QUOTATION MARK}": "'",
-    "ß": r"\ss{}",
-    "ø": r"\o{}",
-    "ł": r"\l{}",
-}
-# By Unicode's combining character.
-_ACCENTS = dict(zip("\u0300\u0301\u0302\u0303\u0306\u0308\u030a\u030c\u0327", "`'^~u\"rvc", strict=True))
+# pylatexenc has commands for more characters, but those need packages that a paper may not load.
+_NOT_IN_STANDARD_FONTS = re.compile(
+    "[^ -\u017e\u0391-\u03c9\u2012-\u2019\u201c\u201d\u2020-\u2022]|[«»ÐÞðþĄąĐđĘęĮįŉŊŋŲų]"
+)
+# At the start of a row, `[` and `*` would be arguments of the `\\` before it. The others change their shape.
+_IN_A_TABLE = {ord("|"): r"\textbar", **{ord(character): f"{{{character}}}" for character in "[]*`"}}
 
 # An estimate of a table's width, in points, at \footnotesize. TeX shrinks what still does not fit.
 _CHARACTER = 4.0
@@ -77,25 +58,27 @@ def document(sheets: Iterable[Sheet], width: float | None, comments: Iterable[st
     return "\n".join(parts) + "\n"
 
 
+def _number(character: str) -> str:
+    return f"(U+{ord(character):04X})"
+
+
+_ENCODER = UnicodeToLatexEncoder(
+    conversion_rules=[UnicodeToLatexConversionRule(RULE_DICT, _IN_A_TABLE), "defaults"],
+    unknown_char_policy=_number,
+    unknown_char_warning=False,
+)
+
+
 def escaped(words: str) -> str:
     """ASCII alone, so that any engine takes it. A character that TeX's fonts lack is given by its number."""
-    joined = "".join(map(_character, unicodedata.normalize("NFC", text(words))))
-    return re.sub(r"-(?=-)", "-{}", joined)  # or `--specs` would start with a dash
+    composed = unicodedata.normalize("NFC", text(words))
+    encoded = _ENCODER.unicode_to_latex(_NOT_IN_STANDARD_FONTS.sub(lambda found: _number(found[0]), composed))
+    return re.sub(r"-(?=-)", "-{}", encoded)  # or `--specs` would start with a dash
 
 
 def _prose(words: str) -> str:
     """A long word, such as a file's path, may be broken so that it stays inside the column."""
     return r"\allowbreak{}".join(map(escaped, re.sub(r"(\S{24})(?=\S)", "\\1\n", text(words)).split("\n")))
-
-
-def _character(character: str) -> str:
-    if character in _SPECIAL or character.isascii():
-        return _SPECIAL.get(character, character)
-    parts = unicodedata.normalize("NFD", character)
-    letter, accent = parts[0], parts[1:]
-    if letter.isascii() and letter.isalpha() and accent in _ACCENTS:
-        return f"\\{_ACCENTS[accent]}{{{letter}}}"
-    return f"(U+{ord(character):04X})"
 
 
 def _floats(sheet: Sheet, label: str, width: float | None) -> Iterator[str]:

@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import matplotlib
+from adjustText import adjust_text
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
@@ -21,7 +22,6 @@ from vexsaber.report.builds import Build, foremost, leading, on_common_operation
 from vexsaber.report.circuits import Circuit, Costs, area_note, other_sources_note
 from vexsaber.report.conditions import Mark
 from vexsaber.report.document import Report
-from vexsaber.report.labels import label_points
 from vexsaber.report.published import figures_of
 from vexsaber.report.sheet import marked, slug, text
 from vexsaber.report.tables import baseline_names
@@ -387,5 +387,25 @@ def _scatter(
         axis.set_major_formatter(EngFormatter(sep=""))
     axes.grid(alpha=0.2)
     with warnings.catch_warnings(action="ignore"):  # of a glyph that the font lacks
-        label_points(axes, [point[:3] for point in named], _SMALL)
+        _name_points(axes, named)
     return figure
+
+
+def _name_points(axes: Axes, points: Sequence[Point]) -> None:
+    """Call this last, as it fixes the layout. A thin line leads from each name to its point."""
+    figure = axes.figure.figure
+    figure.draw_without_rendering()
+    figure.set_layout_engine("none")
+    adjust_text(
+        [axes.text(p.cost, p.cycles, p.label, ha="center", va="center", size=_SMALL) for p in points],
+        ax=axes,
+        expand=(1.15, 1.5),  # the room around a name
+        force_text=(0.3, 0.6),
+        force_static=(0.3, 0.6),
+        # Pulling a name back, or swapping two so that their lines do not cross, leaves names on others.
+        force_pull=0.0,
+        prevent_crossings=False,
+        iter_lim=300,  # by default it stops after a time, so that no two plots would be alike
+        min_arrow_len=0,
+        arrowprops={"arrowstyle": "-", "color": "#777777", "linewidth": 0.4},
+    )
