@@ -62,8 +62,6 @@ def _report(cycles: Sequence[str] = (), areas: Sequence[str] = (), choice: Choic
         content = results.load(file := FOLDER / f"{name}.json")
         if name not in cycles:
             content.results = [row for row in content.results if isinstance(row, results.AreaRow)]
-        # Each file is from a commit of its own, but the tests hold them all to today's code.
-        content.provenance["sources"] = "today's"
         files[file] = content
     return Report(files, choice)
 

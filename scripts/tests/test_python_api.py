@@ -8,6 +8,7 @@ import pkgutil
 import re
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -17,7 +18,11 @@ from support import vexsaber as command
 import figures
 import vexsaber
 from vexsaber import InputError, Out, ResultError
+from vexsaber.fpga.boards import BOARDS, Area
+from vexsaber.fpga.design import Design
+from vexsaber.fpga.rows import synthesized
 from vexsaber.paths import PACKAGE, ROOT
+from vexsaber.results import rtl_digest
 
 MANUAL = (ROOT / "docs" / "python.md").read_text()
 SOURCE = r"""
@@ -82,6 +87,14 @@ def test_bench_gives_the_rows_of_the_command(rows, tmp_path):
     assert ours["provenance"]["sources"] == theirs["provenance"]["sources"]
 
 
+def test_cycles_and_area_of_a_soc_name_one_rtl(rows):
+    design = Design(FULL, BOARDS["arty-a7-100t"])
+    area = synthesized(design, SimpleNamespace(total=Area(1, 1, 1, 1), units={}))
+    assert {row.rtl for row in rows} == {area.rtl}
+    assert area.rtl not in {rtl_digest(FULL.with_settings([each])) for each in ("beats=4", "ram=512")}
+    assert len({(row.run, row.image, row.baseline) for row in rows}) == 1
+
+
 def test_rows_keep_their_provenance_when_lists_are_cut_and_joined(rows, tmp_path):
     published = vexsaber.load_results(figures.FOLDER / "saber.json")
     vexsaber.save_results(published[2:4] + published[-1:], tmp_path / "part.json")
@@ -91,7 +104,10 @@ def test_rows_keep_their_provenance_when_lists_are_cut_and_joined(rows, tmp_path
     assert part["provenance"] == whole["provenance"]
     assert vexsaber.load_results(tmp_path / "part.json") == published[2:4] + published[-1:]
 
-    part["provenance"]["sources"] = "older"
+    vexsaber.save_results([*rows, *published], tmp_path / "both.json")
+    assert vexsaber.load_results(tmp_path / "both.json") == [*rows, *published]
+
+    part["provenance"]["tools"]["gcc"] = "older"
     (tmp_path / "part.json").write_text(json.dumps(part))
     with pytest.raises(InputError, match="differ in their provenance"):
         vexsaber.save_results(

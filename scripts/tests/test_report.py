@@ -128,7 +128,9 @@ def test_the_pareto_front():
 
 def speed_up_table(*builds, scheme="ml-kem-768"):
     rows = [
-        CycleRow(**{**cycle_row(soc, impl, "keygen", cycles), "scheme": scheme, "runs": runs})
+        CycleRow(
+            **{**cycle_row(soc, impl, "keygen", cycles), "scheme": scheme, "runs": runs}, baseline="same"
+        )
         for soc, impl, cycles, runs in builds
     ]
     return markdown(next(cycle_sheets(rows)))

@@ -31,6 +31,13 @@ def test_other_seeds_hide_no_doubling(tmp_path):
     assert "needs --against" in vexsaber("report", "new.json", "--threshold", 1, status=2, cwd=tmp_path)
 
 
+def test_the_gate_takes_no_incomplete_file(tmp_path):
+    save(tmp_path / "whole.json", STEADY)
+    save(tmp_path / "part.json", STEADY, incomplete="it was stopped")
+    for new, old in ("part.json", "whole.json"), ("whole.json", "part.json"):
+        assert "part.json is incomplete" in vexsaber("report", new, "--against", old, status=2, cwd=tmp_path)
+
+
 @pytest.mark.parametrize(
     ("old", "new", "uncompared"),
     [

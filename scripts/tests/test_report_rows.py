@@ -49,10 +49,10 @@ def test_one_seed_does_not_replace_a_mean(tmp_path):
 @pytest.mark.parametrize(
     ("provenance", "keys", "meanings"),
     [
-        ({"sources": "older"}, {}, "(a) sources today. (b) sources older."),
+        ({"sources": "older"}, {}, "(b) baseline older; RTL older; image older."),
         ({"tools": {"gcc": "GCC 14"}}, {}, "(a) GCC 12. (b) GCC 14."),
         ({"flags": "-mabi=ilp32 -Os"}, {}, "(a) -O2. (b) -Os."),
-        ({"extensions": {"mine": "12ab"}}, {}, "(a) no extension. (b) extension mine 12ab."),
+        ({"extensions": {"mine": "12ab"}}, {}, "(a) image today. (b) image "),
         ({}, {"compiler": "clang 19"}, "(a) GCC 12. (b) clang 19."),
         ({}, {"flags": "-mabi=ilp32 -O2 -funroll-loops"}, "(a) no further flags. (b) -funroll-loops."),
         ({}, {"target": "board arty"}, "(a) simulation. (b) board arty."),
@@ -72,6 +72,47 @@ def test_rows_under_other_conditions_are_kept_apart_and_marked(tmp_path, provena
     lines = [*csv.DictReader(io.StringIO(as_csv(report(first, second), None)))]
     assert [line["cycles"] for line in lines] == ["100"] * 3 + ["200"] * 3
     assert lines[0]["conditions"] != lines[3]["conditions"]
+
+
+def identified(soc, cycles, **keys):
+    digests = {"run": f"{soc}{cycles}", "image": "i1", "rtl": f"{soc}1", "baseline": "b1"}
+    return build_rows(soc, "ntt", cycles, **digests | keys)
+
+
+def test_an_edit_that_changes_no_image_and_no_rtl_marks_nothing(tmp_path):
+    first = save(tmp_path / "first.json", identified("base", 800) + identified("full", 10), sources="before")
+    second = [*identified("full", 10), *identified("wide", 5), area_row("full", 7, rtl="full1")]
+    files = first, save(tmp_path / "second.json", second, sources="after")
+    sheet = table("headline", *files)
+    assert [row[1:3] for row in sheet.texts] == [["base", "ntt"], ["full", "ntt"], ["wide", "ntt"]]
+    assert [cell.split()[0] for cell in column(sheet, "speed-up")] == ["1.00", "80.00", "160.00"]
+    assert column(sheet, "LUT") == ["-", "7", "-"]
+
+
+@pytest.mark.parametrize(
+    ("key", "meanings", "speed_up", "lut"),
+    [
+        ("image", "(a) image i1. (b) image other.", "40.00", "7"),
+        ("rtl", "(a) RTL full1. (b) RTL other.", "40.00", "7 (†)"),
+        ("baseline", "(a) baseline b1. (b) baseline other.", "-", "7"),
+    ],
+)
+def test_rows_are_marked_by_the_digest_that_differs(tmp_path, key, meanings, speed_up, lut):
+    rows = [*identified("base", 800), *identified("full", 10), *identified("full", 20, **{key: "other"})]
+    sheet = table("headline", save(tmp_path / "rows.json", [*rows, area_row("full", 7, rtl="full1")]))
+    assert meanings in sheet.footnote
+    assert (column(sheet, "speed-up")[2].split()[0], column(sheet, "LUT")[2]) == (speed_up, lut)
+
+
+def test_a_kernel_goes_with_its_run_wherever_it_stands(tmp_path):
+    rows = [*identified("full", 100), *identified("full", 200)]
+    rows += identified("full", 20, ops=["matvec"], run="full200")
+    assert column(table("cycles", save(tmp_path / "rows.json", rows)), "matvec") == ["-", "20"]
+
+
+def test_an_edited_figure_replaces_none(tmp_path):
+    rows = [*identified("full", 100), *identified("full", 200, run="full100")]
+    assert column(table("cycles", save(tmp_path / "rows.json", rows)), "keygen") == ["100", "200"]
 
 
 def test_the_march_of_other_socs_in_a_file_is_no_difference(ladder, tmp_path):
@@ -131,8 +172,8 @@ def test_cycles_take_the_area_of_their_own_sources_or_say_so(ladder, tmp_path):
     older = save(tmp_path / "older.json", [area_row("full", 9000), area_row("vector", 8000)], sources="older")
     sheet = table("cost", ladder, older)
     assert column(sheet, "LUT") == ["3,000", "8,000 (†)", "17,000"]
-    assert "(†) Area or clock from other sources" in sheet.footnote
-    assert column(table("area", ladder, older), "soc") == ["base (A)", "full (A)", "full (B)", "vector (B)"]
+    assert "(†) Area or clock of other RTL" in sheet.footnote
+    assert column(table("area", ladder, older), "soc") == ["base", "full (A)", "full (B)", "vector"]
 
 
 def test_portable_c_is_in_no_table_or_caption_unless_it_was_asked_for(tmp_path):

@@ -57,6 +57,11 @@ class _Row(BaseModel):
     def soc_label(self) -> str:
         return f"{self.soc} ({self.settings})" if self.settings else self.soc
 
+    @property
+    def hardware_label(self) -> str:
+        """Of the SoC that `rtl` describes."""
+        return self.soc_label
+
 
 class Profile(BaseModel):
     """Cycles, divided in four ways."""
@@ -99,6 +104,10 @@ class CycleRow(_Row):
     @property
     def key(self) -> tuple[str, ...]:
         return self.scheme, self.soc_label, self.impl, self.op
+
+    @property
+    def hardware_label(self) -> str:
+        return self.hardware or self.soc_label
 
     @property
     def names(self) -> tuple[str | None, ...]:
@@ -213,16 +222,16 @@ def _supply_digests(rows: Sequence[Row], provenance: Mapping[str, Any]) -> None:
     in_use = provenance.get("extensions")
     extended = digest(f"{sources} {in_use}") if in_use else sources
 
-    def rtl(soc_label: str) -> str:
-        return extended if "=on" in soc_label else sources  # an extension's group is on only by a setting
+    def rtl(row: Row) -> str:
+        return extended if "=on" in row.hardware_label else sources  # only a setting turns on a user's group
 
     for row in rows:
         if isinstance(row, AreaRow):
-            row.rtl = rtl(row.soc_label)
+            row.rtl = rtl(row)
         else:
             row.baseline = sources
     for run in _runs_by_place(row for row in rows if isinstance(row, CycleRow)):
-        _identify(run, extended, rtl(run[0].hardware or run[0].soc_label))
+        _identify(run, extended, rtl(run[0]))
 
 
 def _runs_by_place(rows: Iterable[CycleRow]) -> Iterator[list[CycleRow]]:

@@ -12,8 +12,8 @@ from vexsaber.results import Origin, Results, Row
 
 AnyRow = TypeVar("AnyRow", bound=Row)
 
-# Rows may share a file although they differ in these. All else, such as the sources, must be equal.
-_LISTED_KEYS = ("date", "target", results.INCOMPLETE)
+# Rows may share a file although they differ in these. All else, such as the tools, must be equal.
+_LISTED_KEYS = ("commit", "sources", "date", "target", results.INCOMPLETE)
 _NAMED_KEYS = ("features", "tools", "extensions", "folders")
 
 
@@ -26,8 +26,8 @@ def load_results(file: str | Path) -> list[Row]:
 def save_results(rows: Iterable[Row], file: str | Path) -> None:
     """Write rows from `bench`, `synth` and `load_results` as a result file, which `vexsaber report` takes.
 
-    A file has one provenance, so rows from different sources or tools are refused. So is an existing
-    file, unless it is a result file with such rows alone, and no sweep's.
+    A file has one provenance, so rows from different tools, or versions of an extension, are refused.
+    So is an existing file, unless it is a result file with such rows alone, and no sweep's.
     """
     rows = list(rows)
     if not rows:
@@ -56,7 +56,7 @@ def _common(provenances: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
         if key == results.SWEPT:
             continue  # the rows may be a choice, so no sweep may resume from them
         if key in _LISTED_KEYS:
-            common[key] = ", ".join(dict.fromkeys(str(value) for value in values if value))
+            common[key] = ", ".join(dict.fromkeys(str(value) for value in values if value)) or None
         elif key in _NAMED_KEYS and all(isinstance(value, dict | None) for value in values):
             tables = [value for value in values if value]
             common[key] = {

@@ -101,8 +101,8 @@ def report(
         columns=options.split(column),
         renames=rename or (),
     )
-    new = _load(files, choice)
-    comparison = compare(_load(against, choice), new, threshold) if against else None
+    new = _load(files, choice, is_compared=bool(against))
+    comparison = compare(_load(against, choice, is_compared=True), new, threshold) if against else None
     plots = _plots(new, plot_folder, points or PAGE) if plot_folder else {}
     outputs = [
         *optional("--out", output, kinds.REPORT),
@@ -133,12 +133,14 @@ def _require_pass(comparison: Comparison, threshold: float) -> None:
         raise ResultError(", and ".join(failures))
 
 
-def _load(files: Sequence[Path], choice: Choice) -> Report:
+def _load(files: Sequence[Path], choice: Choice, *, is_compared: bool) -> Report:
     loaded = {file: results.load(file) for file in files}
     for file, each in loaded.items():
         if not each.results:
             raise InputError(f"{file} holds no results")
         if reason := each.provenance.get(results.INCOMPLETE):
+            if is_compared:  # a row that both sides lack would pass unseen
+                raise InputError(f"{file} is incomplete: {reason}. --against needs whole files.")
             err.print(printable(f"warning: {file} is incomplete: {reason}."))
     return Report(loaded, choice)
 

@@ -1,7 +1,7 @@
 """Rows of cycles, gathered into the lines of a table, each with the baseline of its speed-up."""
 
-from collections import Counter, defaultdict
-from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TypeVar
@@ -99,19 +99,15 @@ class Build:
 
 def builds(rows: Iterable[CycleRow]) -> dict[str, list[Build]]:
     """By scheme. No row replaces another: a repeated measurement is joined, and any other is kept apart."""
-    runs = _joined(_runs(rows))
-    told_apart = conditions.with_files(
-        [
-            (_names(run[0]), conditions.with_operations(conditions.of_cycles(run), run), run[0])
-            for run in ([*run.values()] for run in runs)
-        ]
-    )
     by_scheme = defaultdict(list)
-    for run, its_conditions in zip(runs, told_apart, strict=True):
-        row = next(iter(run.values()))
+    for its_rows in _by_run(rows):
+        row = next(iter(its_rows.values()))
         soc = switched(row.soc_label) + (f" on {switched(row.hardware)}" if row.hardware else "")
-        by_scheme[row.scheme].append(Build(run, its_conditions, row.scheme, soc, row.impl))
-    return with_marks({scheme: _with_baselines(scheme, group) for scheme, group in by_scheme.items()})
+        its_conditions = conditions.of_cycles([*its_rows.values()])
+        by_scheme[row.scheme].append(Build(its_rows, its_conditions, row.scheme, soc, row.impl))
+    return with_marks(
+        {scheme: _with_baselines(scheme, _told_apart(group)) for scheme, group in by_scheme.items()}
+    )
 
 
 def with_marks(by_scheme: Mapping[str, Sequence[Build]]) -> dict[str, list[Build]]:
@@ -146,58 +142,26 @@ def completed(row: AnyRow, other: AnyRow) -> AnyRow:
     return row.model_copy(update={key: value for key, value in other if known.get(key) is None})
 
 
-def _names(row: CycleRow) -> tuple[str | None, ...]:
-    return row.scheme, row.soc_label, row.impl, row.hardware
-
-
-def _runs(rows: Iterable[CycleRow]) -> Iterator[dict[str, CycleRow]]:
-    """The rows that were measured together. If a file holds a row twice, the second is of a second run."""
-    seen: Counter[Hashable] = Counter()
-    runs: dict[Hashable, dict[Hashable, dict[str, CycleRow]]] = defaultdict(dict)
-    kernels = []
+def _by_run(rows: Iterable[CycleRow]) -> list[dict[str, CycleRow]]:
+    """The rows of a run, by operation. Only an edited file has two figures for one, and both are kept."""
+    found: dict[Hashable, dict[str, CycleRow]] = defaultdict(dict)
+    versions: dict[Hashable, dict[Hashable, int]] = defaultdict(dict)
     for row in rows:
-        build = row.origin.file, _names(row), row.target, row.compiler, row.flags
-        its_runs = runs[build]
-        if conditions.is_operation(row):
-            seen[build, row.runs, row.op] += 1
-            its_runs.setdefault((row.runs, seen[build, row.runs, row.op]), {})[row.op] = row
-        else:
-            kernels.append((build, row))
-    # A kernel runs once whatever the seeds, so only its place in the file says which run it is of.
-    in_order = {build: [*its_runs.values()] for build, its_runs in runs.items()}
-    for build, row in kernels:
-        place = seen[build, row.op]
-        seen[build, row.op] += 1
-        if place == len(in_order[build]):
-            in_order[build].append({})
-        in_order[build][place][row.op] = row
-    return (run for its_runs in in_order.values() for run in its_runs)
+        key = row.run, row.names, row.baseline, conditions.project_toolchain(row)
+        seen = versions[key, row.op]
+        its_rows = found[key, seen.setdefault(row.figures, len(seen))]
+        its_rows[row.op] = completed(its_rows[row.op], row) if row.op in its_rows else row
+    return [*found.values()]
 
 
-def _figures(row: CycleRow) -> tuple[object, ...]:
-    return row.op, row.cycles, row.instructions, row.ram_bytes, row.code_bytes
-
-
-def _joined(runs: Iterable[dict[str, CycleRow]]) -> list[dict[str, CycleRow]]:
-    """Two runs are one if they have equal conditions, a row in common, and no row that differs."""
-    kept: list[dict[str, CycleRow]] = []
-    holding: dict[Hashable, dict[str, CycleRow]] = {}
-    for run in runs:
-        rows = [*run.values()]
-        build = _names(rows[0]), conditions.of_cycles(rows)
-        for earlier in filter(None, (holding.get((build, _figures(row))) for row in rows)):
-            if all(_figures(earlier.get(row.op, row)) == _figures(row) for row in rows):
-                earlier |= {row.op: completed(earlier.get(row.op, row), row) for row in rows}
-                run = earlier
-                break
-        else:
-            kept.append(run)
-        holding |= {(build, _figures(row)): run for row in rows}
-    return kept
+def _told_apart(group: Sequence[Build]) -> list[Build]:
+    named = [(build.first.names, build.conditions, build.first) for build in group]
+    pairs = zip(group, conditions.told_apart(named), strict=True)
+    return [replace(build, conditions=its_conditions) for build, its_conditions in pairs]
 
 
 def _with_baselines(name: str, group: Sequence[Build]) -> list[Build]:
-    """A baseline is the fastest software on `base`, from the same sources and tools and over the same seeds.
+    """The fastest software on `base`, among the rows with the same `baseline` and the same seeds.
 
     Without the count of our default there is none, since slower code in its place would inflate a speed-up.
     For the same reason, the default must have been compiled as we compile it, or as the build was.
@@ -208,7 +172,7 @@ def _with_baselines(name: str, group: Sequence[Build]) -> list[Build]:
 
     def setting(build: Build) -> Hashable:
         seeds = build.conditions.seeds if seeds_matter else None
-        return build.conditions.sources, conditions.project_toolchain(build.first), seeds
+        return build.first.baseline, conditions.project_toolchain(build.first), seeds
 
     def toolchain(build: Build) -> tuple[str, str]:
         return build.conditions.compiler, build.conditions.flags
@@ -228,7 +192,8 @@ def _with_baselines(name: str, group: Sequence[Build]) -> list[Build]:
         its_setting = setting(build)
         keys = [(its_setting, row.op) for row in build.operations]
         fair = toolchain(build), conditions.project_toolchain(build.first)
-        if keys and all(any((key, each) in with_default for each in fair) for key in keys):
+        has_default = all(any((key, each) in with_default for each in fair) for key in keys)
+        if keys and build.first.baseline and has_default:
             return tuple(fastest[key] for key in keys)
         return None
 

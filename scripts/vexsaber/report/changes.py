@@ -30,7 +30,7 @@ class Comparison:
 class _Figure:
     """Figures compare if they have one `row`, `name` and `basis`.
 
-    None of these has the sources or the tools, as it is their effect that a comparison shows.
+    None of these has the image, the RTL or the tools, as it is their effect that a comparison shows.
     """
 
     row: str

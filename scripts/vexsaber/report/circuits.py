@@ -12,7 +12,7 @@ from vexsaber.report.sheet import Cell, marked
 from vexsaber.results import AreaRow
 
 _DEVICES = {XC7.name: "Artix-7", ECP5.name: "ECP5"}
-_OTHER_SOURCES = "†"
+_OTHER_RTL = "†"
 
 
 @dataclass(frozen=True)
@@ -40,10 +40,7 @@ class Circuit:
         return self.row.source.removeprefix("routing").removeprefix("synthesis")
 
     def mark_beside(self, build: Build) -> str:
-        """A SoC that has an extension's group was measured with that extension, so both name one."""
-        ours, theirs = self.conditions, build.conditions
-        is_edited = ours.extensions and theirs.extensions and ours.extensions != theirs.extensions
-        return _OTHER_SOURCES if is_edited or ours.sources != theirs.sources else ""
+        return _OTHER_RTL if self.row.rtl != build.first.rtl else ""
 
 
 def circuits(rows: Iterable[AreaRow]) -> list[Circuit]:
@@ -51,14 +48,14 @@ def circuits(rows: Iterable[AreaRow]) -> list[Circuit]:
     kept: list[AreaRow] = []
     places: dict[Hashable, int] = {}
     for row in rows:
-        key = row.key, conditions.of_area(row), row.lut, row.ff, row.dsp, row.bram, row.fmax_mhz
+        key = row.key, row.rtl, conditions.of_area(row), row.lut, row.ff, row.dsp, row.bram, row.fmax_mhz
         if key in places and _gates_agree(earlier := kept[places[key]], row):
             # The row with gate equivalents has them in its units too.
             kept[places[key]] = completed(row, earlier) if row.library else completed(earlier, row)
         else:
             places[key] = len(kept)
             kept.append(row)
-    told_apart = conditions.with_files([(row.key, conditions.of_area(row), row) for row in kept])
+    told_apart = conditions.told_apart([(row.key, conditions.of_area(row), row) for row in kept])
     pairs = zip(kept, told_apart, strict=True)
     return with_marks([Circuit(row, each, switched(row.soc_label)) for row, each in pairs])
 
@@ -76,7 +73,7 @@ def with_marks(group: Sequence[Circuit]) -> list[Circuit]:
 
 
 class Costs:
-    """Finds the area and the clocks of a build's SoC: from the build's own sources, or else the latest."""
+    """Finds the area and the clocks of a build's SoC: from the build's own RTL, or else the latest."""
 
     def __init__(self, group: Sequence[Circuit]) -> None:
         # Families and flows differ in their LUTs, so one of each is counted: synthesis, if there is any.
@@ -93,35 +90,26 @@ class Costs:
                 self._routed[circuit.row.soc_label][circuit.row.board + circuit.variant].append(circuit)
 
     def area(self, build: Build) -> Circuit | None:
-        candidates = _of_its_design(self._counted.get(_hardware(build), []), build)
+        candidates = _of_its_design(self._counted.get(build.first.hardware_label, []), build)
         return _nearest(candidates, build)[-1] if candidates else None
 
     def clocks(self, build: Build) -> list[Circuit]:
         """For each board, with DSPs and without, the best of its seeds."""
-        by_board = self._routed.get(_hardware(build), {}).values()
+        by_board = self._routed.get(build.first.hardware_label, {}).values()
         own = filter(None, (_of_its_design(routes, build) for routes in by_board))
         return [max(_nearest(routes, build), key=lambda each: each.row.fmax_mhz or 0) for routes in own]
 
 
-def _hardware(build: Build) -> str:
-    return build.first.hardware or build.first.soc_label
-
-
 def _of_its_design(candidates: Sequence[Circuit], build: Build) -> list[Circuit]:
     """Without those that are known to be other hardware of the same name, such as an extension's variant."""
-    label = _hardware(build)
+    label = build.first.hardware_label
     wanted = conditions.features(build.first, label)
     return [each for each in candidates if not wanted or conditions.features(each.row, label) in ("", wanted)]
 
 
 def _nearest(candidates: Sequence[Circuit], build: Build) -> list[Circuit]:
-    """Those with the conditions that are most like the build's. Of equally like ones, the latest count."""
-
-    def likeness(circuit: Circuit) -> tuple[bool, bool]:
-        ours, theirs = circuit.conditions, build.conditions
-        return ours.sources == theirs.sources, ours.extensions == theirs.extensions
-
-    best = max(reversed(candidates), key=likeness)
+    """Those of the build's RTL, if any, and under the conditions of the latest."""
+    best = max(reversed(candidates), key=lambda circuit: circuit.row.rtl == build.first.rtl)
     return [each for each in candidates if each.conditions == best.conditions]
 
 
@@ -131,9 +119,9 @@ def area_note(shown: Iterable[Circuit]) -> str:
     return f"LUT: {next(iter(boards.values()))} for {' and '.join(boards)}." if boards else ""
 
 
-def other_sources_note(pairs: Iterable[tuple[Build, Circuit]]) -> str:
+def other_rtl_note(pairs: Iterable[tuple[Build, Circuit]]) -> str:
     if any(circuit.mark_beside(build) for build, circuit in pairs):
-        return f"({_OTHER_SOURCES}) Area or clock from other sources than the cycles."
+        return f"({_OTHER_RTL}) Area or clock of other RTL than the cycles ran on."
     return ""
 
 

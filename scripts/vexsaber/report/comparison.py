@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from vexsaber.outside.interface import KEM_OPS, SIGNATURE_OPS
 from vexsaber.report.builds import Build, leading, operations_of
-from vexsaber.report.circuits import Circuit, Costs, clock_notes, other_sources_note
+from vexsaber.report.circuits import Circuit, Costs, clock_notes, other_rtl_note
 from vexsaber.report.published import M4, Published, figures_of
 from vexsaber.report.sheet import Cell, Marked, PerOperation, Sheet, marked
 from vexsaber.report.tables import notes, with_operations
@@ -36,7 +36,7 @@ def among_published(group: Sequence[Build], costs: Costs) -> Iterator[Sheet]:
     names, sources = _cited(theirs)
     for name, figure in zip(names, theirs, strict=True):
         lines.append([name, figure.device, PerOperation(figure.cycles), figure.mhz, figure.lut, figure.dsp])
-    sentences = [notes(shown), *clock_notes(circuit for _, circuit in pairs), other_sources_note(pairs)]
+    sentences = [notes(shown), *clock_notes(circuit for _, circuit in pairs), other_rtl_note(pairs)]
     sentences += [
         sources,
         "A dash: not known to us. Fewer cycles is not less time, and this list is not complete.",

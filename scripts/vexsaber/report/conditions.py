@@ -1,6 +1,7 @@
 """What a figure was measured under, and the marks that tell rows apart where that differs."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from itertools import count, product
 from string import ascii_lowercase
 from typing import NamedTuple
@@ -15,8 +16,9 @@ class Conditions(NamedTuple):
     operations: str = ""  # only for a build that lacks some of its scheme's, so that its total is less
     seeds: str = ""
     target: str = ""
-    sources: str = ""
-    extensions: str = ""
+    baseline: str = ""
+    rtl: str = ""  # only for a SoC that the rows have in several versions
+    image: str = ""  # likewise, for an implementation on a SoC
     compiler: str = ""
     flags: str = ""
     synthesizer: str = ""
@@ -33,11 +35,11 @@ class Mark(NamedTuple):
 
 
 OPERATIONS_OF_A_SCHEME = 3
+_DIGITS = 8  # that a mark gives of a digest
 _USUAL_CHECK = "Python reference"
 # What a mark says of a row that lacks what others have.
 _WHEN_EMPTY = {
-    "sources": "unknown sources",
-    "extensions": "no extension",
+    "baseline": "no baseline",
     "compiler": "an unknown compiler",
     "flags": "no further flags",
 }
@@ -57,22 +59,17 @@ def of_cycles(rows: Sequence[CycleRow]) -> Conditions:
     row = next((row for row in rows if is_operation(row)), rows[0])
     compiler, flags = project_toolchain(row)
     seeds = "1 seed" if row.runs == 1 else f"mean of {row.runs} seeds"
+    ops = sorted((each.op for each in rows if is_operation(each)), key=OPERATIONS.index)
     return Conditions(
+        operations=f"{' / '.join(ops)} only" if 0 < len(ops) < OPERATIONS_OF_A_SCHEME else "",
         seeds=seeds if is_operation(row) else "",
         target=row.target,
-        sources=_sources(row),
-        extensions=_extensions(row),
+        baseline=f"baseline {row.baseline[:_DIGITS]}" if row.baseline else "",
         compiler=row.compiler or compiler,
         flags=row.flags or flags,
         check=_check(rows),
         note=row.note or "",
     )
-
-
-def with_operations(conditions: Conditions, rows: Iterable[CycleRow]) -> Conditions:
-    ops = sorted((row.op for row in rows if is_operation(row)), key=OPERATIONS.index)
-    is_partial = 0 < len(ops) < OPERATIONS_OF_A_SCHEME
-    return conditions._replace(operations=f"{' / '.join(ops)} only") if is_partial else conditions
 
 
 def _check(rows: Sequence[CycleRow]) -> str:
@@ -83,9 +80,7 @@ def _check(rows: Sequence[CycleRow]) -> str:
 
 def of_area(row: AreaRow) -> Conditions:
     yosys = _tool(row, "yosys")
-    return Conditions(
-        sources=_sources(row), extensions=_extensions(row), synthesizer=f"Yosys {yosys}" if yosys else ""
-    )
+    return Conditions(synthesizer=f"Yosys {yosys}" if yosys else "")
 
 
 def project_toolchain(row: Row) -> tuple[str, str]:
@@ -96,18 +91,6 @@ def project_toolchain(row: Row) -> tuple[str, str]:
 
 def _provenance(row: Row) -> Mapping[str, object]:
     return row.origin.provenance or {}
-
-
-def _sources(row: Row) -> str:
-    provenance = _provenance(row)
-    return next((f"{key} {provenance[key]}" for key in ("sources", "commit") if provenance.get(key)), "")
-
-
-def _extensions(row: Row) -> str:
-    digests = _provenance(row).get("extensions")
-    if not isinstance(digests, dict):
-        return ""
-    return ", ".join(f"extension {name} {digest}" for name, digest in sorted(digests.items()))
 
 
 def features(row: Row, soc_label: str) -> str:
@@ -121,19 +104,30 @@ def _tool(row: Row, name: str) -> str:
     return str(tools.get(name) or "") if isinstance(tools, dict) else ""
 
 
-def with_files(named: Sequence[tuple[object, Conditions, Row]]) -> list[Conditions]:
-    """Where two have one name and equal conditions, only their files can tell them apart."""
-    twins: dict[tuple[object, Conditions], list[int]] = {}
-    for place, (name, conditions, _) in enumerate(named):
-        twins.setdefault((name, conditions), []).append(place)
-    told_apart = [conditions for _, conditions, _ in named]
+def told_apart(named: Sequence[tuple[Hashable, Conditions, Row]]) -> list[Conditions]:
+    """Other SoCs and implementations always have other digests, so a digest counts only under one name."""
+    rtls: dict[str, set[str]] = defaultdict(set)
+    images: dict[Hashable, set[str]] = defaultdict(set)
+    for name, conditions, row in named:
+        rtls[row.hardware_label].add(row.rtl)
+        if isinstance(row, CycleRow):
+            images[name, conditions.compiler, conditions.flags].add(row.image)
+    result = []
+    twins = defaultdict(list)
+    for place, (name, conditions, row) in enumerate(named):
+        if len(rtls[row.hardware_label]) > 1:
+            conditions = conditions._replace(rtl=f"RTL {row.rtl[:_DIGITS]}")
+        if isinstance(row, CycleRow) and len(images[name, conditions.compiler, conditions.flags]) > 1:
+            conditions = conditions._replace(image=f"image {row.image[:_DIGITS]}")
+        result.append(conditions)
+        twins[name, conditions].append(place)
     for places in (places for places in twins.values() if len(places) > 1):
         files = [str(named[place][2].origin.file or "no file") for place in places]
         if len(set(files)) < len(files):
             files = [f"{file}, run {number}" for number, file in enumerate(files, 1)]
         for place, file in zip(places, files, strict=True):
-            told_apart[place] = told_apart[place]._replace(file=f"from {file}")
-    return told_apart
+            result[place] = result[place]._replace(file=f"from {file}")
+    return result
 
 
 def letters() -> Iterator[str]:
@@ -162,7 +156,7 @@ def explained(shown: Iterable[Mark]) -> list[str]:
 
 
 def in_common(conditions: Iterable[Conditions]) -> list[str]:
-    """Sentences on what holds for all. The sources and the tools are left to the provenance."""
+    """Sentences on what holds for all. The digests and the tools are left to the provenance."""
     first, *others = set(conditions)
     shared = Conditions(
         *(phrase if all(other[n] == phrase for other in others) else "" for n, phrase in enumerate(first))

@@ -13,7 +13,7 @@ from vexsaber.report.builds import Build, builds, foremost, leading
 from vexsaber.report.choice import Choice, chosen_columns, chosen_rows
 from vexsaber.report.circuits import Costs, circuits
 from vexsaber.report.sheet import Sheet, Value, slug
-from vexsaber.results import AreaRow, CycleRow, Origin, Results
+from vexsaber.results import SWEPT, AreaRow, CycleRow, Origin, Results
 
 _HEADLINE_SCHEMES, _HEADLINE_BUILDS = 3, 8
 
@@ -106,7 +106,7 @@ class Report:
         for file, content in self.files.items():
             for key, value in content.provenance.items():
                 parts = value.items() if isinstance(value, dict) else [("", value)]
-                for part, each in parts if key != "finished" else ():
+                for part, each in parts if key != SWEPT else ():
                     files.setdefault(f"{key} {part}".strip(), {}).setdefault(str(each), []).append(file.name)
         return [
             (key, value, "all" if len(names) == len(self.files) > 1 else ", ".join(names))

@@ -19,7 +19,7 @@ from matplotlib.ticker import EngFormatter, LogLocator, MaxNLocator, NullFormatt
 from vexsaber.measure.profiling import KINDS
 from vexsaber.report import conditions
 from vexsaber.report.builds import Build, foremost, leading, on_common_operations, operations_of
-from vexsaber.report.circuits import Circuit, Costs, area_note, other_sources_note
+from vexsaber.report.circuits import Circuit, Costs, area_note, other_rtl_note
 from vexsaber.report.conditions import Mark
 from vexsaber.report.document import Report
 from vexsaber.report.published import figures_of
@@ -287,7 +287,7 @@ def against_area(group: Sequence[Build], costs: Costs, width: float) -> Figure |
         Point(circuit.row.lut, build.total_cycles, _soc_label(build, circuit), _style(build), build.mark)
         for build, circuit in pairs
     ]
-    notes = [area_note(circuit for _, circuit in pairs), other_sources_note(pairs)]
+    notes = [area_note(circuit for _, circuit in pairs), other_rtl_note(pairs)]
     return _scatter(points, "LUTs of the whole SoC", f"cycles of {_summed(shown)}", notes, width)
 
 
@@ -326,9 +326,7 @@ def _among_published(group: Sequence[Build], costs: Costs, width: float) -> Figu
         "Squares are published by others, and not all published systems are here.",
         f"Our {area_note(circuit for _, circuit in pairs)}",
         "DSP blocks and RAM are not counted.",
-        other_sources_note(
-            [*pairs, *((build, route) for build, _ in pairs for route in costs.clocks(build))]
-        ),
+        other_rtl_note([*pairs, *((build, route) for build, _ in pairs for route in costs.clocks(build))]),
         _some_note(pairs, known),
     ]
     operations = " + ".join(row.op for row in whole[0].operations[1:])

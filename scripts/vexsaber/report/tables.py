@@ -9,7 +9,7 @@ from vexsaber.measure.bench import PORTABLE
 from vexsaber.measure.profiling import KINDS, STALLS
 from vexsaber.report import conditions
 from vexsaber.report.builds import Build, builds, operations_of
-from vexsaber.report.circuits import Circuit, Costs, area_note, circuits, clock_notes, other_sources_note
+from vexsaber.report.circuits import Circuit, Costs, area_note, circuits, clock_notes, other_rtl_note
 from vexsaber.report.sheet import Cell, PerOperation, Sheet, marked, text
 from vexsaber.results import OPERATIONS, AreaRow, CycleRow, Profile
 
@@ -71,8 +71,8 @@ def speed_up_note(shown: Sequence[Build]) -> str:
     sentences = [f"Speed-up is over the fastest software on base: {baselines}."] if baselines else []
     if any(build.baseline is None for build in shown):
         sentences.append(
-            "No speed-up is given without the default implementation on base, from the same sources "
-            "and over the same seeds."
+            "No speed-up is given without the default implementation on base, as it was when the row was "
+            "measured and over the same seeds."
         )
     return " ".join(sentences)
 
@@ -222,7 +222,7 @@ def headline(by_scheme: Mapping[str, Sequence[Build]], costs: Costs) -> Sheet:
         if baselines := baseline_names(group):
             sentences.append(f"Baseline: {baselines}.")
     columns = "scheme", "soc", "impl", "cycles", "speed-up", "RAM B", "LUT"
-    lut_note = f"{area_note(circuit for _, circuit in areas)} {other_sources_note(areas)}".strip()
+    lut_note = f"{area_note(circuit for _, circuit in areas)} {other_rtl_note(areas)}".strip()
     sheet = Sheet("Headline", columns, lines, 3, " ".join(sentences), {"LUT": lut_note})
     return sheet.without_empty_columns()
 
@@ -288,6 +288,6 @@ def cost(group: Sequence[Build], costs: Costs) -> Iterator[Sheet]:
             "LUT": area_note(circuit for _, circuit in areas),
             "µs": f"Times are for {operation_names(shown)}.",
         }
-        note = " ".join(filter(None, [*sentences, other_sources_note([*areas, *clocks])]))
+        note = " ".join(filter(None, [*sentences, other_rtl_note([*areas, *clocks])]))
         title = f"{shown[0].scheme}: cycles and their cost"
         yield Sheet(title, columns, lines, note=note, column_notes=column_notes).without_empty_columns()
