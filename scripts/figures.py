@@ -78,14 +78,14 @@ def _headline() -> str:
     """A line for each operation, and a column for each rung."""
     lines: list[list[Cell]] = []
     means = []
-    for scheme, group in _ladder().builds.items():
-        if [build.soc for build in group] != [*RUNGS] or any(build.mark.letter for build in group):
+    for scheme, group in _ladder().runs.items():
+        if [run.soc for run in group] != [*RUNGS] or any(run.mark.letter for run in group):
             sys.exit(f"{scheme} needs one measurement on each rung, all under the same conditions")
         top = group[-1]
         if top.first.runs > 1:
             means.append(f"For {scheme}, each figure is the {top.conditions.seeds}.")
         for row, speed_up in zip(top.operations, top.speed_ups or (), strict=True):
-            lines.append([scheme, row.op, *(build.cycles(row.op) for build in group), f"{speed_up:.1f}"])
+            lines.append([scheme, row.op, *(run.cycles(row.op) for run in group), f"{speed_up:.1f}"])
     note = " ".join(
         ["Source: simulation of each rung's fastest code.", *means, "The speed-up is of full over base."]
     )
@@ -94,11 +94,11 @@ def _headline() -> str:
 
 def _methods() -> str:
     """A line for each of Saber's multipliers. Each rung has a column, so that the line reads across."""
-    (group,) = _report(["methods", "methods-vector"]).builds.values()
+    (group,) = _report(["methods", "methods-vector"]).runs.values()
     rungs = "base", "scalar", "vector"
     lines: list[list[Cell]] = []
-    for impl in dict.fromkeys(build.impl for build in group):
-        on = {build.soc: build for build in group if build.impl == impl}
+    for impl in dict.fromkeys(run.impl for run in group):
+        on = {run.soc: run for run in group if run.impl == impl}
         lowest = next(iter(on.values()))
         cycles = (on[rung].cycles("matvec") if rung in on else None for rung in rungs)
         lines.append([impl, *cycles, lowest.ram_bytes])
@@ -109,9 +109,7 @@ def _methods() -> str:
 def _ablation(origin: str, *rungs: str) -> str:
     """The ablation's variants of these rungs, each as its difference from the rung `origin`."""
     report = _report(["ablation"], choice=Choice(socs=[origin, *rungs]))
-    totals = {
-        scheme: {build.soc: build.total_cycles for build in group} for scheme, group in report.builds.items()
-    }
+    totals = {scheme: {run.soc: run.total_cycles for run in group} for scheme, group in report.runs.items()}
     areas = {circuit.soc: circuit.row for circuit in report.circuits}
     lines: list[list[Cell]] = []
     for soc, area in areas.items():
@@ -129,8 +127,8 @@ def _ablation(origin: str, *rungs: str) -> str:
 
 def _keccak() -> str:
     socs = ["base", "base (zbb=on,zbkb=on)", "scalar", "full"]
-    builds = {build.soc: build for build in _report(["ablation"]).builds["saber"]}
-    line: list[Cell] = [builds[soc].cycles("keccak") for soc in socs]
+    runs = {run.soc: run for run in _report(["ablation"]).runs["saber"]}
+    line: list[Cell] = [runs[soc].cycles("keccak") for soc in socs]
     return markdown(Sheet("Cycles of Keccak-f", socs, [line], labels=0, note="Source: simulation."))
 
 

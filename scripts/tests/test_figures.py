@@ -6,14 +6,14 @@ from support import SCHEMES, case
 import figures
 from vexsaber import results
 from vexsaber.measure.bench import Point, measure
-from vexsaber.report.tables import builds
+from vexsaber.report.runs import runs
 from vexsaber.soc import NAMED_SOCS
 from vexsaber.targets import Simulator
 
 PUBLISHED = {
     (build.first.scheme, build.first.soc, build.first.impl): build
     for name in figures.BENCHES
-    for group in builds(results.load(figures.FOLDER / f"{name}.json").results).values()
+    for group in runs(results.load(figures.FOLDER / f"{name}.json").results).values()
     for build in group
 }
 

@@ -76,9 +76,9 @@ def test_widths():
 @pytest.mark.parametrize("width", [COLUMN, PAGE])
 def test_every_point_of_the_ablation_is_named_where_it_can_be_read(width):
     ablation = report(figures.FOLDER / "ablation.json", schemes=["saber"])
-    figure = plots.against_area(ablation.builds["saber"], ablation.costs, width)
+    figure = plots.against_area(ablation.runs["saber"], ablation.costs, width)
     (axes,) = figure.axes
-    assert sorted(name.get_text() for name in axes.texts) == sorted(b.soc for b in ablation.builds["saber"])
+    assert sorted(name.get_text() for name in axes.texts) == sorted(b.soc for b in ablation.runs["saber"])
     boxes = [name.get_window_extent() for name in axes.texts]
     assert not any(one.overlaps(other) for one, other in combinations(boxes, 2))
     frame = axes.bbox.padded(0.01)  # a name may touch it
@@ -86,7 +86,7 @@ def test_every_point_of_the_ablation_is_named_where_it_can_be_read(width):
     points = axes.transData.transform([point for line in axes.lines for point in line.get_xydata()])
     assert not any(box.contains(*point) for box in boxes for point in points)
     assert not figure.legends
-    again = plots.against_area(ablation.builds["saber"], ablation.costs, width)
+    again = plots.against_area(ablation.runs["saber"], ablation.costs, width)
     assert plots.Plot("", "", figure).render("svg") == plots.Plot("", "", again).render("svg")
 
 

@@ -8,9 +8,9 @@ from result_rows import SIGNATURE, area_row, build_rows, column, cycle_row, prof
 from support import FULL, RUNGS
 
 from vexsaber.errors import InputError
-from vexsaber.report.builds import switched
 from vexsaber.report.changes import compare
 from vexsaber.report.document import as_csv, as_latex, as_markdown
+from vexsaber.report.runs import switched
 from vexsaber.sweep import jobs
 
 TODAY = {"sources": "today", "tools": {"gcc": "GCC 12"}, "flags": "-march=rv32im -mabi=ilp32 -O2"}

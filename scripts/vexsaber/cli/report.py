@@ -17,11 +17,11 @@ from vexsaber.errors import InputError, ResultError
 from vexsaber.files import write_atomically
 from vexsaber.outputs import kinds
 from vexsaber.outputs.guard import Output, guarding, optional
-from vexsaber.report.builds import on_common_operations
 from vexsaber.report.changes import Comparison, compare
 from vexsaber.report.choice import Choice
 from vexsaber.report.document import TABLES, Report, as_csv, as_latex, as_markdown
 from vexsaber.report.page import as_html
+from vexsaber.report.runs import on_common_operations
 from vexsaber.report.sheet import show
 from vexsaber.report.width import PAGE, parse_width
 
@@ -150,7 +150,7 @@ def _plots(report: Report, folder: Path, width: float) -> dict[Path, bytes]:
 
     if not report.headline:
         err.print("No plot was written, as every plot needs the cycles of a scheme's operations.")
-    for group in report.largest_schemes(len(report.builds)).values():
+    for group in report.largest_schemes(len(report.runs)).values():
         if not on_common_operations(group):
             problem = f"The rows of {group[0].scheme} have no operation in common"
             err.print(printable(f"{problem}, so no plot shows them all. Choose some with --row."))

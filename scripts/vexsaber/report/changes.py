@@ -45,16 +45,16 @@ _ByName = Mapping[tuple[str, str], Sequence[_Figure]]
 
 
 def _cycle_figures(report: Report) -> Iterator[_Figure]:
-    for build in (build for group in report.builds.values() for build in group):
-        for row in build.rows.values():
+    for run in (run for group in report.runs.values() for run in group):
+        for row in run.rows.values():
             basis = [row.target]
             if not is_region(row):
                 basis.append("1 seed" if row.runs == 1 else f"{row.runs} seeds")
             if row.check and row.check.startswith(OF_A_FILE):  # which has its own seeds and messages
                 basis.append(row.check)
-            words = f"{build.scheme} {build.name} {row.op}"
+            words = f"{run.scheme} {run.name} {row.op}"
             for name in _CYCLE_FIGURES:
-                yield _Figure(words, name, getattr(row, name), ", ".join(basis), build.conditions, build.mark)
+                yield _Figure(words, name, getattr(row, name), ", ".join(basis), run.conditions, run.mark)
 
 
 def _area_figures(report: Report) -> Iterator[_Figure]:
@@ -132,8 +132,8 @@ def compare(old: Report, new: Report, threshold: float) -> Comparison:
         for line in _lines(before.get(key, ()), after.get(key, ()), threshold)
     ]
     lines = [line for line in every_line if line]
-    for build in (build for group in new.builds.values() for build in group):
-        for each in build.rows.values():
+    for run in (run for group in new.runs.values() for run in group):
+        for each in run.rows.values():
             if not each.verified and not is_region(each):
                 lines.append([" ".join(each.key), "verified", _REGRESSION, None, "false", None])
     columns = "row", "figure", "verdict", "old", "new", "change"

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 
 from vexsaber.errors import InputError
-from vexsaber.report import builds, circuits
-from vexsaber.report.builds import Build
+from vexsaber.report import circuits, runs
 from vexsaber.report.circuits import Circuit
+from vexsaber.report.runs import Run
 from vexsaber.report.sheet import Sheet
 
 _MOST_LISTED = 30
@@ -27,29 +27,29 @@ class Choice:
 
 
 def chosen_rows(
-    choice: Choice, by_scheme: Mapping[str, Sequence[Build]], areas: Sequence[Circuit]
-) -> tuple[dict[str, list[Build]], list[Circuit]]:
-    """Each build keeps its baseline, so leaving `base` out changes no speed-up."""
-    everything = [build for group in by_scheme.values() for build in group]
+    choice: Choice, by_scheme: Mapping[str, Sequence[Run]], areas: Sequence[Circuit]
+) -> tuple[dict[str, list[Run]], list[Circuit]]:
+    """Each run keeps its baseline, so leaving `base` out changes no speed-up."""
+    everything = [run for group in by_scheme.values() for run in group]
     _require("--scheme", choice.schemes, by_scheme)
     _require("--soc", choice.socs, [*(b.first.soc for b in everything), *(c.row.soc for c in areas)])
-    _require("--impl", choice.impls, [build.first.impl for build in everything])
-    names = [*(_names(build) for build in everything), *([circuit.soc] for circuit in areas)]
+    _require("--impl", choice.impls, [run.first.impl for run in everything])
+    names = [*(_names(run) for run in everything), *([circuit.soc] for circuit in areas)]
     for pattern in choice.rows:
         if not any(_place([pattern], each) is not None for each in names):
             raise InputError(f"--row {pattern!r} matches no row. There are: {_listed(n[0] for n in names)}")
 
     kept = [
-        build
-        for build in everything
-        if _is_among(build.first.scheme, choice.schemes)
-        and _is_among(build.first.soc, choice.socs)
-        and _is_among(build.first.impl, choice.impls)
-        and _place(choice.rows, _names(build)) is not None
+        run
+        for run in everything
+        if _is_among(run.first.scheme, choice.schemes)
+        and _is_among(run.first.soc, choice.socs)
+        and _is_among(run.first.impl, choice.impls)
+        and _place(choice.rows, _names(run)) is not None
     ]
-    kept.sort(key=lambda build: _place(choice.rows, _names(build)) or 0)
-    # A SoC's area goes with its builds, so `--row 'full ntt'` keeps that of `full`.
-    socs_kept = {build.soc for build in kept}
+    kept.sort(key=lambda run: _place(choice.rows, _names(run)) or 0)
+    # A SoC's area goes with its runs, so `--row 'full ntt'` keeps that of `full`.
+    socs_kept = {run.soc for run in kept}
     kept_areas = [
         circuit
         for circuit in areas
@@ -61,13 +61,13 @@ def chosen_rows(
 
     known = {*by_scheme, *(name for each in names for name in each)}
     new_names = dict(_old_and_new(rename, known) for rename in choice.renames)
-    groups: dict[str, list[Build]] = {}
-    for build in _renamed(kept, new_names):
-        groups.setdefault(build.first.scheme, []).append(build)
+    groups: dict[str, list[Run]] = {}
+    for run in _renamed(kept, new_names):
+        groups.setdefault(run.first.scheme, []).append(run)
     kept_areas = [replace(each, soc=new_names.get(_plain(each.soc), each.soc)) for each in kept_areas]
     if new_names:
         _require_distinct((each.soc, each.row.soc_label) for each in kept_areas)
-    return builds.with_marks(groups), circuits.with_marks(kept_areas)
+    return runs.with_marks(groups), circuits.with_marks(kept_areas)
 
 
 def chosen_columns(choice: Choice, sheets: Sequence[Sheet]) -> list[Sheet]:
@@ -100,8 +100,8 @@ def _plain(name: str) -> str:
     return " ".join(name.lower().split()).removesuffix("/")
 
 
-def _names(build: Build) -> list[str]:
-    return [build.name, build.soc, build.impl]
+def _names(run: Run) -> list[str]:
+    return [run.name, run.soc, run.impl]
 
 
 def _is_among(name: str, chosen: Sequence[str]) -> bool:
@@ -143,18 +143,18 @@ def _old_and_new(rename: str, known: Collection[str]) -> tuple[str, str]:
     )
 
 
-def _renamed(group: Sequence[Build], new_names: Mapping[str, str]) -> list[Build]:
+def _renamed(group: Sequence[Run], new_names: Mapping[str, str]) -> list[Run]:
     def new(name: str) -> str:
         return new_names.get(_plain(name), name)
 
-    def renamed(build: Build) -> Build:
-        if _plain(build.name) in new_names:
-            return replace(build, scheme=new(build.scheme), soc=new(build.name), impl="")
-        return replace(build, scheme=new(build.scheme), soc=new(build.soc), impl=new(build.impl))
+    def renamed(run: Run) -> Run:
+        if _plain(run.name) in new_names:
+            return replace(run, scheme=new(run.scheme), soc=new(run.name), impl="")
+        return replace(run, scheme=new(run.scheme), soc=new(run.soc), impl=new(run.impl))
 
     if not new_names:
         return list(group)
-    pairs = [(renamed(build), build) for build in group]
+    pairs = [(renamed(run), run) for run in group]
     _require_distinct((now.scheme, was.scheme) for now, was in pairs)
     _require_distinct((f"{now.name} of {now.scheme}", was.name) for now, was in pairs)
     return [now for now, _ in pairs]

@@ -1,4 +1,4 @@
-"""Rows of area and clock, and which of them belong beside a build's cycles."""
+"""Rows of area and clock, and which of them belong beside a run's cycles."""
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 
 from vexsaber.fpga.boards import BOARDS, ECP5, XC7
 from vexsaber.report import conditions
-from vexsaber.report.builds import Build, completed, switched
 from vexsaber.report.conditions import Conditions, Mark
+from vexsaber.report.runs import Run, completed, switched
 from vexsaber.report.sheet import Cell, marked
 from vexsaber.results import AreaRow
 
@@ -39,8 +39,8 @@ class Circuit:
         """Such as " without DSPs", or else empty."""
         return self.row.source.removeprefix("routing").removeprefix("synthesis")
 
-    def mark_beside(self, build: Build) -> str:
-        return _OTHER_RTL if self.row.rtl != build.first.rtl else ""
+    def mark_beside(self, run: Run) -> str:
+        return _OTHER_RTL if self.row.rtl != run.first.rtl else ""
 
 
 def circuits(rows: Iterable[AreaRow]) -> list[Circuit]:
@@ -66,14 +66,14 @@ def _gates_agree(one: AreaRow, other: AreaRow) -> bool:
 
 
 def with_marks(group: Sequence[Circuit]) -> list[Circuit]:
-    """In capitals, as a report's small letters stand for its builds."""
+    """In capitals, as a report's small letters stand for its runs."""
     capitals = map(str.upper, conditions.letters())
     marks = conditions.marks((circuit.conditions for circuit in group), capitals)
     return [replace(circuit, mark=marks[circuit.conditions]) for circuit in group]
 
 
 class Costs:
-    """Finds the area and the clocks of a build's SoC: from the build's own RTL, or else the latest."""
+    """Finds the area and the clocks of a run's SoC: from the run's own RTL, or else the latest."""
 
     def __init__(self, group: Sequence[Circuit]) -> None:
         # Families and flows differ in their LUTs, so one of each is counted: synthesis, if there is any.
@@ -89,27 +89,27 @@ class Costs:
             if circuit.row.fmax_mhz:
                 self._routed[circuit.row.soc_label][circuit.row.board + circuit.variant].append(circuit)
 
-    def area(self, build: Build) -> Circuit | None:
-        candidates = _of_its_design(self._counted.get(build.first.hardware_label, []), build)
-        return _nearest(candidates, build)[-1] if candidates else None
+    def area(self, run: Run) -> Circuit | None:
+        candidates = _of_its_design(self._counted.get(run.first.hardware_label, []), run)
+        return _nearest(candidates, run)[-1] if candidates else None
 
-    def clocks(self, build: Build) -> list[Circuit]:
+    def clocks(self, run: Run) -> list[Circuit]:
         """For each board, with DSPs and without, the best of its seeds."""
-        by_board = self._routed.get(build.first.hardware_label, {}).values()
-        own = filter(None, (_of_its_design(routes, build) for routes in by_board))
-        return [max(_nearest(routes, build), key=lambda each: each.row.fmax_mhz or 0) for routes in own]
+        by_board = self._routed.get(run.first.hardware_label, {}).values()
+        own = filter(None, (_of_its_design(routes, run) for routes in by_board))
+        return [max(_nearest(routes, run), key=lambda each: each.row.fmax_mhz or 0) for routes in own]
 
 
-def _of_its_design(candidates: Sequence[Circuit], build: Build) -> list[Circuit]:
+def _of_its_design(candidates: Sequence[Circuit], run: Run) -> list[Circuit]:
     """Without those that are known to be other hardware of the same name, such as an extension's variant."""
-    label = build.first.hardware_label
-    wanted = conditions.features(build.first, label)
+    label = run.first.hardware_label
+    wanted = conditions.features(run.first, label)
     return [each for each in candidates if not wanted or conditions.features(each.row, label) in ("", wanted)]
 
 
-def _nearest(candidates: Sequence[Circuit], build: Build) -> list[Circuit]:
-    """Those of the build's RTL, if any, and under the conditions of the latest."""
-    best = max(reversed(candidates), key=lambda circuit: circuit.row.rtl == build.first.rtl)
+def _nearest(candidates: Sequence[Circuit], run: Run) -> list[Circuit]:
+    """Those of the run's RTL, if any, and under the conditions of the latest."""
+    best = max(reversed(candidates), key=lambda circuit: circuit.row.rtl == run.first.rtl)
     return [each for each in candidates if each.conditions == best.conditions]
 
 
@@ -119,8 +119,8 @@ def area_note(shown: Iterable[Circuit]) -> str:
     return f"LUT: {next(iter(boards.values()))} for {' and '.join(boards)}." if boards else ""
 
 
-def other_rtl_note(pairs: Iterable[tuple[Build, Circuit]]) -> str:
-    if any(circuit.mark_beside(build) for build, circuit in pairs):
+def other_rtl_note(pairs: Iterable[tuple[Run, Circuit]]) -> str:
+    if any(circuit.mark_beside(run) for run, circuit in pairs):
         return f"({_OTHER_RTL}) Area or clock of other RTL than the cycles ran on."
     return ""
 

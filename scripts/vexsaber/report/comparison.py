@@ -1,38 +1,38 @@
-"""Our builds beside other people's systems: in cycles, area and clock, and in memory."""
+"""Our runs beside other people's systems: in cycles, area and clock, and in memory."""
 
 from collections.abc import Iterator, Sequence
 
 from vexsaber.outside.interface import KEM_OPS, SIGNATURE_OPS
-from vexsaber.report.builds import Build, leading, operations_of
 from vexsaber.report.circuits import Circuit, Costs, clock_notes, other_rtl_note
 from vexsaber.report.published import M4, Published, figures_of
+from vexsaber.report.runs import Run, leading, operations_of
 from vexsaber.report.sheet import Cell, Marked, PerOperation, Sheet, marked
 from vexsaber.report.tables import notes, with_operations
 from vexsaber.schemes import catalogue
 from vexsaber.schemes.signature import Signature
 
 
-def among_published(group: Sequence[Build], costs: Costs) -> Iterator[Sheet]:
-    """A build has a line for each flow, so that no line mixes the LUTs of one FPGA with another's clock."""
+def among_published(group: Sequence[Run], costs: Costs) -> Iterator[Sheet]:
+    """A run has a line for each flow, so that no line mixes the LUTs of one FPGA with another's clock."""
     shown = leading(with_operations(group))
     theirs = [figure for figure in figures_of(group[0].first.scheme) if any(figure.cycles)]
     if not shown or not theirs:
         return
     ops = _operations(shown)
     lines: list[list[Cell]] = []
-    pairs: list[tuple[Build, Circuit]] = []
-    for build in shown:
-        name = marked(build.name, build.mark.letter)
-        counts = build.cycles_cell(ops)
-        area, routes = costs.area(build), costs.clocks(build)
+    pairs: list[tuple[Run, Circuit]] = []
+    for run in shown:
+        name = marked(run.name, run.mark.letter)
+        counts = run.cycles_cell(ops)
+        area, routes = costs.area(run), costs.clocks(run)
         flows = [area, *routes] if area and not area.row.fmax_mhz else routes
         if not flows:
             lines.append([name, None, counts, None, None, None])
         for circuit in flows:
             row = circuit.row
-            device = marked(f"{circuit.device}, {row.source}", circuit.mark_beside(build))
+            device = marked(f"{circuit.device}, {row.source}", circuit.mark_beside(run))
             lines.append([name, device, counts, row.fmax_mhz, row.lut, row.dsp])
-            pairs.append((build, circuit))
+            pairs.append((run, circuit))
     names, sources = _cited(theirs)
     for name, figure in zip(names, theirs, strict=True):
         lines.append([name, figure.device, PerOperation(figure.cycles), figure.mhz, figure.lut, figure.dsp])
@@ -49,19 +49,19 @@ def among_published(group: Sequence[Build], costs: Costs) -> Iterator[Sheet]:
     yield sheet.without_empty_columns()
 
 
-def time_against_memory(group: Sequence[Build]) -> Iterator[Sheet]:
-    """Only for a scheme that has a `lean` build among the rows."""
+def time_against_memory(group: Sequence[Run]) -> Iterator[Sheet]:
+    """Only for a scheme that has a `lean` run among the rows."""
     shown = with_operations(group)
-    if not any(build.first.impl == "lean" for build in shown):
+    if not any(run.first.impl == "lean" for run in shown):
         return
     ops = _operations(shown)
     lines: list[list[Cell]] = [
         [
-            marked(build.name, build.mark.letter),
-            build.cycles_cell(ops),
-            build.per_operation([row.ram_bytes for row in build.operations], ops),
+            marked(run.name, run.mark.letter),
+            run.cycles_cell(ops),
+            run.per_operation([row.ram_bytes for row in run.operations], ops),
         ]
-        for build in shown
+        for run in shown
     ]
     sentences = [notes(shown)]
     if theirs := [
@@ -76,7 +76,7 @@ def time_against_memory(group: Sequence[Build]) -> Iterator[Sheet]:
     yield Sheet(title, columns, lines, 1, " ".join(sentences), {"cycles": _operations_note(shown)})
 
 
-def _operations(shown: Sequence[Build]) -> Sequence[str]:
+def _operations(shown: Sequence[Run]) -> Sequence[str]:
     """All three of the scheme, as the published rows have a place for each."""
     signs = isinstance(catalogue().get(shown[0].first.scheme), Signature) or {"sign", "verify"} & {
         *operations_of(shown)
@@ -84,7 +84,7 @@ def _operations(shown: Sequence[Build]) -> Sequence[str]:
     return SIGNATURE_OPS if signs else KEM_OPS
 
 
-def _operations_note(shown: Sequence[Build]) -> str:
+def _operations_note(shown: Sequence[Run]) -> str:
     return f"Figures are for {' / '.join(_operations(shown))}."
 
 

@@ -13,7 +13,7 @@ from vexsaber.results import OPERATIONS, AreaRow, CycleRow, Row
 class Conditions(NamedTuple):
     """Each is a phrase for the reader, and is empty where it is unknown or does not apply."""
 
-    operations: str = ""  # only for a build that lacks some of its scheme's, so that its total is less
+    operations: str = ""  # only for a run that lacks some of its scheme's, so that its total is less
     seeds: str = ""
     target: str = ""
     baseline: str = ""
@@ -55,7 +55,7 @@ def is_operation(row: CycleRow) -> bool:
 
 
 def of_cycles(rows: Sequence[CycleRow]) -> Conditions:
-    """Of the rows of one build. A kernel runs once, so the seeds and the note are those of an operation."""
+    """Of the rows of one run. A kernel runs once, so the seeds and the note are those of an operation."""
     row = next((row for row in rows if is_operation(row)), rows[0])
     compiler, flags = project_toolchain(row)
     seeds = "1 seed" if row.runs == 1 else f"mean of {row.runs} seeds"

@@ -9,16 +9,16 @@ from typing import Any
 from vexsaber.choices import one_of
 from vexsaber.errors import InputError
 from vexsaber.report import comparison, latex, sheet, tables
-from vexsaber.report.builds import Build, builds, foremost, leading
 from vexsaber.report.choice import Choice, chosen_columns, chosen_rows
 from vexsaber.report.circuits import Costs, circuits
+from vexsaber.report.runs import Run, foremost, leading, runs
 from vexsaber.report.sheet import Sheet, Value, slug
 from vexsaber.results import SWEPT, AreaRow, CycleRow, Origin, Results
 
-_HEADLINE_SCHEMES, _HEADLINE_BUILDS = 3, 8
+_HEADLINE_SCHEMES, _HEADLINE_RUNS = 3, 8
 
 # The tables that each scheme has.
-_OF_A_SCHEME: dict[str, Callable[[Sequence[Build], Costs], Iterator[Sheet]]] = {
+_OF_A_SCHEME: dict[str, Callable[[Sequence[Run], Costs], Iterator[Sheet]]] = {
     "cycles": lambda group, _: tables.cycles(group),
     "spread": lambda group, _: tables.spread(group),
     "kernels": lambda group, _: tables.kernel_cycles(group),
@@ -33,7 +33,7 @@ TABLES = ("headline", *_OF_A_SCHEME, "area", "gates", "provenance")
 
 
 class Report:
-    """`cycles` and `areas` are all rows of the files. `builds` and `circuits` are those that are shown."""
+    """`cycles` and `areas` are all rows of the files. `runs` and `circuits` are those that are shown."""
 
     def __init__(self, files: Mapping[Path, Results], choice: Choice | None = None) -> None:
         self.files, self.choice = files, choice or Choice()
@@ -51,21 +51,19 @@ class Report:
                     self.areas.append(row)
         every_circuit = circuits(self.areas)
         self.costs = Costs(every_circuit)
-        self.builds, self.circuits = chosen_rows(self.choice, builds(self.cycles), every_circuit)
+        self.runs, self.circuits = chosen_rows(self.choice, runs(self.cycles), every_circuit)
 
-    def largest_schemes(self, most: int) -> dict[str, list[Build]]:
-        """The schemes with the most builds, in their order, and without builds that have kernels alone."""
-        groups = {
-            name: whole for name, each in self.builds.items() if (whole := tables.with_operations(each))
-        }
+    def largest_schemes(self, most: int) -> dict[str, list[Run]]:
+        """The schemes with the most runs, in their order, and without runs that have kernels alone."""
+        groups = {name: whole for name, each in self.runs.items() if (whole := tables.with_operations(each))}
         largest = sorted(groups, key=lambda name: -len(groups[name]))[:most]
         return {name: group for name, group in groups.items() if name in largest}
 
     @cached_property
-    def headline(self) -> dict[str, list[Build]]:
-        """Few enough builds to take in at a glance."""
+    def headline(self) -> dict[str, list[Run]]:
+        """Few enough runs to take in at a glance."""
         groups = self.largest_schemes(_HEADLINE_SCHEMES)
-        return {name: foremost(leading(group), _HEADLINE_BUILDS) for name, group in groups.items()}
+        return {name: foremost(leading(group), _HEADLINE_RUNS) for name, group in groups.items()}
 
     def sheets(self, default: Sequence[str]) -> list[Sheet]:
         """The chosen tables with the chosen columns. Each has a name such as `saber-cycles`."""
@@ -81,7 +79,7 @@ class Report:
     def table(self, name: str) -> Iterator[Sheet]:
         """One sheet for each scheme, or one for all, or none if the rows have nothing for it."""
         if name in _OF_A_SCHEME:
-            for scheme, group in self.builds.items():
+            for scheme, group in self.runs.items():
                 for each in _OF_A_SCHEME[name](group, self.costs):
                     yield replace(each, name=f"{slug(scheme)}-{name}")
         elif name == "headline" and self.headline:
@@ -95,7 +93,7 @@ class Report:
 
     def _headline_sheet(self) -> Sheet:
         headline = tables.headline(self.headline, self.costs)
-        total = sum(len(tables.with_operations(group)) for group in self.builds.values())
+        total = sum(len(tables.with_operations(group)) for group in self.runs.values())
         if len(headline.rows) == total:
             return headline
         return replace(headline, note=f"These are {len(headline.rows)} of {total:,} rows. {headline.note}")
@@ -160,9 +158,9 @@ def _with_note_column(table: Sheet) -> Sheet:
 
 def _records(report: Report) -> Iterable[dict[str, Any]]:
     """Each row with the name that tables give it, and with what tells it apart from the others."""
-    for build in (build for group in report.builds.values() for build in group):
-        more = {"name": build.name, "conditions": build.mark.meaning or None}
-        yield from (row.model_dump(exclude={"profile"}) | more for row in build.rows.values())
+    for run in (run for group in report.runs.values() for run in group):
+        more = {"name": run.name, "conditions": run.mark.meaning or None}
+        yield from (row.model_dump(exclude={"profile"}) | more for row in run.rows.values())
     for circuit in report.circuits:
         more = {"name": circuit.soc, "conditions": circuit.mark.meaning or None}
         yield circuit.row.model_dump(exclude={"units"}) | more

@@ -35,7 +35,7 @@ def as_html(report: Report, _: float | None) -> str:
             sections=sections,
             headline=[(plot.title, address(plot)) for plot in headline],
             pictures=[(plot.title, address(plot)) for plot in details],
-            has_more_plots=len(report.builds) > len(plotted) == _PLOTTED_SCHEMES,
+            has_more_plots=len(report.runs) > len(plotted) == _PLOTTED_SCHEMES,
             diagram=example_diagram(),
             text=text,
         )

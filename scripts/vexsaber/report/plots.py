@@ -18,11 +18,11 @@ from matplotlib.ticker import EngFormatter, LogLocator, MaxNLocator, NullFormatt
 
 from vexsaber.measure.profiling import KINDS
 from vexsaber.report import conditions
-from vexsaber.report.builds import Build, foremost, leading, on_common_operations, operations_of
 from vexsaber.report.circuits import Circuit, Costs, area_note, other_rtl_note
 from vexsaber.report.conditions import Mark
 from vexsaber.report.document import Report
 from vexsaber.report.published import figures_of
+from vexsaber.report.runs import Run, foremost, leading, on_common_operations, operations_of
 from vexsaber.report.sheet import marked, slug, text
 from vexsaber.report.tables import baseline_names
 from vexsaber.report.width import POINTS_PER_INCH
@@ -93,15 +93,15 @@ def every_plot(report: Report, width: float) -> Iterator[Plot]:
     if plot := headline(report.headline, width):
         yield plot
     uses: Counter[str] = Counter()  # two schemes' names may differ only in what a file's name drops
-    for group in report.largest_schemes(len(report.builds)).values():
+    for group in report.largest_schemes(len(report.runs)).values():
         for plot in of_scheme(group, report.costs, width):
             name = plot.name.lower()
             uses[name] += 1
             yield plot if uses[name] == 1 else replace(plot, name=f"{plot.name}-{uses[name]}")
 
 
-def of_scheme(group: Sequence[Build], costs: Costs, width: float) -> Iterator[Plot]:
-    """Those that these builds have the figures for. Each build must have operations."""
+def of_scheme(group: Sequence[Run], costs: Costs, width: float) -> Iterator[Plot]:
+    """Those that these runs have the figures for. Each run must have operations."""
     figures = {
         ("speed-up", "speed-up over the fastest software"): _speed_up(group, width),
         ("profile", "where the cycles go"): _kinds(group, width),
@@ -115,33 +115,33 @@ def of_scheme(group: Sequence[Build], costs: Costs, width: float) -> Iterator[Pl
             yield Plot(f"{stem}-{name}", f"{text(group[0].scheme)}: {title}", figure)
 
 
-def headline(by_scheme: Mapping[str, Sequence[Build]], width: float) -> Plot | None:
-    """A panel for each scheme, with a bar for each build."""
+def headline(by_scheme: Mapping[str, Sequence[Run]], width: float) -> Plot | None:
+    """A panel for each scheme, with a bar for each run."""
     by_scheme = {name: alike for name, group in by_scheme.items() if (alike := on_common_operations(group))}
     if not by_scheme:
         return None
-    everything = [build for group in by_scheme.values() for build in group]
+    everything = [run for group in by_scheme.values() for run in group]
     across = len(by_scheme) if width >= _PANEL_WIDTH * len(by_scheme) else 1
     down = len(by_scheme) // across
     bars = max(map(len, by_scheme.values()))
     notes = _marks(everything)
-    if any(build.baseline for build in everything):
+    if any(run.baseline for run in everything):
         notes.insert(0, "In brackets: the speed-up of the whole bar over the fastest software on base.")
     figure = _figure(width, 16 + down * (36 + 17 * bars), notes)
     panels = figure.subplots(down, across, squeeze=False).flat
     for axes, group in zip(panels, by_scheme.values(), strict=True):
-        longest = max(build.total_cycles for build in group)
-        for place, build in enumerate(group):
-            counts = [row.cycles for row in build.operations]
+        longest = max(run.total_cycles for run in group)
+        for place, run in enumerate(group):
+            counts = [row.cycles for row in run.operations]
             starts = [sum(counts[:index]) for index in range(len(counts))]
-            colours = [_COLOURS[_STEPS[row.op]] for row in build.operations]
+            colours = [_COLOURS[_STEPS[row.op]] for row in run.operations]
             axes.barh([place] * len(counts), counts, 0.7, starts, color=colours)
-            words = _rounded(build.total_cycles)
-            if build.baseline:
-                words += f" ({sum(build.baseline) / build.total_cycles:.1f}\N{MULTIPLICATION SIGN})"
+            words = _rounded(run.total_cycles)
+            if run.baseline:
+                words += f" ({sum(run.baseline) / run.total_cycles:.1f}\N{MULTIPLICATION SIGN})"
             axes.annotate(
                 words,
-                (build.total_cycles, place),
+                (run.total_cycles, place),
                 (3, 0),
                 textcoords="offset points",
                 va="center",
@@ -154,17 +154,17 @@ def headline(by_scheme: Mapping[str, Sequence[Build]], width: float) -> Plot | N
         axes.set(xlabel=label, xlim=(0, 1.45 * longest), ylim=(bars - 0.4, -0.6))
         axes.xaxis.set_major_locator(MaxNLocator(3))
         axes.xaxis.set_major_formatter(EngFormatter(sep=""))
-    present = {row.op for build in everything for row in build.operations}
+    present = {row.op for run in everything for row in run.operations}
     steps = [" or ".join(op for op in OPERATIONS if op in present and _STEPS[op] == n) for n in range(3)]
     _legend(figure, {words: _COLOURS[step] for step, words in enumerate(steps) if words})
     return Plot("headline", "Cycles of each operation", figure)
 
 
-def _is_whole(shown: Sequence[Build]) -> bool:
+def _is_whole(shown: Sequence[Run]) -> bool:
     return len(operations_of(shown)) == conditions.OPERATIONS_OF_A_SCHEME
 
 
-def _summed(shown: Sequence[Build]) -> str:
+def _summed(shown: Sequence[Run]) -> str:
     return "all operations" if _is_whole(shown) else " + ".join(operations_of(shown))
 
 
@@ -179,12 +179,12 @@ def _short(name: str, most: int = _NAME_CHARACTERS) -> str:
     return name if len(name) <= most else f"{name[: most // 2 - 1]}..{name[1 - most // 2 :]}"
 
 
-def _label(build: Build, name: str | None = None) -> str:
-    return text(marked(_short(name or build.name), build.mark.letter))
+def _label(run: Run, name: str | None = None) -> str:
+    return text(marked(_short(name or run.name), run.mark.letter))
 
 
-def _marks(shown: Sequence[Build]) -> list[str]:
-    return conditions.explained(build.mark for build in shown)
+def _marks(shown: Sequence[Run]) -> list[str]:
+    return conditions.explained(run.mark for run in shown)
 
 
 def _figure(width: float, height: float, notes: Sequence[str]) -> Figure:
@@ -203,10 +203,10 @@ def _legend(figure: Figure, colours: Mapping[str, str]) -> None:
     figure.legend(handles=patches, loc="outside upper center", ncols=len(patches))
 
 
-def _name_bars(axes: Axes, shown: Sequence[Build], width: float) -> None:
+def _name_bars(axes: Axes, shown: Sequence[Run], width: float) -> None:
     """A long name is broken into lines, so that it leaves over half of the width to the bars."""
     characters = max(int(0.42 * width / _SMALL_CHARACTER), 10)
-    names = [textwrap.fill(_label(build), characters) for build in shown]
+    names = [textwrap.fill(_label(run), characters) for run in shown]
     axes.set_yticks(range(len(shown)), names, size=_SMALL, linespacing=0.9)
     axes.tick_params(axis="y", length=0)
     axes.set_ylim(len(shown) - 0.5, -0.5)
@@ -216,8 +216,8 @@ def _some_note(shown: Sequence[object], everything: Sequence[object]) -> str:
     return f"{len(shown)} of {len(everything):,} rows are named." if len(shown) < len(everything) else ""
 
 
-def _speed_up(group: Sequence[Build], width: float) -> Figure | None:
-    known = [build for build in group if build.baseline]
+def _speed_up(group: Sequence[Run], width: float) -> Figure | None:
+    known = [run for run in group if run.baseline]
     if not (shown := on_common_operations(foremost(known, _MOST_NAMES))):
         return None
     notes = [f"Baseline: {baseline_names(shown)}.", *_marks(shown), _some_note(shown, known)]
@@ -229,8 +229,8 @@ def _speed_up(group: Sequence[Build], width: float) -> Figure | None:
         offset = (index - (len(ops) - 1) / 2) * thickness
         ratios = {
             place + offset: ratio
-            for place, build in enumerate(shown)
-            for row, ratio in zip(build.operations, build.speed_ups or (), strict=True)
+            for place, run in enumerate(shown)
+            for row, ratio in zip(run.operations, run.speed_ups or (), strict=True)
             if row.op == op
         }
         bars = axes.barh([*ratios], [*ratios.values()], thickness, color=_COLOURS[index])
@@ -242,18 +242,16 @@ def _speed_up(group: Sequence[Build], width: float) -> Figure | None:
     return figure
 
 
-def _kinds(group: Sequence[Build], width: float) -> Figure | None:
+def _kinds(group: Sequence[Run], width: float) -> Figure | None:
     profiled = [
-        build.with_only(ops)
-        for build in group
-        if (ops := [row.op for row in build.operations if row.profile])
+        run.with_only(ops) for run in group if (ops := [row.op for row in run.operations if row.profile])
     ]
     if not (shown := on_common_operations(foremost(profiled, _MOST_NAMES))):
         return None
     figure = _figure(width, 50 + 17 * len(shown), [*_marks(shown), _some_note(shown, profiled)])
     axes = figure.add_subplot()
-    for place, build in enumerate(shown):
-        profiles = [row.profile for row in build.operations if row.profile]
+    for place, run in enumerate(shown):
+        profiles = [row.profile for row in run.operations if row.profile]
         cycles = [sum(profile.kinds.get(kind, 0) for profile in profiles) for kind in KINDS]
         shares = [100 * part / max(sum(cycles), 1) for part in cycles]
         starts = [sum(shares[:index]) for index in range(len(shares))]
@@ -264,34 +262,32 @@ def _kinds(group: Sequence[Build], width: float) -> Figure | None:
     return figure
 
 
-def _style(build: Build) -> tuple[str, str]:
-    return _USERS if build.is_users else _OURS
+def _style(run: Run) -> tuple[str, str]:
+    return _USERS if run.is_users else _OURS
 
 
-def _with_area(group: Sequence[Build], costs: Costs) -> list[tuple[Build, Circuit]]:
-    return [(build, circuit) for build in leading(group) if (circuit := costs.area(build))]
+def _with_area(group: Sequence[Run], costs: Costs) -> list[tuple[Run, Circuit]]:
+    return [(run, circuit) for run in leading(group) if (circuit := costs.area(run))]
 
 
-def _soc_label(build: Build, circuit: Circuit) -> str:
+def _soc_label(run: Run, circuit: Circuit) -> str:
     """Our fastest code on a SoC goes by the SoC's name alone."""
-    return text(
-        marked(_label(build, build.name if build.is_users else build.soc), circuit.mark_beside(build))
-    )
+    return text(marked(_label(run, run.name if run.is_users else run.soc), circuit.mark_beside(run)))
 
 
-def against_area(group: Sequence[Build], costs: Costs, width: float) -> Figure | None:
-    if not (shown := on_common_operations([build for build in group if costs.area(build)])):
+def against_area(group: Sequence[Run], costs: Costs, width: float) -> Figure | None:
+    if not (shown := on_common_operations([run for run in group if costs.area(run)])):
         return None
     pairs = _with_area(shown, costs)
     points = [
-        Point(circuit.row.lut, build.total_cycles, _soc_label(build, circuit), _style(build), build.mark)
-        for build, circuit in pairs
+        Point(circuit.row.lut, run.total_cycles, _soc_label(run, circuit), _style(run), run.mark)
+        for run, circuit in pairs
     ]
     notes = [area_note(circuit for _, circuit in pairs), other_rtl_note(pairs)]
     return _scatter(points, "LUTs of the whole SoC", f"cycles of {_summed(shown)}", notes, width)
 
 
-def _against_memory(group: Sequence[Build], width: float) -> Figure | None:
+def _against_memory(group: Sequence[Run], width: float) -> Figure | None:
     if not (shown := on_common_operations(group)):
         return None
     points = [Point(b.ram_bytes, b.total_cycles, _label(b), _style(b), b.mark) for b in shown]
@@ -299,17 +295,17 @@ def _against_memory(group: Sequence[Build], width: float) -> Figure | None:
     return _scatter(points, cost, f"cycles of {_summed(shown)}", [], width)
 
 
-def _among_published(group: Sequence[Build], costs: Costs, width: float) -> Figure | None:
+def _among_published(group: Sequence[Run], costs: Costs, width: float) -> Figure | None:
     """Without key generation, for which some of them give no figure."""
     theirs = [
         Point(figure.lut, sum(counts), f"{figure.system}\n{_hardware(figure.device, figure.mhz)}", _PUBLISHED)
         for figure in figures_of(group[0].first.scheme)
         if figure.lut and len(counts := [count for count in figure.counts[1:] if count]) == 2
     ]
-    whole = [build for build in group if _is_whole([build])]
+    whole = [run for run in group if _is_whole([run])]
     # Variants of a SoC would crowd out the published systems, so they are shown only if there is room.
-    known = [build for build, _ in _with_area(whole, costs)]
-    plain = [build for build in known if build.is_users or not build.first.settings]
+    known = [run for run, _ in _with_area(whole, costs)]
+    plain = [run for run in known if run.is_users or not run.first.settings]
     pairs = _with_area(
         foremost(plain if plain and len(known) > _MOST_BESIDE_PUBLISHED else known, _MOST_BESIDE_PUBLISHED),
         costs,
@@ -317,25 +313,25 @@ def _among_published(group: Sequence[Build], costs: Costs, width: float) -> Figu
     if not theirs or not pairs:
         return None
     ours = []
-    for build, circuit in pairs:
-        clocks = [_clock(route, build, circuit.device) for route in costs.clocks(build)] or ["not routed"]
-        cycles = sum(row.cycles for row in build.operations[1:])
-        label = f"{_soc_label(build, circuit)}\n{_short(', '.join([circuit.device, *clocks]), 60)}"
-        ours.append(Point(circuit.row.lut, cycles, label, _style(build), build.mark))
+    for run, circuit in pairs:
+        clocks = [_clock(route, run, circuit.device) for route in costs.clocks(run)] or ["not routed"]
+        cycles = sum(row.cycles for row in run.operations[1:])
+        label = f"{_soc_label(run, circuit)}\n{_short(', '.join([circuit.device, *clocks]), 60)}"
+        ours.append(Point(circuit.row.lut, cycles, label, _style(run), run.mark))
     notes = [
         "Squares are published by others, and not all published systems are here.",
         f"Our {area_note(circuit for _, circuit in pairs)}",
         "DSP blocks and RAM are not counted.",
-        other_rtl_note([*pairs, *((build, route) for build, _ in pairs for route in costs.clocks(build))]),
+        other_rtl_note([*pairs, *((run, route) for run, _ in pairs for route in costs.clocks(run))]),
         _some_note(pairs, known),
     ]
     operations = " + ".join(row.op for row in whole[0].operations[1:])
     return _scatter([*theirs, *ours], "LUTs", f"cycles, {operations}", notes, width, with_front=False)
 
 
-def _clock(route: Circuit, build: Build, device: str) -> str:
+def _clock(route: Circuit, run: Run, device: str) -> str:
     elsewhere = "" if route.device == device else f" on {route.device}"
-    return text(marked(f"{text(route.row.fmax_mhz)} MHz{elsewhere}{route.variant}", route.mark_beside(build)))
+    return text(marked(f"{text(route.row.fmax_mhz)} MHz{elsewhere}{route.variant}", route.mark_beside(run)))
 
 
 def _hardware(device: str | None, mhz: float | None) -> str:

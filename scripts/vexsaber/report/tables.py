@@ -8,8 +8,8 @@ from vexsaber.isa.pipeline import PIPES
 from vexsaber.measure.bench import PORTABLE
 from vexsaber.measure.profiling import KINDS, STALLS
 from vexsaber.report import conditions
-from vexsaber.report.builds import Build, builds, operations_of
 from vexsaber.report.circuits import Circuit, Costs, area_note, circuits, clock_notes, other_rtl_note
+from vexsaber.report.runs import Run, operations_of, runs
 from vexsaber.report.sheet import Cell, PerOperation, Sheet, marked, text
 from vexsaber.results import OPERATIONS, AreaRow, CycleRow, Profile
 
@@ -25,7 +25,7 @@ _GATES_NOTE = (
 
 def cycle_sheets(rows: Iterable[CycleRow], *, kernels: bool = True) -> Iterator[Sheet]:
     makers = (cycles, spread, kernel_cycles, stages) if kernels else (cycles, spread)
-    for group in builds(rows).values():
+    for group in runs(rows).values():
         for make in makers:
             yield from make(group)
 
@@ -34,42 +34,42 @@ def area_sheet(rows: Sequence[AreaRow]) -> Sheet:
     return area(circuits(rows))
 
 
-def with_operations(group: Iterable[Build]) -> list[Build]:
-    return [build for build in group if build.operations]
+def with_operations(group: Iterable[Run]) -> list[Run]:
+    return [run for run in group if run.operations]
 
 
-def operation_names(shown: Iterable[Build]) -> str:
+def operation_names(shown: Iterable[Run]) -> str:
     """In the order of a cell's figures."""
     return " / ".join(operations_of(shown))
 
 
-def ram_cells(shown: Sequence[Build]) -> list[Cell]:
+def ram_cells(shown: Sequence[Run]) -> list[Cell]:
     """That of the largest operation, which compares only if all have the same ones. Or else that of each."""
     ops = operations_of(shown)
-    if all(len(build.operations) == len(ops) for build in shown):
-        return [build.ram_bytes for build in shown]
-    return [build.per_operation([row.ram_bytes for row in build.operations], ops) for build in shown]
+    if all(len(run.operations) == len(ops) for run in shown):
+        return [run.ram_bytes for run in shown]
+    return [run.per_operation([row.ram_bytes for row in run.operations], ops) for run in shown]
 
 
-def notes(shown: Sequence[Build]) -> str:
-    """What holds for all of these builds, and what their marks mean."""
-    sentences = conditions.in_common(build.conditions for build in shown)
-    sentences += conditions.explained(build.mark for build in shown)
-    if any(build.first.impl == PORTABLE for build in shown):
-        name = next(build.impl or build.soc for build in shown if build.first.impl == PORTABLE)
+def notes(shown: Sequence[Run]) -> str:
+    """What holds for all of these runs, and what their marks mean."""
+    sentences = conditions.in_common(run.conditions for run in shown)
+    sentences += conditions.explained(run.mark for run in shown)
+    if any(run.first.impl == PORTABLE for run in shown):
+        name = next(run.impl or run.soc for run in shown if run.first.impl == PORTABLE)
         sentences.append(f"{name} is our plain C, written to be read and not for speed.")
     return " ".join(sentences)
 
 
-def _marks_note(shown: Iterable[Build]) -> str:
-    return " ".join(conditions.explained(build.mark for build in shown))
+def _marks_note(shown: Iterable[Run]) -> str:
+    return " ".join(conditions.explained(run.mark for run in shown))
 
 
-def speed_up_note(shown: Sequence[Build]) -> str:
+def speed_up_note(shown: Sequence[Run]) -> str:
     """Names each baseline: by its row if the reader can see that, and otherwise by its cycles."""
     baselines = baseline_names(shown)
     sentences = [f"Speed-up is over the fastest software on base: {baselines}."] if baselines else []
-    if any(build.baseline is None for build in shown):
+    if any(run.baseline is None for run in shown):
         sentences.append(
             "No speed-up is given without the default implementation on base, as it was when the row was "
             "measured and over the same seeds."
@@ -77,14 +77,14 @@ def speed_up_note(shown: Sequence[Build]) -> str:
     return " ".join(sentences)
 
 
-def baseline_names(shown: Sequence[Build]) -> str:
+def baseline_names(shown: Sequence[Run]) -> str:
     letters: dict[tuple[int, ...], dict[str, None]] = defaultdict(dict)
     names: dict[tuple[int, ...], str] = {}
-    for build in shown:
-        if build.baseline:
-            letters[build.baseline][build.mark.letter] = None
-        if build.first.soc_label == "base" and build.baseline == tuple(r.cycles for r in build.operations):
-            names.setdefault(build.baseline, build.label)
+    for run in shown:
+        if run.baseline:
+            letters[run.baseline][run.mark.letter] = None
+        if run.first.soc_label == "base" and run.baseline == tuple(r.cycles for r in run.operations):
+            names.setdefault(run.baseline, run.label)
     phrases = []
     for baseline, its_letters in letters.items():
         name = names.get(baseline) or f"{text(PerOperation(baseline))} cycles"
@@ -93,20 +93,20 @@ def baseline_names(shown: Sequence[Build]) -> str:
     return "; ".join(phrases)
 
 
-def cycles(group: Sequence[Build]) -> Iterator[Sheet]:
+def cycles(group: Sequence[Run]) -> Iterator[Sheet]:
     if not (shown := with_operations(group)):
         return
     ops = operations_of(shown)
     lines = [
         [
-            *build.name_cells,
-            *map(build.cycles, OPERATIONS),
-            build.speed_up_cell(ops),
-            *map(build.cycles, ("matvec", "keccak")),
+            *run.name_cells,
+            *map(run.cycles, OPERATIONS),
+            run.speed_up_cell(ops),
+            *map(run.cycles, ("matvec", "keccak")),
             ram,
-            build.operations[0].code_bytes,
+            run.operations[0].code_bytes,
         ]
-        for build, ram in zip(shown, ram_cells(shown), strict=True)
+        for run, ram in zip(shown, ram_cells(shown), strict=True)
     ]
     columns = "soc", "impl", *OPERATIONS, "speed-up", "matvec", "Keccak-f", "RAM B", "code B"
     sheet = Sheet(f"{shown[0].scheme}: cycles", columns, lines, note=notes(shown)).without_empty_columns()
@@ -117,12 +117,12 @@ def cycles(group: Sequence[Build]) -> Iterator[Sheet]:
         yield replace(sheet, note=f"{sheet.note} {speed_up_note(shown)}".strip())
 
 
-def spread(group: Sequence[Build]) -> Iterator[Sheet]:
-    shown = [build for build in with_operations(group) if build.operations[0].runs > 1]
+def spread(group: Sequence[Run]) -> Iterator[Sheet]:
+    shown = [run for run in with_operations(group) if run.operations[0].runs > 1]
     lines = [
-        [*build.name_cells, row.op, row.cycles, row.min_cycles, row.max_cycles, row.runs]
-        for build in shown
-        for row in build.operations
+        [*run.name_cells, row.op, row.cycles, row.min_cycles, row.max_cycles, row.runs]
+        for run in shown
+        for row in run.operations
     ]
     if lines:
         columns = "soc", "impl", "op", "mean", "min", "max", "seeds"
@@ -130,31 +130,31 @@ def spread(group: Sequence[Build]) -> Iterator[Sheet]:
         yield Sheet(title, columns, lines, 3, _marks_note(shown)).without_empty_columns()
 
 
-def kernel_cycles(group: Sequence[Build]) -> Iterator[Sheet]:
+def kernel_cycles(group: Sequence[Run]) -> Iterator[Sheet]:
     return _parts("kernels", _KERNELS, group)
 
 
-def stages(group: Sequence[Build]) -> Iterator[Sheet]:
-    ops = dict.fromkeys(op for build in group for op in build.rows if op not in (*OPERATIONS, *_KERNELS))
+def stages(group: Sequence[Run]) -> Iterator[Sheet]:
+    ops = dict.fromkeys(op for run in group for op in run.rows if op not in (*OPERATIONS, *_KERNELS))
     return _parts("stages", [*ops], group)
 
 
-def _parts(title: str, ops: Sequence[str], group: Sequence[Build]) -> Iterator[Sheet]:
+def _parts(title: str, ops: Sequence[str], group: Sequence[Run]) -> Iterator[Sheet]:
     wanted = set(ops)
     if shown := [b for b in group if not wanted.isdisjoint(b.rows) and not conditions.is_region(b.first)]:
-        lines = [[*build.name_cells, *map(build.cycles, ops)] for build in shown]
+        lines = [[*run.name_cells, *map(run.cycles, ops)] for run in shown]
         columns = ["soc", "impl", *(_HEADINGS.get(op, op) for op in ops)]
         title = f"{shown[0].scheme}: cycles of {title}"
         yield Sheet(title, columns, lines, note=_marks_note(shown)).without_empty_columns()
 
 
-def regions(group: Sequence[Build]) -> Iterator[Sheet]:
+def regions(group: Sequence[Run]) -> Iterator[Sheet]:
     """Those that a program named, in `run`."""
-    shown = [build for build in group if conditions.is_region(build.first)]
+    shown = [run for run in group if conditions.is_region(run.first)]
     lines = [
-        [*build.name_cells, row.op, row.runs, row.cycles, row.min_cycles, row.max_cycles, row.instructions]
-        for build in shown
-        for row in build.rows.values()
+        [*run.name_cells, row.op, row.runs, row.cycles, row.min_cycles, row.max_cycles, row.instructions]
+        for run in shown
+        for row in run.rows.values()
     ]
     if lines:
         columns = "soc", "impl", "region", "runs", "mean", "min", "max", "instructions"
@@ -162,11 +162,9 @@ def regions(group: Sequence[Build]) -> Iterator[Sheet]:
         yield Sheet(title, columns, lines, 3, notes(shown)).without_empty_columns()
 
 
-def profiles(group: Sequence[Build]) -> Iterator[Sheet]:
-    shown = [build for build in group if any(row.profile for row in build.operations)]
-    named = [
-        (f"{build.label} {row.op}", row.profile) for build in shown for row in build.operations if row.profile
-    ]
+def profiles(group: Sequence[Run]) -> Iterator[Sheet]:
+    shown = [run for run in group if any(row.profile for row in run.operations)]
+    named = [(f"{run.label} {row.op}", row.profile) for run in shown for row in run.operations if row.profile]
     note = f"A profile is that of seed 0. {_marks_note(shown)}".strip()
     for sheet in profile_sheets(named):
         yield replace(sheet, title=f"{shown[0].scheme}. {sheet.title}", note=note)
@@ -204,20 +202,20 @@ def _percent(cycles: int, profile: Profile) -> float | None:
     return 100 * cycles / max(sum(profile.kinds.values()), 1) if cycles else None
 
 
-def headline(by_scheme: Mapping[str, Sequence[Build]], costs: Costs) -> Sheet:
+def headline(by_scheme: Mapping[str, Sequence[Run]], costs: Costs) -> Sheet:
     """Several schemes in one table."""
     lines: list[list[Cell]] = []
     areas, sentences = [], []
     for group in by_scheme.values():
         ops = operations_of(group)
-        for build, ram in zip(group, ram_cells(group), strict=True):
-            circuit = costs.area(build)
-            luts = marked(circuit.row.lut, circuit.mark_beside(build)) if circuit else None
+        for run, ram in zip(group, ram_cells(group), strict=True):
+            circuit = costs.area(run)
+            luts = marked(circuit.row.lut, circuit.mark_beside(run)) if circuit else None
             lines.append(
-                [build.scheme, *build.name_cells, build.cycles_cell(ops), build.speed_up_cell(ops), ram, luts]
+                [run.scheme, *run.name_cells, run.cycles_cell(ops), run.speed_up_cell(ops), ram, luts]
             )
             if circuit:
-                areas.append((build, circuit))
+                areas.append((run, circuit))
         sentences.append(f"{group[0].scheme}: {operation_names(group)}. {notes(group)}")
         if baselines := baseline_names(group):
             sentences.append(f"Baseline: {baselines}.")
@@ -259,25 +257,25 @@ def gates(group: Sequence[Circuit]) -> Iterator[Sheet]:
     yield Sheet("Area in gate equivalents", ("soc", "library", *units, "total"), lines, note=note)
 
 
-def cost(group: Sequence[Build], costs: Costs) -> Iterator[Sheet]:
+def cost(group: Sequence[Run], costs: Costs) -> Iterator[Sheet]:
     """Cycles beside area, and beside the time that they take at each routed clock."""
     lines: list[list[Cell]] = []
-    shown = [build for build in with_operations(group) if costs.area(build) or costs.clocks(build)]
+    shown = [run for run in with_operations(group) if costs.area(run) or costs.clocks(run)]
     ops, areas, clocks = operations_of(shown), [], []
-    for build in shown:
-        circuit, routes = costs.area(build), costs.clocks(build)
-        luts = marked(circuit.row.lut, circuit.mark_beside(build)) if circuit else None
-        start = [*build.name_cells, *map(build.cycles, (*OPERATIONS, "matvec")), luts]
+    for run in shown:
+        circuit, routes = costs.area(run), costs.clocks(run)
+        luts = marked(circuit.row.lut, circuit.mark_beside(run)) if circuit else None
+        start = [*run.name_cells, *map(run.cycles, (*OPERATIONS, "matvec")), luts]
         if circuit:
-            areas.append((build, circuit))
+            areas.append((run, circuit))
         if not routes:
             lines.append([*start, None, None, None])
         for route in routes:
             mhz = route.row.fmax_mhz or 1
-            times = build.per_operation([round(row.cycles / mhz) for row in build.operations], ops)
+            times = run.per_operation([round(row.cycles / mhz) for row in run.operations], ops)
             board = route.row.board + route.variant
-            lines.append([*start, board, marked(mhz, route.mark_beside(build)), times])
-            clocks.append((build, route))
+            lines.append([*start, board, marked(mhz, route.mark_beside(run)), times])
+            clocks.append((run, route))
     if lines:
         columns = "soc", "impl", *OPERATIONS, "matvec", "LUT", "routed on", "MHz", "µs"
         sentences = [notes(shown)]

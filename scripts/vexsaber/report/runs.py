@@ -19,7 +19,7 @@ AnyRow = TypeVar("AnyRow", CycleRow, AreaRow)
 
 
 @dataclass(frozen=True)
-class Build:
+class Run:
     """One implementation on one SoC, measured under one set of conditions."""
 
     rows: dict[str, CycleRow]  # by operation or kernel
@@ -81,7 +81,7 @@ class Build:
         ratios = self.speed_ups
         return self.per_operation([f"{ratio:.2f}" for ratio in ratios], ops) if ratios else None
 
-    def with_only(self, ops: Collection[str]) -> "Build":
+    def with_only(self, ops: Collection[str]) -> "Run":
         kept = [place for place, row in enumerate(self.operations) if row.op in ops]
         rows = {self.operations[place].op: self.operations[place] for place in kept}
         baseline = tuple(self.baseline[place] for place in kept) if self.baseline else None
@@ -97,25 +97,25 @@ class Build:
         return self.rows[op].cycles if op in self.rows else None
 
 
-def builds(rows: Iterable[CycleRow]) -> dict[str, list[Build]]:
+def runs(rows: Iterable[CycleRow]) -> dict[str, list[Run]]:
     """By scheme. No row replaces another: a repeated measurement is joined, and any other is kept apart."""
     by_scheme = defaultdict(list)
     for its_rows in _by_run(rows):
         row = next(iter(its_rows.values()))
         soc = switched(row.soc_label) + (f" on {switched(row.hardware)}" if row.hardware else "")
         its_conditions = conditions.of_cycles([*its_rows.values()])
-        by_scheme[row.scheme].append(Build(its_rows, its_conditions, row.scheme, soc, row.impl))
+        by_scheme[row.scheme].append(Run(its_rows, its_conditions, row.scheme, soc, row.impl))
     return with_marks(
         {scheme: _with_baselines(scheme, _told_apart(group)) for scheme, group in by_scheme.items()}
     )
 
 
-def with_marks(by_scheme: Mapping[str, Sequence[Build]]) -> dict[str, list[Build]]:
-    """Builds are compared within their scheme. No letter serves two schemes, as a table may hold both."""
+def with_marks(by_scheme: Mapping[str, Sequence[Run]]) -> dict[str, list[Run]]:
+    """Runs are compared within their scheme. No letter serves two schemes, as a table may hold both."""
     unused, result = conditions.letters(), {}
     for scheme, group in by_scheme.items():
-        marks = conditions.marks((build.conditions for build in group), unused)
-        result[scheme] = [replace(build, mark=marks[build.conditions]) for build in group]
+        marks = conditions.marks((run.conditions for run in group), unused)
+        result[scheme] = [replace(run, mark=marks[run.conditions]) for run in group]
     return result
 
 
@@ -154,88 +154,88 @@ def _by_run(rows: Iterable[CycleRow]) -> list[dict[str, CycleRow]]:
     return [*found.values()]
 
 
-def _told_apart(group: Sequence[Build]) -> list[Build]:
-    named = [(build.first.names, build.conditions, build.first) for build in group]
+def _told_apart(group: Sequence[Run]) -> list[Run]:
+    named = [(run.first.names, run.conditions, run.first) for run in group]
     pairs = zip(group, conditions.told_apart(named), strict=True)
-    return [replace(build, conditions=its_conditions) for build, its_conditions in pairs]
+    return [replace(run, conditions=its_conditions) for run, its_conditions in pairs]
 
 
-def _with_baselines(name: str, group: Sequence[Build]) -> list[Build]:
+def _with_baselines(name: str, group: Sequence[Run]) -> list[Run]:
     """The fastest software on `base`, among the rows with the same `baseline` and the same seeds.
 
     Without the count of our default there is none, since slower code in its place would inflate a speed-up.
-    For the same reason, the default must have been compiled as we compile it, or as the build was.
+    For the same reason, the default must have been compiled as we compile it, or as the run was.
     """
     scheme = schemes.catalogue().get(name)
     default = scheme.implementation(RUNGS["base"]).name if scheme else None
     seeds_matter = scheme is None or scheme.seeds > 1
 
-    def setting(build: Build) -> Hashable:
-        seeds = build.conditions.seeds if seeds_matter else None
-        return build.first.baseline, conditions.project_toolchain(build.first), seeds
+    def setting(run: Run) -> Hashable:
+        seeds = run.conditions.seeds if seeds_matter else None
+        return run.first.baseline, conditions.project_toolchain(run.first), seeds
 
-    def toolchain(build: Build) -> tuple[str, str]:
-        return build.conditions.compiler, build.conditions.flags
+    def toolchain(run: Run) -> tuple[str, str]:
+        return run.conditions.compiler, run.conditions.flags
 
     fastest: dict[Hashable, int] = {}
     with_default = set()
-    for build in group:
-        its_setting = setting(build)
-        for row in build.operations:
+    for run in group:
+        its_setting = setting(run)
+        for row in run.operations:
             key, is_on_base = (its_setting, row.op), row.soc_label == "base" and row.verified
             for cycles in filter(None, [row.baseline_cycles, row.cycles if is_on_base else None]):
                 fastest[key] = min(cycles, fastest.get(key, cycles))
             if row.baseline_cycles or (is_on_base and row.impl == default):
-                with_default.add((key, toolchain(build)))
+                with_default.add((key, toolchain(run)))
 
-    def baseline(build: Build) -> tuple[int, ...] | None:
-        its_setting = setting(build)
-        keys = [(its_setting, row.op) for row in build.operations]
-        fair = toolchain(build), conditions.project_toolchain(build.first)
+    def baseline(run: Run) -> tuple[int, ...] | None:
+        its_setting = setting(run)
+        keys = [(its_setting, row.op) for row in run.operations]
+        fair = toolchain(run), conditions.project_toolchain(run.first)
         has_default = all(any((key, each) in with_default for each in fair) for key in keys)
-        if keys and build.first.baseline and has_default:
+        if keys and run.first.baseline and has_default:
             return tuple(fastest[key] for key in keys)
         return None
 
-    return [replace(build, baseline=baseline(build)) for build in group]
+    return [replace(run, baseline=baseline(run)) for run in group]
 
 
-def operations_of(group: Iterable[Build]) -> list[str]:
+def operations_of(group: Iterable[Run]) -> list[str]:
     """Those that any of them has."""
-    present = {row.op for build in group for row in build.operations}
+    present = {row.op for run in group for row in run.operations}
     return [op for op in OPERATIONS if op in present]
 
 
-def on_common_operations(group: Sequence[Build]) -> list[Build]:
+def on_common_operations(group: Sequence[Run]) -> list[Run]:
     """Each with only the operations that all have, so that their totals compare. Empty if there is none."""
-    common = [op for op in operations_of(group) if all(op in build.rows for build in group)]
-    return [build.with_only(common) for build in group] if common else []
+    common = [op for op in operations_of(group) if all(op in run.rows for run in group)]
+    return [run.with_only(common) for run in group] if common else []
 
 
-def foremost(group: Sequence[Build], most: int) -> list[Build]:
+def foremost(group: Sequence[Run], most: int) -> list[Run]:
     """At most that many, in their order. Preferred are the user's, then each SoC's fastest, then the rest."""
-    fastest = {id(build) for build in fastest_of_each_soc(group)}
+    fastest = {id(run) for run in fastest_of_each_soc(group)}
 
-    def rank(build: Build) -> tuple[int, ...]:
-        kind = not build.is_users, id(build) not in fastest, bool(build.first.settings)
-        return *kind, -len(build.operations), build.total_cycles
+    def rank(run: Run) -> tuple[int, ...]:
+        kind = not run.is_users, id(run) not in fastest, bool(run.first.settings)
+        return *kind, -len(run.operations), run.total_cycles
 
-    kept = {id(build) for build in sorted(group, key=rank)[:most]}
-    return [build for build in group if id(build) in kept]
+    kept = {id(run) for run in sorted(group, key=rank)[:most]}
+    return [run for run in group if id(run) in kept]
 
 
-def fastest_of_each_soc(group: Sequence[Build]) -> list[Build]:
+def fastest_of_each_soc(group: Sequence[Run]) -> list[Run]:
     """Of our own code, and for each set of conditions, as figures under different ones do not compare."""
-    fastest: dict[Hashable, Build] = {}
-    for build in group:
-        if not build.is_users:
-            key = build.first.soc_label, build.first.hardware, build.conditions
-            if key not in fastest or build.total_cycles < fastest[key].total_cycles:
-                fastest[key] = build
+    fastest: dict[Hashable, Run] = {}
+    for run in group:
+        if not run.is_users:
+            key = run.first.soc_label, run.first.hardware, run.conditions
+            if key not in fastest or run.total_cycles < fastest[key].total_cycles:
+                fastest[key] = run
     return [*fastest.values()]
 
 
-def leading(group: Sequence[Build]) -> list[Build]:
-    """The user's builds, and our fastest on each SoC."""
-    fastest = {id(build) for build in fastest_of_each_soc(group)}
-    return [build for build in group if build.is_users or id(build) in fastest]
+def leading(group: Sequence[Run]) -> list[Run]:
+    """The user's runs, and our fastest on each SoC."""
+    fastest = {id(run) for run in fastest_of_each_soc(group)}
+    return [run for run in group if run.is_users or id(run) in fastest]
