@@ -5,14 +5,6 @@ import re
 import pytest
 from support import EXAMPLES, vexsaber
 
-OWN_KERNEL = """
-#include "api.h"
-void saber_round(void *packed, const void *poly) {}
-int main(void) { static unsigned char pk[CRYPTO_PUBLICKEYBYTES], sk[CRYPTO_SECRETKEYBYTES];
-    return crypto_kem_keypair(pk, sk); }
-int randombytes(unsigned char *out, unsigned length) { return 0; }
-"""
-
 
 def definitions(folder):
     return dict(line.split(maxsplit=1) for line in (folder / "replaceable.txt").read_text().splitlines())
@@ -35,13 +27,6 @@ def test_an_implementation_and_then_a_program_in_one_folder(tmp_path):
         r"vx_vmla_hx\(Y, X, factor\);\n.*\tvmla.hx\tv1, v0, a2", (tmp_path / "firmware.lst").read_text()
     )
     assert "= 190" in vexsaber("run", tmp_path / "firmware.elf")
-
-
-@pytest.mark.slow
-def test_a_programs_own_definition_is_named(tmp_path):
-    (tmp_path / "app.c").write_text(OWN_KERNEL)
-    assert re.search(r"saber_round +app.c:3", vexsaber("build", "app.c", "--out", "built", cwd=tmp_path))
-    assert "generated" in definitions(tmp_path / "built")["saber_sample"]
 
 
 @pytest.mark.slow

@@ -20,7 +20,7 @@ HELPERS = Sources(files=[FIRMWARE / "native" / "compat.c", *sorted(COMPAT.glob("
 
 @pytest.fixture(scope="module")
 def call():
-    sources = SCHEMES["saber"].backend("hash", BASE, "portable") + HELPERS
+    sources = SCHEMES["saber"].hashing(BASE, "portable") + HELPERS
     library = ctypes.CDLL(build_native(sources, ["-shared"]))
 
     def call(name, size, *arguments):
@@ -63,7 +63,7 @@ def test_the_seed_expander_and_its_limit(call):
 
 @pytest.mark.slow
 def test_on_the_soc_no_key_changes_the_cycles(simulator):
-    image = build_server(SCHEMES["saber"].backend("hash", BASE) + HELPERS, BASE)
+    image = build_server(SCHEMES["saber"].hashing(BASE) + HELPERS, BASE)
     with simulator(BASE).start(image) as session:
         keys = bytes(32), DATA[:32]
         calls = [session.call("test_aes256", Out(118), key, DATA) for key in keys]

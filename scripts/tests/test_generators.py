@@ -4,8 +4,10 @@ import pytest
 from support import BASE, FULL, SCHEMES
 
 from vexsaber import extensions, schemes
+from vexsaber.build.compilation import Compilation
+from vexsaber.build.firmware import build_server
 from vexsaber.errors import InputError, VexSaberError
-from vexsaber.kernels.generated import HEADER, Assembly, header
+from vexsaber.kernels.generated import HEADER, Assembly
 
 SCALAR_NTT = """
 summary = "Mine"
@@ -42,6 +44,16 @@ def deep_kernel(tmp_path, name="mlkem_add", result="assembly(code)"):
     return extension(tmp_path, "mlkem", 'summary = "Mine"\ngenerators = ["kernels:kernels"]', python=python)
 
 
+def stacks_after_keygen(simulator, scheme, image):
+    """The distinct ones, of two runs with other secrets."""
+    stacks = set()
+    for run in next(scheme.twins()).runs[:2]:
+        with simulator(image.soc).start(image) as session:
+            call = run(session)
+            stacks.add(session.read(call.stack_pointer - 20_000, 20_000))
+    return stacks
+
+
 @pytest.mark.parametrize(
     "result", ["assembly(code)", "''.join(assembly(code))"], ids=["stated", "plain text"]
 )
@@ -49,41 +61,67 @@ def test_the_wipe_covers_a_deep_frame(simulator, tmp_path, result):
     with deep_kernel(tmp_path, result=result):
         scheme = schemes.catalogue()["ml-kem-512"]
         image = scheme.image(FULL, "mine")
-    stacks = set()
-    for run in next(scheme.twins()).runs[:2]:
-        with simulator(FULL).start(image) as session:
-            call = run(session)
-            stacks.add(session.read(call.stack_pointer - 12_000, 12_000))
-    assert len(stacks) == 1
+    assert len(stacks_after_keygen(simulator, scheme, image)) == 1
 
 
-def test_a_row_fuses_with_butterflies_alone():
-    for setting, fuses in (("bitfield=off", 1), ("helium=off", 0)):
-        facts = SCHEMES["saber"].library(FULL.with_settings([setting]), "ntt").generated[HEADER]
-        assert f"#define VX_FUSES_ROW {fuses}\n" in facts
-
-
-def test_facts_survive_joining():
-    first = Assembly("a\n").stating(frames={"f": 16}, sizes={"A_BYTES": 4})
-    text = first + Assembly("b\n").stating(fuses=["finish"]) + "addi sp, sp, -48\n"
-    assert text == "a\nb\naddi sp, sp, -48\n"
-    lines = header([text], []).replace("#define ", "").splitlines()
-    assert {"VX_FRAME_BYTES 48", "VX_PROVIDES_f 1", "VX_FUSES_FINISH 1", "A_BYTES 4"} <= set(lines)
-    with pytest.raises(InputError, match="cannot fuse 'rows'"):
-        first.stating(fuses=["rows"])
+DEEP_C = """
+#include "mlkem/poly.h"
+static __attribute__((noinline)) void add(mlkem_poly *f, const mlkem_poly *addend, unsigned count) {
+    volatile int16_t copy[LENGTH];
+    for (unsigned i = 0; i < count; i++) copy[i] = addend->coefficients[i];
+    for (unsigned i = 0; i < count; i++) f->coefficients[i] += copy[i];
+}
+static void (*volatile chosen)(mlkem_poly *, const mlkem_poly *, unsigned) = add;
+void mlkem_add(mlkem_poly *f, const mlkem_poly *addend) {
+    volatile char padding[900];
+    padding[0] = 0;
+    chosen(f, addend, MLKEM_N);
+    padding[1] = padding[0];
+}
+"""
+WITH_C = 'summary = "Mine"\nsources = ["mlkem/impl/mine/mine.c"]\n'
 
 
 @pytest.mark.parametrize(
-    "text",
+    ("length", "rest", "flags"),
     [
-        "addi sp, sp, -48\n" + Assembly().stating(sizes={"A_BYTES": 4}),
-        Assembly("addi sp, sp, -48\n").stating(sizes={"A_BYTES": 4}),
-        Assembly().stating(sizes={"A_BYTES": 4}, frames={"f": 48}) + Assembly().stating(sizes={"A_BYTES": 2}),
+        ("3000", "", ()),
+        ("MLKEM_N", "", ("-O0",)),
+        ("4 * count", "defines = { KERNEL_STACK_BYTES = 2048 }", ()),
     ],
-    ids=["plain text first", "an unstated frame", "two sizes"],
+    ids=["behind a pointer", "unoptimised", "of a stated length"],
 )
-def test_no_fact_is_lost(text):
-    assert {"#define VX_FRAME_BYTES 48", "#define A_BYTES 4"} <= set(header([text], []).splitlines())
+def test_the_wipe_covers_frames_of_c(simulator, tmp_path, length, rest, flags):
+    with extension(tmp_path, "mlkem", WITH_C + rest, c=DEEP_C.replace("LENGTH", length)):
+        scheme = schemes.catalogue()["ml-kem-512"]
+        image = build_server(scheme.library(BASE, "mine", Compilation(flags=flags)), BASE)
+    assert len(stacks_after_keygen(simulator, scheme, image)) == 1
+
+
+@pytest.mark.parametrize(
+    "c",
+    [
+        DEEP_C.replace("LENGTH", "4 * count"),
+        "void mlkem_add(volatile int *f) { if (f[0]) { mlkem_add(f + 1); f[1] = 0; } }",
+    ],
+    ids=["an array of variable length", "recursion"],
+)
+def test_a_stack_that_cannot_be_measured_must_be_stated(tmp_path, c):
+    with extension(tmp_path, "mlkem", WITH_C, c=c), pytest.raises(InputError, match="KERNEL_STACK_BYTES"):
+        schemes.catalogue()["ml-kem-512"].library(BASE, "mine")
+
+
+def test_a_row_fuses_with_butterflies_alone():
+    for setting, fuses in (("bitfield=off", True), ("helium=off", False)):
+        facts = SCHEMES["saber"].library(FULL.with_settings([setting]), "ntt").generated[HEADER]
+        assert ("VX_PROVIDES_saber_multiply_row " in facts) == fuses
+
+
+def test_facts_survive_joining():
+    first = Assembly("a\n").stating(frames={"f": 16}, sizes={"A_BYTES": 4}, fuses=["k"])
+    text = "plain\n" + first + Assembly("b\n").stating(frames={"g": 48}, sizes={"A_BYTES": 2})
+    assert text == "plain\na\nb\n"
+    assert (text.frames, text.sizes, text.fuses) == ({"f": 16, "g": 48}, {"A_BYTES": 4}, {"f": ["k"]})
 
 
 @pytest.mark.parametrize(
@@ -120,7 +158,7 @@ def library_with_c(tmp_path, c, family="mlkem"):
         "void mlkem_subtrakt(void) {}",
         "void\nmlkem_subtrakt (void)\n{\n}",
         "void mlkem_subtrakt(void);\nvoid mlkem_subtrakt(void) {}",
-        "static int a; __attribute__((noinline)) void mlkem_subtrakt(void (*f)(void)) { f(); }",
+        "int a; __attribute__((noinline)) void mlkem_subtrakt(void (*f)(void)) { f(); }",
         "void MLKEM_SUBTRACT(void) {}",
     ],
 )
@@ -142,7 +180,7 @@ def test_a_misspelt_function_in_a_backend(tmp_path):
     ],
 )
 def test_other_functions_are_the_users_own(tmp_path, c):
-    assert library_with_c(tmp_path, c).files[-1].name == "mine.c"
+    assert "mine.c" in [file.name for file in library_with_c(tmp_path, c).files]
 
 
 def test_a_function_named_like_a_kernel_must_replace_one(tmp_path):

@@ -19,7 +19,7 @@ SPONGE_BYTES = 208
 def session(request, simulator):
     scheme, soc = SCHEMES["ml-kem-512"], request.param
     program = replace(scheme.headers(soc), files=[FIRMWARE / "hashing.c", FIRMWARE / "dump_units.c"])
-    with simulator(FULL).start(build_server([program, scheme.backend("hash", soc)], soc)) as started:
+    with simulator(FULL).start(build_server([program, scheme.hashing(soc)], soc)) as started:
         yield started
 
 

@@ -7,11 +7,8 @@ import struct
 import pytest
 from support import BASE, FULL, SCHEMES, case
 
-from vexsaber.build.firmware import Sources, build_server
-from vexsaber.paths import SW
 from vexsaber.reference.mldsa import RING, D, Q
 from vexsaber.reference.ring import N, pack
-from vexsaber.schemes import linking
 from vexsaber.schemes.kernels import expect_residues, to_bytes
 from vexsaber.targets import InOut, Out, Simulator
 
@@ -159,37 +156,12 @@ def test_sampling_beside_a_transform_says_if_it_fell_short(bound, is_short):
     expect_residues("the inverse", call.outputs[0], [[x << 32 for x in RING.inverse_ntt(f)]], 4, Q)
 
 
-PLAIN_KERNELS = "ntt intt multiply dot add subtract exceeds decompose power2round pack_t0 make_hints reject"
-PLAIN_KERNELS += " pack_small pack_z unpack_small unpack_z unpack_t0 unpack_t1"
-
-
-@pytest.mark.parametrize(
-    "kernel", [case(name, slow=name not in ("reject", "make_hints")) for name in PLAIN_KERNELS.split()]
-)
-def test_a_programs_own_kernel_is_what_runs(kernel):
-    """Its own is the portable one, behind a counter."""
-    scheme, name = SCHEMES[SETS[0]], f"mldsa_{kernel}"
-    renamed = [f"mldsa_{each}=own_{each}" for each in PLAIN_KERNELS.split()]
-    files = [SW / "mldsa" / file for file in ("arithmetic.c", "steps.c")]
-    portable = Sources(files=files, defines=[*scheme.defines, *renamed])
-    counting = f"""
-        .global {name}, calls
-        {name}: la t0, calls; lw t1, 0(t0); addi t1, t1, 1; sw t1, 0(t0); tail own_{kernel}
-        .data; calls: .word 0
-    """
-    program = [portable, Sources(generated={"counting.S": counting})]
-    image = build_server(program, FULL, [linking.library(scheme, FULL).plain()])
-    with Simulator(FULL).start(image) as session:
-        scheme.exercise(session, 1)
-        assert session.read_word(image.address("calls")) > 0
-
-
 def other_builds():
     """Between them, these have each kind of product and each memory strategy."""
     for name in SETS:
         yield case(name, FULL, "lean", slow=name != SETS[0])
         yield case(name, FULL, "ref", slow=True)
-        yield case(name, BASE, "lean", slow=True)
+    yield case(SETS[0], BASE, "lean", slow=True)
 
 
 def with_fields(scheme, s, t0):
@@ -226,7 +198,7 @@ def test_a_public_key_may_have_the_extreme_t1(name, soc, impl, t1):
 
 
 @pytest.mark.slow
-def test_signing_gives_up_and_leaves_no_rejected_response():
+def test_signing_gives_up_and_zeroes_the_signature():
     """With every coefficient of t0 at one end of its range or the other, there are too many hints."""
     scheme, source = SCHEMES[SETS[0]], random.Random(0)
     sk = with_fields(

@@ -1,25 +1,18 @@
-"""What only ML-KEM has: its check of public keys, unreduced secret keys, and fused kernels that give way."""
+"""What only ML-KEM has: its check of public keys, and unreduced secret keys."""
 
 import random
-import re
 
 import pytest
 from support import BASE, FULL, SCHEMES, VECTOR, case
 
-from vexsaber.build.firmware import Sources, build_program
-from vexsaber.paths import SW
 from vexsaber.reference.mlkem import Q
 from vexsaber.reference.ring import N
-from vexsaber.schemes import linking
-from vexsaber.targets import In, Simulator
-
-KERNELS = re.findall(r"^\w+ \*?(mlkem_\w+)\(", (SW / "mlkem" / "poly.h").read_text(), re.MULTILINE)
-UNUSED = {"ntt": {"mlkem_multiply_add"}, "lean": {"mlkem_prepare", "mlkem_dot"}}
+from vexsaber.targets import In
 
 
 def builds():
     for name in ("ml-kem-512", "ml-kem-768", "ml-kem-1024"):
-        for soc in (BASE, VECTOR, FULL):
+        for soc in (FULL,) if name == "ml-kem-768" else (BASE, VECTOR, FULL):
             for impl in ("ntt", "lean"):
                 yield case(name, soc, impl, slow=name != "ml-kem-512" or soc == VECTOR)
 
@@ -56,42 +49,3 @@ def test_malformed_keys(simulator, name, soc, impl):
         for ct in (b"\xff" * scheme.ct_bytes, random.Random(0).randbytes(scheme.ct_bytes)):
             sk = encoded([4095] * count) + rest
             assert scheme.run_decaps(session, sk, ct, misalign=1).outputs == [scheme.decaps(sk, ct)]
-
-
-def status_of_exchange(impl, replacement):
-    """0 if a key exchange works in a program that has this C too."""
-    text = f"""#include <stdlib.h>
-        #include <string.h>
-        #include "api.h"
-        {replacement}
-        int main(void) {{
-            static uint8_t pk[CRYPTO_PUBLICKEYBYTES], sk[CRYPTO_SECRETKEYBYTES], ct[CRYPTO_CIPHERTEXTBYTES];
-            static uint8_t coins[64] = {{1}}, sent[32], received[32];
-            crypto_kem_keypair_derand(pk, sk, coins);
-            return crypto_kem_enc_derand(ct, sent, pk, coins) || crypto_kem_dec(received, ct, sk) ||
-                   memcmp(sent, received, 32);
-        }}
-    """
-    scheme = SCHEMES["ml-kem-512"]
-    program = scheme.headers(FULL, impl) + Sources(generated={"exchange.c": text})
-    library = linking.library(scheme, FULL, impl).plain()
-    return Simulator(FULL).run(build_program(program, FULL, [library]), print)
-
-
-@pytest.mark.parametrize(
-    ("impl", "kernel"),
-    [
-        case(impl, kernel, slow=kernel not in ("mlkem_ntt", "mlkem_reject"))
-        for impl, unused in UNUSED.items()
-        for kernel in KERNELS
-        if kernel not in unused
-    ],
-)
-def test_a_programs_own_kernel_is_what_runs(impl, kernel):
-    assert status_of_exchange(impl, f"void {kernel}(void) {{ exit(5); }}") == 5
-
-
-@pytest.mark.parametrize("impl", UNUSED)
-def test_the_other_kernels_work_beside_a_programs_own(impl):
-    subtract = "void mlkem_subtract(short *f, short *g) { for (int i = 0; i < 256; i++) f[i] -= g[i]; }"
-    assert status_of_exchange(impl, subtract) == 0

@@ -9,7 +9,6 @@ import pytest
 from support import EXAMPLES, FULL, SCHEMES, vexsaber
 
 from vexsaber import toolchain
-from vexsaber.build.namespaces import global_symbols
 from vexsaber.measure import program
 from vexsaber.schemes import linking
 
@@ -107,33 +106,31 @@ def test_a_header_that_would_give_wrong_sizes_is_refused(tmp_path, includes, sch
     assert complaint in vexsaber("run", file, "--scheme", schemes, status=2)
 
 
-def test_a_program_replaces_what_is_replaceable_and_nothing_else(exported):
+def test_no_function_of_a_program_stands_in_for_ours(exported):
     text = f"""#include <stdlib.h>
         #include "api.h"
         {PRINT_DIGEST}
-        void wipe(void) {{ exit(3); }}
-        void mlkem_pke_keypair(void) {{ exit(4); }}
-        #ifdef REPLACE
-        void saber_sample(void) {{ exit(5); }}
-        #endif
+        void copy_bytes(void) {{ exit(3); }}
+        void secret_copy_if(void) {{ exit(4); }}
         int main(void) {{ {make_key()} }}
     """
     written(exported, text)
     make(exported, "mine.elf", "SCHEME=saber")
     assert key_digest("saber") in vexsaber("run", exported / "mine.elf")
-    make(exported, "mine.elf", "SCHEME=saber", "CFLAGS=-DREPLACE")
-    vexsaber("run", exported / "mine.elf", status=5)
 
 
-def own_replaceable(library):
-    return global_symbols(library.objects)[1] - global_symbols(library.shared)[0]
-
-
-def test_no_two_families_have_a_replaceable_function_of_the_same_name():
-    """Their plain copies would share it."""
-    libraries = [linking.library(SCHEMES[name], FULL) for name in ("saber", "ml-kem-768", "ml-dsa-44")]
-    names = [name for library in libraries for name in own_replaceable(library)]
-    assert len(names) == len(set(names)) > 30
+@pytest.mark.parametrize(
+    ("kernel", "prefix"), [("saber_sample", ""), ("wipe_traces", ""), ("mlkem_ntt", "ml_kem_512_")]
+)
+def test_a_program_that_defines_a_kernel_is_sent_to_an_implementation_folder(exported, kernel, prefix, capfd):
+    includes = '#include "api.h"\n#include <vexsaber/ml-kem-512.h>\n'
+    main = f"void {kernel}(void) {{}}\nint main(void) {{ {make_key(prefix)} }}\n"
+    file = written(exported, includes + PRINT_DIGEST + main)
+    printed = " ".join(vexsaber("run", file, "--scheme", "saber,ml-kem-512", status=2).split())
+    assert re.search(f"defines {kernel}.* an implementation folder", printed)
+    with pytest.raises(subprocess.CalledProcessError):
+        make(exported, "mine.elf", "SCHEME=saber,ml-kem-512")
+    assert re.search(f"in_an_implementation_folder.*definition of `{kernel}", capfd.readouterr().err)
 
 
 def test_the_headers_serve_cpp(exported):

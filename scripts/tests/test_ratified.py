@@ -185,7 +185,7 @@ def test_misa_has_b_with_all_of_zba_zbb_and_zbs(simulator):
 )
 def test_keccak(simulator, groups, backend, budget):
     soc = with_groups(*groups.split())
-    kernel = SCHEMES["ml-kem-512"].backend("hash", soc, backend).generated
+    kernel = SCHEMES["ml-kem-512"].hashing(soc, backend).generated
     state = random.Random(0).randbytes(200)
     with simulator(RATIFIED).start(build_server(Sources(generated=kernel), soc)) as session:
         call = session.call("keccak_f1600", InOut(state))

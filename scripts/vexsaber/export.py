@@ -51,6 +51,7 @@ def export(soc: Soc, schemes: Sequence[Scheme], folder: Path) -> None:
     for scheme in schemes:
         library = linking.library(scheme, soc)
         objects[scheme.name] = [library.plain(), library.namespaced(linking.prefix(scheme))]
+        objects[scheme.name].append(linking.kernel_guard(library, soc))
     archives = {f"lib/lib{name}.a": _archive(name, members) for name, members in objects.items()}
     sources = [*sorted(_TEMPLATE.iterdir()), SW / "apps" / "examples" / "hello.c"]
     starters = {source.name: source.read_bytes() for source in sources}

@@ -6,7 +6,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* A portable kernel that an implementation replaces by defining the same name, in C or assembly. */
+/* A portable kernel. An implementation replaces it by defining the same name, in C, assembly or a generator.
+ */
 #define REPLACEABLE __attribute__((weak))
 
 /* For helpers that are only fast once their width arguments are constants. */

@@ -49,8 +49,14 @@ static NEVER_INLINE __attribute__((unused)) void vx_wipe_stack(size_t stack_byte
  * calls this before it releases the units.
  */
 void wipe_traces(size_t stack_bytes);
-#define LARGER(a, b) ((a) > (b) ? (a) : (b))
-#define WIPED_BYTES(at_least) (((at_least) + 31) / 32 * 32)
+
+/* The most stack that any call made by this public function takes. The build reads it from the linked code.
+ */
+#ifdef VX_MEASURING_STACK
+#define STACK_BELOW(function) 32
+#else
+#define STACK_BELOW(function) VX_STACK_BELOW_##function
+#endif
 
 /*
  * Marks bytes that derive from secrets as public from here on. It emits code only for `vexsaber

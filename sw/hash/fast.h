@@ -25,9 +25,6 @@ typedef struct {
     keccak_state state;
 } fast_sponge;
 
-/* The most stack that a call of any function here takes. */
-#define FAST_HASH_STACK_BYTES (sizeof(fast_sponge) + 112 + KECCAK_STACK_BYTES)
-
 #ifdef __cplusplus
 extern "C" {
 #endif

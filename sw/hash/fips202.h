@@ -11,9 +11,6 @@
 
 #include "hash/parked.h"
 
-/* The most stack that a call of any function here takes, unless it interrupts another. */
-#define HASH_STACK_BYTES (FAST_HASH_STACK_BYTES + 80)
-
 #ifdef __cplusplus
 extern "C" {
 #endif

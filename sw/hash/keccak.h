@@ -2,8 +2,7 @@
  * The backend under FIPS 202: a Keccak-f[1600] state, and four things to do with it.
  * A lane is two words, the low one first.
  *
- * A backend with its state in RAM supplies keccak_f1600, which takes KECCAK_STACK_BYTES of stack: the
- * frame of a generated one, or else a define of its impl.toml. The unit's backend defines KECCAK_IN_UNIT.
+ * A backend with its state in RAM supplies keccak_f1600. The unit's backend defines KECCAK_IN_UNIT.
  */
 #ifndef HASH_KECCAK_H
 #define HASH_KECCAK_H

@@ -7,7 +7,7 @@
  *   mldsa_product        room for one product, which is free between steps
  *   mldsa_offsets        what recover_row needs beside c
  *
- *   set_challenge(c, seed)                          algorithm 29
+ *   set_challenge(c, c_tilde)                       algorithm 29
  *   forget_challenge()                              erases whatever is kept outside RAM
  *
  * Signing. An attempt takes the last three in this order, each for every index in turn, and may stop early.
@@ -25,8 +25,6 @@
  *   recover_row(c, offsets, products, w1, w, pk, i) from a row of A z in w, to the packed high and the low
  *                                                   part of A z - 2^d c t1; it takes RECOVERY_PRODUCTS
  *                                                   products, and a transform if it RECOVERS_FROM_TRANSFORM
- *
- * CHALLENGE_STACK_BYTES is what the buffers of any one of these take, beside a hash or a kernel.
  */
 #ifndef MLDSA_CHALLENGE_H
 #define MLDSA_CHALLENGE_H

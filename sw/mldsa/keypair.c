@@ -1,8 +1,7 @@
-/* ML-DSA.KeyGen_internal, algorithm 6. */
+/* ML-DSA.KeyGen_internal, algorithm 6. The names are those of FIPS 204. */
 #include "common/claim.h"
 #include "mldsa/api.h"
 #include "mldsa/memory.h"
-#include "mldsa/plain.h"
 
 /* After api.h, whose sizes it takes. */
 #include "common/overlaps.h"
@@ -12,7 +11,7 @@
 typedef struct {
     mldsa_keypair_memory memory;
     mldsa_matrix_seed rho;
-    mldsa_secret_seed secret_seed;
+    mldsa_secret_seed rho_prime;
     word small[SMALL_BYTES / 4]; /* for a key that is not aligned */
 } keypair_state;
 
@@ -21,34 +20,36 @@ typedef struct {
     word t1[MLDSA_WORDS(MLDSA_T1_BITS)], t0[MLDSA_WORDS(MLDSA_D)];
 } spare_row;
 
-static NEVER_INLINE void derive_seeds(keypair_state *s, uint8_t *pk, uint8_t *sk, const uint8_t *coins) {
+/* (rho, rho', K) = H(xi || k || l) */
+static NEVER_INLINE void derive_seeds(keypair_state *s, uint8_t *pk, uint8_t *sk, const uint8_t *xi) {
     struct {
-        word rho[MLDSA_SEED_BYTES / 4], secret_seed[MLDSA_HASH_BYTES / 4], key[MLDSA_SEED_BYTES / 4];
+        word rho[MLDSA_SEED_BYTES / 4], rho_prime[MLDSA_HASH_BYTES / 4], K[MLDSA_SEED_BYTES / 4];
     } seeds;
     word padded[PADDED_WORDS(MLDSA_SEED_BYTES + 2)];
     fast_sponge hash;
-    copy_bytes(padded, coins, MLDSA_SEED_BYTES);
+    copy_bytes(padded, xi, MLDSA_SEED_BYTES);
     end_message(padded, MLDSA_SEED_BYTES + 2, MLDSA_L << 8 | MLDSA_K, SHAKE_SUFFIX);
     fast_sponge_start_padded(&hash, SHAKE256_RATE, padded, MLDSA_SEED_BYTES + 2);
     fast_sponge_read(&hash, SHAKE256_RATE, (word *)&seeds, sizeof seeds);
     declassify(seeds.rho, sizeof seeds.rho, "the seed of the matrix");
 
     copy_blocks(s->rho.words, seeds.rho, sizeof seeds.rho);
-    copy_blocks(s->secret_seed.words, seeds.secret_seed, sizeof seeds.secret_seed);
+    copy_blocks(s->rho_prime.words, seeds.rho_prime, sizeof seeds.rho_prime);
     copy_bytes(pk, seeds.rho, sizeof seeds.rho);
     copy_bytes(sk, seeds.rho, sizeof seeds.rho);
-    copy_bytes(sk + MLDSA_SK_KEY, seeds.key, sizeof seeds.key);
+    copy_bytes(sk + MLDSA_SK_KEY, seeds.K, sizeof seeds.K);
 }
 
-/* Polynomial `index` of s1 followed by s2. Returns it packed and aligned. */
+/* ExpandS, for polynomial `index` of s1 followed by s2. Returns it packed and aligned. */
 static const word *store_small(keypair_state *s, uint8_t *sk, unsigned index) {
     uint8_t *const out = sk + MLDSA_SK_S + index * SMALL_BYTES;
     word *const packed = aligned_output(out, s->small);
-    mldsa_sample_small(packed, &s->memory.nibbles, &s->secret_seed, index);
+    mldsa_sample_small(packed, &s->memory.nibbles, &s->rho_prime, index);
     commit_output(out, s->small, SMALL_BYTES);
     return packed;
 }
 
+/* Row i of (t1, t0) = Power2Round(A s1 + s2). `t` has the product, and is destroyed. */
 static NEVER_INLINE void store_row(keypair_state *s, uint8_t *pk, uint8_t *sk, mldsa_poly *t, const word *s2,
                                    unsigned i) {
     spare_row spare;
@@ -60,9 +61,9 @@ static NEVER_INLINE void store_row(keypair_state *s, uint8_t *pk, uint8_t *sk, m
     commit_output(t0, spare.t0, sizeof spare.t0);
 }
 
-static NEVER_INLINE void generate(uint8_t *pk, uint8_t *sk, const uint8_t *coins) {
+static NEVER_INLINE void generate(uint8_t *pk, uint8_t *sk, const uint8_t *xi) {
     keypair_state s;
-    derive_seeds(&s, pk, sk, coins);
+    derive_seeds(&s, pk, sk, xi);
     for (unsigned j = 0; j < MLDSA_L; j++) {
         store_small(&s, sk, j);
     }
@@ -76,13 +77,12 @@ static NEVER_INLINE void generate(uint8_t *pk, uint8_t *sk, const uint8_t *coins
 }
 
 int crypto_sign_keypair_derand(uint8_t *pk, uint8_t *sk, const uint8_t *coins) {
-    RETURN_IF_A_KERNEL_IS_REPLACED(keypair(pk, sk, coins));
     if (keypair_buffers_overlap(pk, sk, coins)) {
         return -1;
     }
     vx_units *const interrupted = CLAIM_UNITS();
     generate(pk, sk, coins);
-    wipe_traces(MLDSA_STACK_BYTES(keypair_state, sizeof(spare_row)));
+    wipe_traces(STACK_BELOW(crypto_sign_keypair_derand));
     release_units(interrupted);
     return 0;
 }

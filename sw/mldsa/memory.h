@@ -15,10 +15,10 @@
  *
  *   mldsa_sign_memory                           with the member `parts`, and once those are split, `products`
  *   begin_signing(memory, rho)
- *   multiply_mask(memory, rho, seed, counter)   `counter` is that of the mask's first polynomial
+ *   multiply_mask(memory, rho, seed, kappa)     w = A y, where the mask y is ExpandMask(seed, kappa)
  *   mask_product(memory, i)                     returns a row of w, for split_row into parts[i]
- *   mask_polynomial(memory, seed, counter, j)   returns it packed, for add_c_s1, which turns it into z
- *   accepted_response(memory, c, key, seed, counter, j)
+ *   mask_polynomial(memory, seed, kappa, j)     returns y[j] packed, for add_c_s1, which turns it into z
+ *   accepted_response(memory, c, key, seed, kappa, j)
  *                                               returns that z, for every j in turn, once the hints are found
  *
  * Signing and verification hash mu and the rows of w1. Other hashes may come between these calls:
@@ -28,9 +28,6 @@
  *   place_for_w1(commitment, spare, i)          where to write a row, which may be `spare`
  *   commit_row(commitment, w1)                  once it is there
  *   finish_commitment(commitment, challenge)
- *
- * COMMITMENT_STACK_BYTES is the stack that those take, and SIGNING_STACK_BYTES what the buffers of any
- * other step of signing take, beside a kernel.
  */
 #ifndef MLDSA_MEMORY_H
 #define MLDSA_MEMORY_H
@@ -66,16 +63,5 @@ ALWAYS_INLINE void transform_element(mldsa_poly *out, const mldsa_vector *vector
 #else
 #include "mldsa/memory/fast.h"
 #endif
-
-/* The deepest kernel. Only the lean build leaves no room for a user's in C. */
-#ifdef MLDSA_LEAN
-#define MLDSA_KERNEL_STACK_BYTES (96 + VX_FRAME_BYTES)
-#else
-#define MLDSA_KERNEL_STACK_BYTES (64 + LARGER(FAST_HASH_STACK_BYTES, 48 + VX_FRAME_BYTES))
-#endif
-
-/* What to wipe: an operation's state, the frames around it, and a sampler or else a step with its buffers. */
-#define MLDSA_STACK_BYTES(state, buffers)                                                                    \
-    WIPED_BYTES(sizeof(state) + 192 + LARGER(MLDSA_SAMPLER_STACK_BYTES, (buffers) + MLDSA_KERNEL_STACK_BYTES))
 
 #endif

@@ -23,11 +23,11 @@ static bool is_valid(const message *m) {
            (!m->is_digest || (index < sizeof digest_bytes && m->length == digest_bytes[index]));
 }
 
-/* `mu` may be `public_hash`. */
-static NEVER_INLINE void hash_message(uint8_t *mu, const uint8_t *public_hash, const message *m) {
+/* mu = H(tr || M'). `mu` may be `tr`. */
+static NEVER_INLINE void hash_message(uint8_t *mu, const uint8_t *tr, const message *m) {
     fast_sponge hash;
     fast_sponge_start(&hash, SHAKE256_RATE);
-    fast_sponge_absorb(&hash, public_hash, MLDSA_HASH_BYTES);
+    fast_sponge_absorb(&hash, tr, MLDSA_HASH_BYTES);
     if (!m->is_formatted) {
         const uint8_t header[] = {m->is_digest, (uint8_t)m->context_length};
         fast_sponge_absorb(&hash, header, sizeof header);

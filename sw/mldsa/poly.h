@@ -55,7 +55,7 @@ void mldsa_unpack_t1(mldsa_poly *out, const word *packed);
 
 /*
  * Fused steps. Their portable forms, in fused.c, are made of the kernels above. `spare` is theirs to
- * overwrite. Replace them in an implementation: a program's own may be passed by where there are units.
+ * overwrite.
  */
 
 /* Unpacks and transforms. */

@@ -45,9 +45,4 @@ void mldsa_sample_mask(word *packed, mldsa_secret_seed *seed, unsigned counter);
  */
 int32_t mldsa_sample_challenge(word *bytes, const uint8_t *seed);
 
-/* The most stack that one of these takes beside a kernel: its candidates, and a block from the unit. */
-#define MLDSA_SAMPLER_STACK_BYTES                                                                            \
-    (FAST_HASH_STACK_BYTES + 4 * (MLDSA_BLOCK_FIELDS + MLDSA_SUM_GROUP) +                                    \
-     (KECCAK_PERMUTES_IN_BACKGROUND ? SHAKE128_RATE : 0))
-
 #endif

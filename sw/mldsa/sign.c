@@ -1,11 +1,11 @@
 /*
  * ML-DSA.Sign_internal, algorithm 7, given mu. It tests the low part of w minus c s2, which is
- * equivalent to the standard's test and spares a decomposition.
+ * equivalent to the standard's test and spares a decomposition. The names are those of FIPS 204, where the
+ * mask is y, the commitment w, and the response z.
  */
 #include "common/claim.h"
 #include "mldsa/api.h"
 #include "mldsa/memory.h"
-#include "mldsa/plain.h"
 
 #define Z_BYTES MLDSA_BYTES(MLDSA_Z_BITS)
 
@@ -14,8 +14,8 @@ typedef struct {
     mldsa_signing_key key;
     mldsa_challenge c;
     mldsa_matrix_seed rho;
-    mldsa_secret_seed mask_seed;
-    uint8_t challenge[MLDSA_CHALLENGE_BYTES];
+    mldsa_secret_seed rho_double_prime;
+    uint8_t c_tilde[MLDSA_CHALLENGE_BYTES];
 } sign_state;
 
 static bool is_rejected(uint32_t verdict) {
@@ -23,8 +23,9 @@ static bool is_rejected(uint32_t verdict) {
     return verdict != 0;
 }
 
-static NEVER_INLINE void derive_mask_seed(sign_state *s, const uint8_t *mu, const uint8_t *sk,
-                                          const uint8_t *rnd) {
+/* rho'' = H(K || rnd || mu) */
+static NEVER_INLINE void derive_rho_double_prime(sign_state *s, const uint8_t *mu, const uint8_t *sk,
+                                                 const uint8_t *rnd) {
     static const uint8_t no_randomness[MLDSA_SEED_BYTES] WORD_ALIGNED;
     fast_sponge hash;
     fast_sponge_start(&hash, SHAKE256_RATE);
@@ -32,7 +33,7 @@ static NEVER_INLINE void derive_mask_seed(sign_state *s, const uint8_t *mu, cons
     fast_sponge_absorb(&hash, rnd ? rnd : no_randomness, MLDSA_SEED_BYTES);
     fast_sponge_absorb(&hash, mu, MLDSA_HASH_BYTES);
     fast_sponge_finish(&hash, SHAKE_SUFFIX);
-    fast_sponge_read(&hash, SHAKE256_RATE, s->mask_seed.words, MLDSA_HASH_BYTES);
+    fast_sponge_read(&hash, SHAKE256_RATE, s->rho_double_prime.words, MLDSA_HASH_BYTES);
 }
 
 typedef struct {
@@ -40,7 +41,7 @@ typedef struct {
     word w1[MLDSA_WORDS(MLDSA_W1_BITS)];
 } commit_buffers;
 
-/* From w to its parts and the challenge. */
+/* w1 = HighBits(w), and c_tilde = H(mu || w1). The low parts are kept. */
 static NEVER_INLINE void commit(sign_state *s, const uint8_t *mu) {
     commit_buffers buffers;
     begin_commitment(&buffers.commitment, mu);
@@ -50,12 +51,15 @@ static NEVER_INLINE void commit(sign_state *s, const uint8_t *mu) {
         split_row(&s->memory.parts[i], w1, w);
         commit_row(&buffers.commitment, w1);
     }
-    finish_commitment(&buffers.commitment, s->challenge);
-    declassify(s->challenge, sizeof s->challenge, "each attempt's challenge, a hash of the commitment");
+    finish_commitment(&buffers.commitment, s->c_tilde);
+    declassify(s->c_tilde, sizeof s->c_tilde, "each attempt's challenge, a hash of the commitment");
 }
 
-/* Finds z, in the place of y, and the hints. The test that fails most often comes first. */
-ALWAYS_INLINE bool respond(sign_state *s, unsigned counter) {
+/*
+ * z = y + c s1, in the place of y, and h = MakeHint(-c t0, w - c s2 + c t0). Returns whether r0, z, c t0 and
+ * h are within their bounds. The test that fails most often comes first.
+ */
+ALWAYS_INLINE bool respond(sign_state *s, unsigned kappa) {
     mldsa_sign_memory *const m = &s->memory;
     for (unsigned i = 0; i < MLDSA_K; i++) {
         if (is_rejected(subtract_c_s2(&s->c, &s->key, m->products, &m->parts[i], i))) {
@@ -63,7 +67,7 @@ ALWAYS_INLINE bool respond(sign_state *s, unsigned counter) {
         }
     }
     for (unsigned j = 0; j < MLDSA_L; j++) {
-        word *const y = mask_polynomial(m, &s->mask_seed, counter, j);
+        word *const y = mask_polynomial(m, &s->rho_double_prime, kappa, j);
         if (is_rejected(add_c_s1(&s->c, &s->key, m->products, y, j))) {
             return false;
         }
@@ -98,10 +102,10 @@ static void pack_hints(uint8_t *out, mldsa_parts parts[MLDSA_K]) {
 }
 
 /* Algorithm 26. A rejected attempt is secret, so nothing reaches the signature before this. */
-ALWAYS_INLINE void encode_signature(uint8_t *sig, sign_state *s, unsigned counter) {
-    copy_bytes(sig, s->challenge, sizeof s->challenge);
+ALWAYS_INLINE void encode_signature(uint8_t *sig, sign_state *s, unsigned kappa) {
+    copy_bytes(sig, s->c_tilde, sizeof s->c_tilde);
     for (unsigned j = 0; j < MLDSA_L; j++) {
-        const word *const z = accepted_response(&s->memory, &s->c, &s->key, &s->mask_seed, counter, j);
+        const word *const z = accepted_response(&s->memory, &s->c, &s->key, &s->rho_double_prime, kappa, j);
         copy_bytes(sig + MLDSA_SIGNATURE_Z + j * Z_BYTES, z, Z_BYTES);
     }
     pack_hints(sig + MLDSA_SIGNATURE_HINTS, s->memory.parts);
@@ -115,13 +119,13 @@ static NEVER_INLINE bool sign(uint8_t *sig, const uint8_t *mu, const uint8_t *sk
     copy_bytes(s.rho.words, sk, MLDSA_SEED_BYTES);
     expand_signing_key(&s.key, sk);
     begin_signing(&s.memory, &s.rho);
-    derive_mask_seed(&s, mu, sk, rnd);
-    for (unsigned counter = 0; counter < MOST_ATTEMPTS * MLDSA_L; counter += MLDSA_L) {
-        multiply_mask(&s.memory, &s.rho, &s.mask_seed, counter);
+    derive_rho_double_prime(&s, mu, sk, rnd);
+    for (unsigned kappa = 0; kappa < MOST_ATTEMPTS * MLDSA_L; kappa += MLDSA_L) {
+        multiply_mask(&s.memory, &s.rho, &s.rho_double_prime, kappa); /* w = A ExpandMask(rho'', kappa) */
         commit(&s, mu);
-        set_challenge(&s.c, s.challenge);
-        if (respond(&s, counter)) {
-            encode_signature(sig, &s, counter);
+        set_challenge(&s.c, s.c_tilde);
+        if (respond(&s, kappa)) {
+            encode_signature(sig, &s, kappa);
             return true;
         }
     }
@@ -129,14 +133,8 @@ static NEVER_INLINE bool sign(uint8_t *sig, const uint8_t *mu, const uint8_t *sk
     return false;
 }
 
-/* The deepest step: `commit` with its hash, or another with its buffers. */
-#define STEP_BYTES                                                                                           \
-    LARGER(sizeof(commit_buffers) + COMMITMENT_STACK_BYTES,                                                  \
-           LARGER(CHALLENGE_STACK_BYTES, SIGNING_STACK_BYTES))
-
 int crypto_sign_signature_extmu(uint8_t *sig, size_t *siglen, const uint8_t *mu, const uint8_t *sk,
                                 const uint8_t *rnd) {
-    RETURN_IF_A_KERNEL_IS_REPLACED(sign(sig, siglen, mu, sk, rnd));
     /* mu and rnd are spent before the signature is written. The key is not. */
     if (overlap(sig, CRYPTO_BYTES, sk, CRYPTO_SECRETKEYBYTES) ||
         overlap(sig, CRYPTO_BYTES, siglen, sizeof *siglen)) {
@@ -146,7 +144,7 @@ int crypto_sign_signature_extmu(uint8_t *sig, size_t *siglen, const uint8_t *mu,
     vx_units *const interrupted = CLAIM_UNITS();
     const bool is_signed = sign(sig, mu, sk, rnd);
     forget_challenge();
-    wipe_traces(MLDSA_STACK_BYTES(sign_state, STEP_BYTES));
+    wipe_traces(STACK_BELOW(crypto_sign_signature_extmu));
     release_units(interrupted);
     *siglen = is_signed ? CRYPTO_BYTES : 0;
     return is_signed ? 0 : -1;

@@ -104,21 +104,3 @@ REPLACEABLE void mldsa_unpack_t1(mldsa_poly *restrict out, const word *restrict 
 REPLACEABLE void mldsa_unpack_sums(mldsa_poly *restrict out, const word *restrict sums) {
     EACH_COEFFICIENT(MLDSA_SUM_BITS, AT(out) = SIGNED_FIELD(sums, MLDSA_SUM_BITS));
 }
-
-/* Second names for those that a vector unit may leave to this file. They stay here if a kernel is replaced.
- */
-#ifdef MLDSA_HAS_PLAIN_FORM
-#define SECOND_NAME(name)                                                                                    \
-    extern __typeof__(mldsa_##name) mldsa_portable_##name __attribute__((alias("mldsa_" #name)))
-SECOND_NAME(decompose);
-SECOND_NAME(power2round);
-SECOND_NAME(pack_t0);
-SECOND_NAME(make_hints);
-SECOND_NAME(reject);
-SECOND_NAME(pack_small);
-SECOND_NAME(pack_z);
-SECOND_NAME(unpack_small);
-SECOND_NAME(unpack_z);
-SECOND_NAME(unpack_t0);
-SECOND_NAME(unpack_t1);
-#endif

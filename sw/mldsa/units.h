@@ -1,7 +1,4 @@
-/*
- * Which work goes to a unit and bypasses the kernels of poly.h. An implementation asks for that with
- * MLDSA_USES_UNITS, so that in any other, every replacement of a kernel runs.
- */
+/* Which work goes to a unit. None does if that would pass by a kernel of the implementation. */
 #ifndef MLDSA_UNITS_H
 #define MLDSA_UNITS_H
 
@@ -9,7 +6,8 @@
 
 #include "hash/sampling.h"
 
-#if defined(MLDSA_USES_UNITS) && defined(SPONGE_SAMPLES)
+#if defined(SPONGE_SAMPLES) && !defined(VX_PROVIDES_mldsa_reject) &&                                         \
+    !defined(VX_PROVIDES_mldsa_reject_nibbles)
 #define MLDSA_SAMPLES_IN_UNIT 1
 #else
 #define MLDSA_SAMPLES_IN_UNIT 0
@@ -21,7 +19,8 @@
 #define MLDSA_OVERLAPS_SAMPLING 0
 #endif
 
-#if defined(MLDSA_USES_UNITS) && defined(VX_HAS_TOEPLITZ)
+/* The unit's products need the kernels of halfwords.h, whose portable forms only `lean` is content with. */
+#if defined(VX_HAS_TOEPLITZ) && (defined(VX_PROVIDES_mldsa_split) || defined(MLDSA_LEAN))
 #define MLDSA_MULTIPLIES_IN_UNIT 1
 #else
 #define MLDSA_MULTIPLIES_IN_UNIT 0

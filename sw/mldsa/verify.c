@@ -1,8 +1,7 @@
-/* ML-DSA.Verify_internal, algorithm 8, given mu. Everything here is public. */
+/* ML-DSA.Verify_internal, algorithm 8, given mu. The names are those of FIPS 204. All here is public. */
 #include "common/claim.h"
 #include "mldsa/api.h"
 #include "mldsa/memory.h"
-#include "mldsa/plain.h"
 
 #define Z_BYTES MLDSA_BYTES(MLDSA_Z_BITS)
 
@@ -61,7 +60,7 @@ static NEVER_INLINE bool z_is_short(const uint8_t *z, mldsa_poly *spare) {
     return true;
 }
 
-/* From a row of A z to its part of the commitment. */
+/* Row i of w1' = UseHint(h, A z - c t1 2^d), which goes into the commitment. `w` has the row of A z. */
 static NEVER_INLINE void recommit(verify_state *s, mldsa_poly *w, const uint8_t *pk, const uint8_t *positions,
                                   unsigned i) {
     word spare[MLDSA_WORDS(MLDSA_W1_BITS)];
@@ -74,34 +73,33 @@ static NEVER_INLINE void recommit(verify_state *s, mldsa_poly *w, const uint8_t 
     commit_row(&s->commitment, w1);
 }
 
-static NEVER_INLINE bool has_challenge(mldsa_commitment *commitment, const uint8_t *wanted) {
-    uint8_t challenge[MLDSA_CHALLENGE_BYTES] WORD_ALIGNED;
-    finish_commitment(commitment, challenge);
-    return secret_difference(challenge, wanted, sizeof challenge) == 0;
+/* Whether c_tilde = H(mu || w1'). */
+static NEVER_INLINE bool has_challenge(mldsa_commitment *commitment, const uint8_t *c_tilde) {
+    uint8_t hash[MLDSA_CHALLENGE_BYTES] WORD_ALIGNED;
+    finish_commitment(commitment, hash);
+    return secret_difference(hash, c_tilde, sizeof hash) == 0;
 }
 
 static NEVER_INLINE int verify(const uint8_t *sig, const uint8_t *mu, const uint8_t *pk) {
     verify_state s;
-    const uint8_t *const positions = sig + MLDSA_SIGNATURE_HINTS;
+    const uint8_t *const c_tilde = sig, *const h = sig + MLDSA_SIGNATURE_HINTS;
     const mldsa_vector z = {sig + MLDSA_SIGNATURE_Z, Z_BYTES, mldsa_ntt_z};
-    if (!hints_are_well_formed(positions, positions + MLDSA_OMEGA) ||
-        !z_is_short(z.packed, &s.memory.spare)) {
+    if (!hints_are_well_formed(h, h + MLDSA_OMEGA) || !z_is_short(z.packed, &s.memory.spare)) {
         return -1;
     }
     copy_bytes(s.rho.words, pk, MLDSA_SEED_BYTES);
-    set_challenge(&s.c, sig);
+    set_challenge(&s.c, c_tilde);
     begin_commitment(&s.commitment, mu);
     begin_rows(&s.memory.rows, &z);
     for (unsigned i = 0; i < MLDSA_K; i++) {
         mldsa_poly *const w =
             multiply_row(&s.memory.rows, &s.memory.work, &s.rho, &z, i, RECOVERS_FROM_TRANSFORM);
-        recommit(&s, w, pk, positions, i);
+        recommit(&s, w, pk, h, i);
     }
-    return has_challenge(&s.commitment, sig) ? 0 : -1;
+    return has_challenge(&s.commitment, c_tilde) ? 0 : -1;
 }
 
 int crypto_sign_verify_extmu(const uint8_t *sig, size_t siglen, const uint8_t *mu, const uint8_t *pk) {
-    RETURN_IF_A_KERNEL_IS_REPLACED(verify(sig, siglen, mu, pk));
     vx_units *const interrupted = CLAIM_UNITS();
     const int status = siglen == CRYPTO_BYTES ? verify(sig, mu, pk) : -1;
     release_units(interrupted);

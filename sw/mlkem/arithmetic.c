@@ -78,8 +78,3 @@ REPLACEABLE void mlkem_multiply_add(mlkem_poly *restrict sum, const mlkem_poly *
         }
     }
 }
-
-#ifdef MLKEM_SHORT_CUTS
-/* For mlkem_displacement, since no generated kernel takes the name. */
-__typeof__(mlkem_multiply_add) mlkem_portable_multiply_add __attribute__((alias("mlkem_multiply_add")));
-#endif

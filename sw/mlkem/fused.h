@@ -12,19 +12,9 @@
 
 #include "mlkem/poly.h"
 
-/*
- * A program may replace a kernel of poly.h when it is linked, and no short cut may then pass it by. The
- * linker adds up here how far each kernel's name has moved from our code, so zero means that none has.
- */
-#ifdef MLKEM_SHORT_CUTS
-extern const uint32_t mlkem_displacement;
-#define MLKEM_KERNELS_ARE_OURS __builtin_expect(mlkem_displacement == 0, 1)
-#else
-#define MLKEM_KERNELS_ARE_OURS false
-#endif
-
+/* They come all together or not at all. */
 #ifdef VX_PROVIDES_mlkem_ntt_rows
-#define MLKEM_IS_FUSED MLKEM_KERNELS_ARE_OURS
+#define MLKEM_IS_FUSED true
 #else
 #define MLKEM_IS_FUSED false
 #endif

@@ -15,26 +15,6 @@
 #define SK_PUBLIC_HASH (SK_PUBLIC_KEY + CRYPTO_PUBLICKEYBYTES)
 #define SK_REJECTION (SK_PUBLIC_HASH + SEED)
 
-/*
- * The stack holds the frames of this file and of pke.c, the memory, and the deepest callee: a permutation
- * or a kernel. The build does not measure frames of C, so test_leaks checks these figures.
- */
-#if defined(KECCAK_IN_UNIT) || defined(MLKEM_SHORT_CUTS)
-#define FRAME_BYTES 272
-#else
-#define FRAME_BYTES 236
-#endif
-#ifdef MLKEM_LEAN
-#define C_KERNEL_BYTES 128
-#else
-#define C_KERNEL_BYTES (512 + KECCAK_STACK_BYTES) /* with room for a user's */
-#endif
-#define GENERATED_BYTES LARGER(KECCAK_STACK_BYTES, VX_FRAME_BYTES)
-#define CALLEE_BYTES LARGER(GENERATED_BYTES, MLKEM_IS_FUSED ? 32 : C_KERNEL_BYTES)
-#define STACK_BYTES WIPED_BYTES(FRAME_BYTES + MLKEM_MEMORY_BYTES + CALLEE_BYTES)
-_Static_assert(FAST_HASH_STACK_BYTES <= 2 * sizeof(mlkem_poly) + GENERATED_BYTES,
-               "a hash fits where the memory was");
-
 /* (key, seed) = G(message || H(ek)), over the place of that hash. */
 typedef struct {
     word message[SEED / 4];
@@ -84,7 +64,7 @@ static NEVER_INLINE int encapsulate(uint8_t *ct, uint8_t *ss, const uint8_t *pk,
     copy_block(t.message, coins);
     fast_sha3_256(t.key, pk, CRYPTO_PUBLICKEYBYTES);
     derive_key_and_seed(&t);
-    mlkem_pke_encrypt(ct, false, pk, t.message, t.seed);
+    mlkem_pke_encrypt(ct, pk, t.message, t.seed);
     copy_block(ss, t.key);
     return 0;
 }
@@ -108,7 +88,7 @@ static NEVER_INLINE int decapsulate(uint8_t *ss, const uint8_t *ct, const uint8_
     mlkem_pke_decrypt(t.message, ct, sk);
     copy_block(t.key, sk + SK_PUBLIC_HASH);
     derive_key_and_seed(&t);
-    const uint32_t difference = mlkem_pke_encrypt((uint8_t *)ct, true, sk + SK_PUBLIC_KEY, t.message, t.seed);
+    const uint32_t difference = mlkem_pke_encryption_difference(ct, sk + SK_PUBLIC_KEY, t.message, t.seed);
 
     uint8_t *const rejection_key = (uint8_t *)t.seed;
     derive_rejection_key(rejection_key, sk + SK_REJECTION, ct);
@@ -123,7 +103,7 @@ int crypto_kem_keypair_derand(uint8_t *pk, uint8_t *sk, const uint8_t *coins) {
     }
     vx_units *const interrupted = CLAIM_UNITS();
     generate(pk, sk, coins);
-    wipe_traces(STACK_BYTES);
+    wipe_traces(STACK_BELOW(crypto_kem_keypair_derand));
     release_units(interrupted);
     return 0;
 }
@@ -134,7 +114,7 @@ int crypto_kem_enc_derand(uint8_t *ct, uint8_t *ss, const uint8_t *pk, const uin
     }
     vx_units *const interrupted = CLAIM_UNITS();
     const int status = encapsulate(ct, ss, pk, coins);
-    wipe_traces(STACK_BYTES);
+    wipe_traces(STACK_BELOW(crypto_kem_enc_derand));
     release_units(interrupted);
     return status;
 }
@@ -142,7 +122,7 @@ int crypto_kem_enc_derand(uint8_t *ct, uint8_t *ss, const uint8_t *pk, const uin
 int crypto_kem_dec(uint8_t *ss, const uint8_t *ct, const uint8_t *sk) {
     vx_units *const interrupted = CLAIM_UNITS();
     const int status = decapsulate(ss, ct, sk);
-    wipe_traces(STACK_BYTES);
+    wipe_traces(STACK_BELOW(crypto_kem_dec));
     release_units(interrupted);
     return status;
 }

@@ -3,32 +3,32 @@
 #include "mlkem/memory.h"
 
 void matvec(mlkem_poly out[MLKEM_K], const mlkem_poly a[MLKEM_K][MLKEM_K], const mlkem_poly b[MLKEM_K]) {
-    mlkem_secrets secrets;
+    mlkem_vector vector;
     set_up_stages();
     for (unsigned i = 0; i < MLKEM_K; i++) {
-        mlkem_poly *const place = secret_place(&secrets, i, &out[i]);
+        mlkem_poly *const place = element_place(&vector, i, &out[i]);
         if (MLKEM_IS_FUSED) {
             mlkem_ntt_columns_plain(place, &b[i]);
         } else {
             copy_bytes(place, &b[i], sizeof b[i]);
         }
         finish_transform(place);
-        keep_secret(&secrets, i, place);
+        keep_element(&vector, i, place);
     }
     for (unsigned i = 0; i < MLKEM_K; i++) {
         if (MLKEM_IS_FUSED) {
             mlkem_poly sum;
-            multiply_entries(&sum, a[i], &secrets);
+            multiply_entries(&sum, a[i], &vector);
             begin_inverse(&sum);
             mlkem_intt_columns_plain(&out[i], &sum);
         } else {
-            multiply_entries(&out[i], a[i], &secrets);
+            multiply_entries(&out[i], a[i], &vector);
             begin_inverse(&out[i]);
         }
     }
 }
 
-#if defined(VX_PROVIDES_mlkem_ntt_rows) && defined(MLKEM_SHORT_CUTS)
+#if MLKEM_IS_FUSED
 /* Where kernels are fused, these two stand for mlkem_ntt and mlkem_intt, which the scheme then never runs. */
 void mlkem_fused_ntt(mlkem_poly *transform, const mlkem_poly *f) {
     mlkem_set_modulus();

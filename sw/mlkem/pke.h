@@ -7,12 +7,20 @@
 
 #include "mlkem/memory.h"
 
+/* Algorithm 13. */
 void mlkem_pke_keypair(uint8_t *ek, uint8_t *dk, const uint8_t *d);
+
+/* Section 7.2. */
 bool mlkem_pke_key_is_reduced(const uint8_t *ek);
 
-/* Writes the ciphertext. If it `compares`, it only reads it, and returns zero exactly if it is the same. */
-uint32_t mlkem_pke_encrypt(uint8_t *ciphertext, bool compares, const uint8_t *ek, const word *message,
-                           word seed[MLKEM_PADDED_SEED_WORDS]);
-void mlkem_pke_decrypt(word *message, const uint8_t *ciphertext, const uint8_t *dk);
+/* Algorithm 14. The counter and the padding are written behind the 32 bytes of r. */
+void mlkem_pke_encrypt(uint8_t *c, const uint8_t *ek, const word *m, word r[MLKEM_PADDED_SEED_WORDS]);
+
+/* Zero exactly if encryption gives c. It keeps only one polynomial of its own ciphertext at a time. */
+uint32_t mlkem_pke_encryption_difference(const uint8_t *c, const uint8_t *ek, const word *m,
+                                         word r[MLKEM_PADDED_SEED_WORDS]);
+
+/* Algorithm 15. */
+void mlkem_pke_decrypt(word *m, const uint8_t *c, const uint8_t *dk);
 
 #endif

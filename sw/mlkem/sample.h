@@ -55,32 +55,32 @@ ALWAYS_INLINE void start_entry(mlkem_sampler *s, word padded_seed[MLKEM_PADDED_S
     fast_sponge_start_padded(&s->hash, SHAKE128_RATE, padded_seed, MLKEM_SEED_BYTES + 2);
 }
 
-#ifdef SPONGE_SAMPLES
-ALWAYS_INLINE int16_t *sample_block(int16_t *out) {
-    return fast_sponge_sample_halfwords(out, SHAKE128_RATE, MLKEM_Q, 12);
-}
-#endif
-
 /*
  * The last block gives more coefficients than are needed. With `has_room`, a block's worth of them may go
  * behind the entry. Without, the sampler must lie directly behind it, and only its `output` may be hit.
  */
+#if defined(SPONGE_SAMPLES) && !defined(VX_PROVIDES_mlkem_reject)
+
+ALWAYS_INLINE int16_t *sample_block(int16_t *out) {
+    return fast_sponge_sample_halfwords(out, SHAKE128_RATE, MLKEM_Q, 12);
+}
+
 ALWAYS_INLINE void read_entry(mlkem_sampler *s, int16_t *entry, bool has_room) {
-    int16_t *next = entry, *const end = entry + MLKEM_N;
-#ifdef SPONGE_SAMPLES
-    if (MLKEM_KERNELS_ARE_OURS) {
-        /* Two blocks are never enough, and three nearly always are. */
-        next = sample_block(next);
+    (void)has_room;
+    /* Two blocks are never enough, and three nearly always are. */
+    int16_t *next = sample_block(entry);
+    fast_sponge_next_block(&s->hash);
+    next = sample_block(next);
+    do {
         fast_sponge_next_block(&s->hash);
         next = sample_block(next);
-        do {
-            fast_sponge_next_block(&s->hash);
-            next = sample_block(next);
-        } while (__builtin_expect(next < end, 0));
-        return;
-    }
-#endif
-    for (;; fast_sponge_next_block(&s->hash)) {
+    } while (__builtin_expect(next < entry + MLKEM_N, 0));
+}
+
+#else
+
+ALWAYS_INLINE void read_entry(mlkem_sampler *s, int16_t *entry, bool has_room) {
+    for (int16_t *next = entry, *const end = entry + MLKEM_N;; fast_sponge_next_block(&s->hash)) {
         const word *block = fast_sponge_block(&s->hash, s->output, SHAKE128_RATE);
         const bool fits = has_room || end - next >= MLKEM_BLOCK_FIELDS;
         next = fits ? mlkem_reject(next, block) : mlkem_reject_up_to(next, block, end);
@@ -90,4 +90,5 @@ ALWAYS_INLINE void read_entry(mlkem_sampler *s, int16_t *entry, bool has_room) {
     }
 }
 
+#endif
 #endif

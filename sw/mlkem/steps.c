@@ -39,11 +39,6 @@ REPLACEABLE int16_t *mlkem_reject(int16_t *restrict out, const word *restrict bl
     return out;
 }
 
-#ifdef MLKEM_SHORT_CUTS
-/* For mlkem_displacement, where no generated kernel takes the name. */
-int16_t *mlkem_portable_reject(int16_t *out, const word *block) __attribute__((alias("mlkem_reject")));
-#endif
-
 int16_t *mlkem_reject_up_to(int16_t *restrict out, const word *restrict block, const int16_t *end) {
     ROLLED for (const word *last = block + MLKEM_BLOCK_FIELDS * 12 / 32; block != last; block += 3) {
         UNROLLED for (unsigned i = 0; i < 8; i++) {

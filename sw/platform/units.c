@@ -20,8 +20,9 @@ volatile uint32_t vx_units_in_use;
 static void pack_nibbles(uint32_t small[4 * SMALL_WORDS]) {
 #ifdef VX_HAS_BITFIELD
     void *packed = small;
-    UNROLLED for (int i = 0; i < SMALL_WORDS; i++) {
-        vx_vld(0, small, VECTOR_BYTES * i);
+    const void *halfwords = small;
+    _Pragma("GCC unroll 4") for (int i = 0; i < SMALL_WORDS; i++) {
+        halfwords = vx_vldp(0, halfwords, VECTOR_BYTES);
         packed = vx_vstb_h(0, packed, 4);
     }
 #else
@@ -39,7 +40,7 @@ static void pack_nibbles(uint32_t small[4 * SMALL_WORDS]) {
 /* No instruction reads the small polynomial, so this multiplies it by 1. */
 static void save_toeplitz(vx_units *saved) {
     vx_tstore(saved->sums);
-    UNROLLED for (unsigned i = 0; i < 4 * SMALL_WORDS; i++) {
+    _Pragma("GCC unroll 8") for (unsigned i = 0; i < 4 * SMALL_WORDS; i++) {
         saved->small[i] = 0;
     }
     saved->small[0] = 1;

@@ -2,8 +2,8 @@
 #include "common/claim.h"
 #include "common/coins.h"
 #include "common/secret.h"
+#include "hash/fast.h"
 #include "saber/api.h"
-#include "saber/memory.h"
 #include "saber/pke.h"
 
 /* After api.h, whose sizes it takes. */
@@ -76,7 +76,7 @@ int crypto_kem_keypair_derand(uint8_t *pk, uint8_t *sk, const uint8_t *coins) {
     }
     vx_units *const interrupted = CLAIM_UNITS();
     generate(pk, sk, coins);
-    wipe_traces(KEYPAIR_STACK_BYTES);
+    wipe_traces(STACK_BELOW(crypto_kem_keypair_derand));
     release_units(interrupted);
     return 0;
 }
@@ -87,7 +87,7 @@ int crypto_kem_enc_derand(uint8_t *ct, uint8_t *ss, const uint8_t *pk, const uin
     }
     vx_units *const interrupted = CLAIM_UNITS();
     encapsulate(ct, ss, pk, coins);
-    wipe_traces(ENCRYPT_STACK_BYTES);
+    wipe_traces(STACK_BELOW(crypto_kem_enc_derand));
     release_units(interrupted);
     return 0;
 }
@@ -95,7 +95,7 @@ int crypto_kem_enc_derand(uint8_t *ct, uint8_t *ss, const uint8_t *pk, const uin
 int crypto_kem_dec(uint8_t *ss, const uint8_t *ct, const uint8_t *sk) {
     vx_units *const interrupted = CLAIM_UNITS();
     decapsulate(ss, ct, sk);
-    wipe_traces(ENCRYPT_STACK_BYTES);
+    wipe_traces(STACK_BELOW(crypto_kem_dec));
     release_units(interrupted);
     return 0;
 }

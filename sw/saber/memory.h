@@ -19,7 +19,6 @@
  *
  * multiply_matrix(out, a, s, rank)       For `bench --kernels`: a s by the steps of row_sum. The rank is a
  *                                        constant, 1 or SABER_L.
- * STRATEGY_STACK_BYTES                   The deepest stack below any of these functions.
  */
 #ifndef SABER_MEMORY_H
 #define SABER_MEMORY_H
@@ -32,20 +31,14 @@
 #include "saber/memory/fast.h"
 #elif defined(SABER_PLUS) && SABER_L == 3
 #include "saber/memory/columns.h"
-#elif defined(SABER_PLUS) || (defined(SABER_LEAN) && !FUSES_FINISH)
+#elif defined(SABER_PLUS) || (defined(SABER_LEAN) && !defined(VX_PROVIDES_saber_multiply_finish))
 #include "saber/memory/one_secret.h"
 #elif defined(SABER_LEAN)
 #include "saber/memory/lean.h"
-#elif FUSES_ROW
+#elif defined(VX_PROVIDES_saber_multiply_row)
 #include "saber/memory/rows.h"
 #else
 #include "saber/memory/fast.h"
 #endif
-
-/* How much stack an operation must wipe: its memory, the frames of kem.c and pke.c, and their callees. */
-#define FRAME_BYTES (224 + sizeof(fast_sponge))
-#define STACK_BYTES(memory) WIPED_BYTES(sizeof(memory) + FRAME_BYTES + STRATEGY_STACK_BYTES)
-#define KEYPAIR_STACK_BYTES STACK_BYTES(keypair_memory)
-#define ENCRYPT_STACK_BYTES STACK_BYTES(encryption_memory)
 
 #endif

@@ -3,8 +3,7 @@
  *
  * An implementation supplies saber_multiply_add, and may replace the other four stages. Its generator, or
  * else its impl.toml, states the sizes of its three forms, which are opaque to the scheme:
- * SABER_SECRET_BYTES, SABER_PUBLIC_BYTES and SABER_PRODUCT_BYTES. parts.h says what a method in C must state
- * of its stack.
+ * SABER_SECRET_BYTES, SABER_PUBLIC_BYTES and SABER_PRODUCT_BYTES.
  *
  * A product is a sum of at most SABER_L terms, all of one of these two kinds:
  *   a in [-4096, 4095] and s in [-mu/2, mu/2], so the sum is within 256 * 4096 * l * mu/2 <= 12,582,912;
@@ -51,21 +50,15 @@ void saber_multiply_add(saber_product *product, saber_public *a, const saber_sec
 void saber_finish(saber_poly *out, saber_product *product);
 
 /*
- * One product, or the sum of a whole row, and its finish. A generator says which of these it has, and a
- * method in C that has both defines SABER_FUSES_STAGES. They destroy a. They write `out` when only a[0] is
+ * The fused stages have no portable form. The scheme calls those that the implementation provides.
+ *
+ * One product, or the sum of a whole row, and its finish. They destroy a. They write `out` when only a[0] is
  * still in use, so it may lie in a later term or in a secret.
  */
-#ifdef SABER_FUSES_STAGES
-#define FUSES_FINISH SABER_FUSES_STAGES
-#define FUSES_ROW SABER_FUSES_STAGES
-#else
-#define FUSES_FINISH VX_FUSES_FINISH
-#define FUSES_ROW VX_FUSES_ROW
-#endif
 void saber_multiply_finish(saber_poly *out, saber_public *a, const saber_secret *s);
 void saber_multiply_row(saber_poly *out, saber_public a[SABER_L], const saber_secret s[SABER_L]);
 
-/* A last term and the finish, if a generator provides it. It destroys the product, and `out` may lie in a. */
+/* A last term and the finish. It destroys the product, and `out` may lie in a. */
 void saber_multiply_add_finish(saber_poly *out, saber_product *product, saber_public *a,
                                const saber_secret *s);
 

@@ -14,28 +14,6 @@ typedef struct {
     const uint8_t *secret, *matrix;
 } saber_seeds;
 
-/*
- * The stack that the C above a generated kernel takes. The portable loads keep an unpacked polynomial
- * there. A method whose own C takes more, or that replaces those loads in C, defines this in its impl.toml.
- */
-#ifndef SABER_C_STACK_BYTES
-#if defined(VX_PROVIDES_saber_load_secret) && defined(VX_PROVIDES_saber_load_13) &&                          \
-    defined(VX_PROVIDES_saber_load_10)
-#define SABER_C_STACK_BYTES 64
-#else
-#define SABER_C_STACK_BYTES (sizeof(saber_poly) + 64)
-#endif
-#endif
-
-/* The deepest stage, C and kernel together. An impl.toml can raise it, for assembly of unstated frames. */
-#ifndef SABER_KERNEL_STACK_BYTES
-#define SABER_KERNEL_STACK_BYTES 0
-#endif
-#define STAGE_BYTES LARGER(SABER_KERNEL_STACK_BYTES, SABER_C_STACK_BYTES + VX_FRAME_BYTES)
-
-/* The deepest of a stage and of hashing with the caller's sponge. */
-#define CALLEE_BYTES LARGER(STAGE_BYTES, FAST_HASH_STACK_BYTES - sizeof(fast_sponge))
-
 /* Polynomial j of a public key or a ciphertext, in words. */
 ALWAYS_INLINE const word *rounded_input(const uint8_t *bytes, unsigned j, word *spare) {
     return aligned_input(bytes + j * P_BYTES, spare, P_BYTES);

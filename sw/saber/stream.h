@@ -47,7 +47,8 @@ ALWAYS_INLINE void read_stream(word *out, fast_sponge *hash, size_t offset, size
 #endif
 
 /* read_residues is read_stream of 13-bit fields into `packed`, and then saber_unpack_residues. */
-#if defined(KECCAK_IN_UNIT) && defined(VX_HAS_BITFIELD)
+#if defined(KECCAK_IN_UNIT) && defined(VX_HAS_BITFIELD) && !defined(VX_PROVIDES_saber_unpack_residues) &&    \
+    !defined(VX_PROVIDES_saber_unpack_13)
 
 /* Vector n has eight coefficients, and passes through register n % 16. It is stored four loads later. */
 #define LOADS_AHEAD 4

@@ -60,10 +60,13 @@ class Compilation:
         return shlex.join([*shared, *self.flags, *(f"-D{define}" for define in defines)])
 
     def applied_to(self, sources: Sources) -> Sources:
-        if self == Compilation():
+        if self == USUAL:
             return sources
         lenient = [flag for flag in sources.flags if flag != "-Werror"]  # as other flags give other warnings
         return replace(sources, compiler=self.program, flags=(*lenient, *self.flags))
+
+
+USUAL = Compilation()
 
 
 def _is_riscv_gcc(program: Path) -> bool:

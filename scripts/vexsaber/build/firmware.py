@@ -32,6 +32,7 @@ __all__ = [
     "compile_for",
     "flags",
     "footprint",
+    "link_alone",
     "link_server",
     "preprocess_for",
 ]
@@ -148,24 +149,35 @@ def link_server(objects: Sequence[Path], soc: Soc, options: Sequence[str] = ()) 
 
 
 def footprint(image: Image, functions: Sequence[str]) -> Footprint:
-    """The size of these functions and of all that they reach, without the platform and the server."""
-    return read_footprint(_linked_alone(image, functions))
+    """The size of these functions and of all that they reach, without the start-up code and the server."""
+    return read_footprint(_part_of(image, functions))
 
 
 def reached(image: Image, functions: Sequence[str]) -> set[str]:
     """The symbols that these functions use, directly or not."""
-    return defined_symbols(_linked_alone(image, functions))
+    return defined_symbols(_part_of(image, functions))
 
 
-def _linked_alone(image: Image, functions: Sequence[str]) -> Path:
+def link_alone(objects: Sequence[Path], soc: Soc, roots: Sequence[str]) -> Image:
+    """The roots and all that they reach, with its relocations. It is to be read, not run."""
+    lenient = ["-Wl,--emit-relocs,--unresolved-symbols=ignore-all"]  # such as the program's randombytes
+    elf = _linked_alone([*_platform_objects(soc, server=False), *objects], roots, lenient)
+    return Image.read(elf, soc, tuple(objects))
+
+
+def _part_of(image: Image, functions: Sequence[str]) -> Path:
     roots = [next(f.name for f in image.functions if f.address == image.address(name)) for name in functions]
-    options = [f"-Wl,--entry={roots[0]}", *(f"-Wl,--undefined={name}" for name in roots)]
-    objects = [file for file in image.objects if file.name != "start.S.o"]
+    return _linked_alone(image.objects, roots)
+
+
+def _linked_alone(objects: Sequence[Path], roots: Sequence[str], options: Sequence[str] = ()) -> Path:
+    options = [f"-Wl,--entry={roots[0]}", *(f"-Wl,--undefined={name}" for name in roots), *options]
+    objects = [file for file in objects if file.name != "start.S.o"]
 
     def build(folder: Path) -> None:
         _run_linker(objects, [*options, _BOUNDLESS_RAM], folder / "part.elf", _MIN_STACK_BYTES)
 
-    return cached("footprint", (image.elf, roots), build) / "part.elf"
+    return cached("footprint", (objects, options, LINKER_SCRIPT), build) / "part.elf"
 
 
 def _objects(sources: Sources | Sequence[Sources], soc: Soc) -> list[Path]:

@@ -12,8 +12,7 @@ from elftools.elf.elffile import ELFFile
 from vexsaber.build.image import Image
 from vexsaber.isa.encoding import decode
 
-RA, SP = 1, 2
-_FRAME_POINTER = 8
+RA, SP, FRAME_POINTER = 1, 2, 8
 
 
 @dataclass(frozen=True)
@@ -76,16 +75,18 @@ class Frames:
             if name in ("jal", "jalr") and operands["rd"] == 0:
                 frame = deepest  # what follows a return is reached from the function's body
                 continue
-            frame = _after(frame, name, operands, constants)
+            frame = after_instruction(frame, name, operands, constants)
             if frame.size >= deepest.size:
                 deepest = frame
         return frame
 
 
-def _after(frame: Frame, name: str, operands: Mapping[str, int], constants: dict[int, int]) -> Frame:
+def after_instruction(
+    frame: Frame, name: str, operands: Mapping[str, int], constants: dict[int, int]
+) -> Frame:
     """`constants` follows the registers that `li` has set, since a large frame's size comes in one."""
     rd, rs1, rs2 = (operands.get(key, 0) for key in ("rd", "rs1", "rs2"))
-    if name == "sw" and rs1 == SP and rs2 in (RA, _FRAME_POINTER) and rs2 not in frame.saved:
+    if name == "sw" and rs1 == SP and rs2 in (RA, FRAME_POINTER) and rs2 not in frame.saved:
         return replace(frame, saved={**frame.saved, rs2: operands["offset"] - frame.size})
     if rd == rs1 == SP:
         operand = constants.get(rs2, 0)

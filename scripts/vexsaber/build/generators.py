@@ -42,8 +42,9 @@ def generate(generator: str, available: Mapping[str, object]) -> Assembly:
     tables = [folder.isa for folder in known if folder.isa.exists()]
     inputs = generator, arguments, _sources_behind(module), _sources_behind(Assembly.__module__), tables
     folder = cached("generators", inputs, build)
-    facts = json.loads((folder / "facts.json").read_bytes())
-    return Assembly((folder / "kernel.S").read_text(encoding="utf-8")).stating(**facts)
+    assembly = Assembly((folder / "kernel.S").read_text(encoding="utf-8"))
+    vars(assembly).update(json.loads((folder / "facts.json").read_bytes()))
+    return assembly
 
 
 def _check_value(what: str, value: object, annotation: object) -> None:

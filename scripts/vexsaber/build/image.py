@@ -2,7 +2,7 @@
 
 import bisect
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -10,7 +10,8 @@ from typing import NamedTuple
 from elftools.common.exceptions import ELFError
 from elftools.elf.constants import SH_FLAGS
 from elftools.elf.elffile import ELFFile
-from elftools.elf.sections import SymbolTableSection
+from elftools.elf.relocation import RelocationSection
+from elftools.elf.sections import Symbol, SymbolTableSection
 
 from vexsaber.errors import InputError
 from vexsaber.soc import RAM_BASE, Soc
@@ -47,22 +48,31 @@ class Image:
 
     @classmethod
     def load(cls, elf: Path, soc: Soc, objects: tuple[Path, ...] = ()) -> "Image":
+        """An image that `soc` can run."""
         try:
             with elf.open("rb") as stream:
-                file = ELFFile(stream)
-                _require_runnable(elf, file)
-                loaded = [part for part in file.iter_segments("PT_LOAD") if part["p_filesz"]]
-                segments = [
-                    _inside_ram(elf, soc, part["p_paddr"], part.data(), part["p_filesz"]) for part in loaded
-                ]
-                code = [
-                    range(part["sh_addr"], part["sh_addr"] + part["sh_size"])
-                    for part in file.iter_sections()
-                    if part["sh_flags"] & SH_FLAGS.SHF_EXECINSTR
-                ]
-                return cls(soc, segments, *read_symbols(file), elf, objects, code)
+                _require_runnable(elf, ELFFile(stream))
+            image = cls.read(elf, soc, objects)
         except ELFError as error:
             raise InputError(f"{elf} is not a complete ELF file: {error}") from error
+        for address, data in image.segments:
+            _require_inside_ram(elf, soc, address, len(data))
+        return image
+
+    @classmethod
+    def read(cls, elf: Path, soc: Soc, objects: tuple[Path, ...] = ()) -> "Image":
+        with elf.open("rb") as stream:
+            file = ELFFile(stream)
+            loaded = [part for part in file.iter_segments("PT_LOAD") if part["p_filesz"]]
+            segments = [(part["p_paddr"], part.data()) for part in loaded]
+            if any(len(data) < part["p_filesz"] for part, (_, data) in zip(loaded, segments, strict=True)):
+                raise InputError(f"{elf} is truncated")
+            code = [
+                range(part["sh_addr"], part["sh_addr"] + part["sh_size"])
+                for part in file.iter_sections()
+                if part["sh_flags"] & SH_FLAGS.SHF_EXECINSTR
+            ]
+            return cls(soc, segments, *read_symbols(file), elf, objects, code)
 
     def address(self, symbol: str) -> int:
         if symbol not in self.symbols:
@@ -104,15 +114,12 @@ def _require_runnable(elf: Path, file: ELFFile) -> None:
         raise InputError(f"{elf} starts at {file['e_entry']:#x}, but the SoC starts at {RAM_BASE:#x}")
 
 
-def _inside_ram(elf: Path, soc: Soc, address: int, data: bytes, size: int) -> tuple[int, bytes]:
-    if len(data) < size:
-        raise InputError(f"{elf} is truncated")
+def _require_inside_ram(elf: Path, soc: Soc, address: int, size: int) -> None:
     if address < RAM_BASE or address + size > RAM_BASE + soc.ram_bytes:
         raise InputError(
             f"{elf} loads {size:,} bytes at {address:#x}, "
             f"outside the {soc.ram_bytes // 1024} KiB of RAM at {RAM_BASE:#x}"
         )
-    return address, data
 
 
 def read_symbols(file: ELFFile) -> tuple[dict[str, int], list[Function]]:
@@ -148,6 +155,22 @@ def read_footprint(elf: Path) -> Footprint:
 def defined_symbols(object_file: Path) -> set[str]:
     with object_file.open("rb") as stream:
         return set(read_symbols(ELFFile(stream))[0])
+
+
+def referenced_symbols(elf: Path, besides: Container[int] = ()) -> list[Symbol]:
+    """Those that its code and data refer to, by relocations of any type but these."""
+    with elf.open("rb") as stream:
+        file = ELFFile(stream)
+        table = file.get_section_by_name(".symtab")
+        assert isinstance(table, SymbolTableSection)
+        used = {
+            each["r_info_sym"]
+            for section in file.iter_sections()
+            if isinstance(section, RelocationSection) and not section.name.startswith(".rela.debug")
+            for each in section.iter_relocations()
+            if each["r_info_type"] not in besides
+        }
+        return [*map(table.get_symbol, used)]
 
 
 def needed_symbols(object_file: Path) -> set[str]:

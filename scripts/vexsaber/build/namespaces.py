@@ -5,13 +5,11 @@ drops a copy that the program does not use.
 
     symbol           plain copy                          namespaced copy
     the API          weak alias                          global, with the prefix
-    REPLACEABLE      weak, so a program's own wins       local
     other own code   local, with a weak alias            local
-    *_if_replaced    local, with a weak alias            the address 0, as no kernel can be replaced
     shared code      weak and tagged, with a weak alias  weak and tagged
 
 Of several weak symbols the linker takes the first, so the plain names go to the first library that has
-them. A library's own calls go through no alias, so a program's `wipe` never stands in for ours. The tag
+them. A library's own calls go through no alias, so no function of a program stands in for ours. The tag
 is a digest of the shared objects: libraries that hash alike share that code, and others keep theirs.
 """
 
@@ -28,7 +26,6 @@ from vexsaber.cache import cached, digest
 from vexsaber.steps import run_step
 
 API_PREFIX = "crypto_"
-_IF_REPLACED = "_if_replaced"
 _TAG_DIGITS = 8
 
 
@@ -36,11 +33,12 @@ _TAG_DIGITS = 8
 class Library:
     objects: Sequence[Path]
     shared: Sequence[Path]  # those of them that other libraries have too
+    family: str = ""  # which starts its kernels' names
 
     def plain(self) -> Path:
-        defined, replaceable = global_symbols(self.objects)
+        defined, _ = global_symbols(self.objects)
         tagged = self._tagged()
-        private = {name: tagged.get(name, f"{name}.own") for name in sorted(defined - replaceable)}
+        private = {name: tagged.get(name, f"{name}.own") for name in sorted(defined)}
         local = [new for name, new in private.items() if name not in tagged]
         weak = [*sorted(defined), *(new for name, new in private.items() if name in tagged)]
         return _merge("plain.o", self.objects, private, aliased=list(private), local=local, weak=weak)
@@ -51,10 +49,12 @@ class Library:
         api = {name: prefix + name for name in sorted(defined) if name.startswith(API_PREFIX)}
         local = sorted(defined - api.keys() - tagged.keys())
         weak = list(tagged.values())
-        nulled = [name for name in local if name.endswith(_IF_REPLACED)]
-        return _merge(
-            "namespaced.o", self.objects, api | tagged, aliased=[], local=local, weak=weak, nulled=nulled
-        )
+        return _merge("namespaced.o", self.objects, api | tagged, aliased=[], local=local, weak=weak)
+
+    def kernels(self) -> set[str]:
+        """What an implementation may define, and a program may not."""
+        own = {name for name in global_symbols(self.objects)[0] if name.startswith(f"{self.family}_")}
+        return own | global_symbols(self.shared)[1]
 
     def _tagged(self) -> dict[str, str]:
         tag = digest(list(self.shared))[:_TAG_DIGITS]
@@ -91,12 +91,10 @@ def _merge(
     aliased: Collection[str],
     local: Collection[str],
     weak: Collection[str],
-    nulled: Collection[str] = (),
 ) -> Path:
     """One object from many. `aliased` keep their old name too; `local` and `weak` list the new names."""
     # --unique keeps each function in a section of its own, which the final link can drop.
     merging = ["-r", "-m", "elf32lriscv", "--unique", *(f"--defsym={name}.alias={name}" for name in aliased)]
-    merging += [f"--defsym={name}=0" for name in nulled]
     editing = [
         *(f"--redefine-sym={old}={new}" for old, new in renamed.items()),
         *(f"--redefine-sym={name}.alias={name}" for name in aliased),

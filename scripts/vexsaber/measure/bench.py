@@ -104,7 +104,7 @@ class Point:
 
     def library(self) -> Sources:
         """The sources of one of ours."""
-        return self.compilation.applied_to(self.scheme.library(self.soc, str(self.impl)))
+        return self.scheme.library(self.soc, str(self.impl), self.compilation)
 
     def simulator(self, max_cycles: int | None = None) -> Simulator:
         """Unless `max_cycles` is given, a scheme that is slow on the host may take long here too."""

@@ -8,7 +8,7 @@ from pathlib import Path
 from vexsaber.build import firmware
 from vexsaber.build.firmware import Sources, compile_for
 from vexsaber.build.image import Image, needed_symbols
-from vexsaber.build.namespaces import API_PREFIX, Library
+from vexsaber.build.namespaces import API_PREFIX, Library, global_symbols
 from vexsaber.errors import InputError
 from vexsaber.model.diagram import beat_diagram
 from vexsaber.model.timing import predict
@@ -52,19 +52,15 @@ def build_from_sources(files: Sequence[Path], choice: Choice) -> Image:
     own = _own_sources(files, choice)
     if choice.code.folders:
         return build_with_folders(own, choice.code.folders, choice.soc)
-    return firmware.build_program(own, choice.soc, _libraries(_needed(own, choice.soc), choice))
+    return firmware.build_program(own, choice.soc, _libraries(own, _needed(own, choice.soc), choice))
 
 
 def library_objects(files: Sequence[Path], choice: Choice) -> list[Path]:
     """What the libraries that a program calls are made of, before their symbols are renamed."""
     if choice.code.folders:
         return []
-    needed, soc = _needed(_own_sources(files, choice), choice.soc), choice.soc
-    plain = linking.with_plain_names(choice.schemes)
-    called = [*(plain if _calls(needed, API_PREFIX) else []), *_namespaced(needed, choice)]
-    if not called and _calls(needed, *_HASH_NAMES):
-        return compile_for(soc, plain[0].shared(soc, choice.impl))
-    return [file for scheme in called for file in linking.library(scheme, soc, choice.impl).objects]
+    plain, namespaced = _called(_needed(_own_sources(files, choice), choice.soc), choice)
+    return [file for library in (*plain, *namespaced.values()) for file in library.objects]
 
 
 def _is_elf(file: Path) -> bool:
@@ -82,7 +78,7 @@ def build_callable(files: Sequence[Path], choice: Choice, *, with_schemes: bool)
         needed.add(choice.schemes[0].api[0])
     elif with_schemes:
         needed |= {linking.prefix(scheme) + scheme.api[0] for scheme in choice.schemes}
-    return firmware.build_callable(own, choice.soc, _libraries(needed, choice))
+    return firmware.build_callable(own, choice.soc, _libraries(own, needed, choice))
 
 
 def _own_sources(files: Sequence[Path], choice: Choice) -> Sources:
@@ -106,28 +102,32 @@ def _needed(sources: Sources, soc: Soc) -> set[str]:
     return {name for file in compile_for(soc, sources) for name in needed_symbols(file)}
 
 
-def _libraries(needed: Set[str], choice: Choice) -> list[Path]:
-    """Only those that the program calls, since a scheme's kernels take seconds to generate."""
+def _libraries(own: Sources, needed: Set[str], choice: Choice) -> list[Path]:
+    plain, namespaced = _called(needed, choice)
+    defined, _ = global_symbols(compile_for(choice.soc, own))
+    linking.refuse_kernels(defined, [*plain, *namespaced.values()])
+    return [*(each.plain() for each in plain), *(each.namespaced(name) for name, each in namespaced.items())]
 
-    def library(scheme: Scheme) -> Library:
-        return linking.library(scheme, choice.soc, choice.impl)
 
-    plain = linking.with_plain_names(choice.schemes)
-    namespaced = _namespaced(needed, choice)
-    objects = [library(scheme).namespaced(linking.prefix(scheme)) for scheme in namespaced]
-    if _calls(needed, API_PREFIX) or (namespaced and _calls(needed, *_HASH_NAMES)):
-        return [*(library(scheme).plain() for scheme in plain), *objects]
-    if _calls(needed, *_HASH_NAMES):
-        return compile_for(choice.soc, plain[0].shared(choice.soc, choice.impl))
-    return objects
+def _called(needed: Set[str], choice: Choice) -> tuple[list[Library], dict[str, Library]]:
+    """The libraries that are called by their plain names, and by each prefix.
+
+    The others are not built, since a scheme's kernels take seconds to generate.
+    """
+    soc, impl, plain = choice.soc, choice.impl, linking.with_plain_names(choice.schemes)
+    prefixes = {linking.prefix(scheme): scheme for scheme in choice.schemes}
+    namespaced = {
+        prefix: linking.library(scheme, soc, impl)
+        for prefix, scheme in prefixes.items()
+        if _calls(needed, prefix + API_PREFIX)
+    }
+    if _calls(needed, API_PREFIX):
+        return [linking.library(scheme, soc, impl) for scheme in plain], namespaced
+    return [linking.hashing(plain[0], soc, impl)] if _calls(needed, *_HASH_NAMES) else [], namespaced
 
 
 def _calls(needed: Set[str], *prefixes: str) -> bool:
     return any(name.startswith(prefixes) for name in needed)
-
-
-def _namespaced(needed: Set[str], choice: Choice) -> list[Scheme]:
-    return [scheme for scheme in choice.schemes if _calls(needed, linking.prefix(scheme) + API_PREFIX)]
 
 
 def run(

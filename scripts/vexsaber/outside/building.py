@@ -163,7 +163,7 @@ class Build:
     @cached_property
     def _hashing(self) -> Sources:
         """It is the same for every scheme."""
-        return schemes.catalogue()["saber"].backend("hash", self.soc)
+        return schemes.catalogue()["saber"].hashing(self.soc)
 
     @cached_property
     def _helpers(self) -> list[Shelf]:
@@ -279,7 +279,7 @@ class HostBuild(Build):
 
     @cached_property
     def _hashing(self) -> Sources:
-        return schemes.catalogue()["saber"].backend("hash", self.soc, "portable")
+        return schemes.catalogue()["saber"].hashing(self.soc, "portable")
 
     def _usable(self, files: Sequence[Path]) -> list[Path]:
         return [file for file in files if file.suffix == ".c"]

@@ -2,19 +2,16 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from vexsaber import extensions
+from vexsaber.build.compilation import USUAL, Compilation
 from vexsaber.build.firmware import Sources, build_server
-from vexsaber.build.generators import generate, parameters
 from vexsaber.build.image import Image
 from vexsaber.errors import InputError, ResultError
-from vexsaber.isa import table
-from vexsaber.kernels.generated import HEADER, Assembly, header, joined
-from vexsaber.paths import SW
 from vexsaber.schemes.implementation import Implementation, choose, runnable
-from vexsaber.schemes.spelling import check_spelling
+from vexsaber.schemes.library import Recipe
 from vexsaber.soc import Soc
 from vexsaber.targets import Argument, Call, In, Session
 
@@ -157,93 +154,31 @@ class Scheme(ABC):
     def implementation(self, soc: Soc, name: str | None = None) -> Implementation:
         return choose(self.family, self.name, soc, name)
 
-    def library(self, soc: Soc, name: str | None = None) -> Sources:
-        """All the sources of one implementation, hashing included."""
+    def recipe(self, soc: Soc, name: str | None = None, compilation: Compilation = USUAL) -> Recipe:
         implementation = self.implementation(soc, name)
-        used = _used_by(implementation, soc)
-        own = Sources(
-            files=sorted(extensions.source(self.family).glob("*.c")),
-            includes=[extensions.source(self.family)],
-            defines=self.defines,
-            generated=self._generated(self.generators, used, {}),
-        )
-        shared, chosen = self.shared(soc, name), self._sources(implementation, used)
-        check_spelling(implementation, chosen, extensions.source(self.family))
-        facts = header((own + chosen).generated.values(), shared.generated.values())
-        return shared + own + chosen + Sources(generated={HEADER: facts})
+        return Recipe(implementation, soc, self.constants, self.defines, self.generators, compilation)
 
-    def shared(self, soc: Soc, name: str | None = None) -> Sources:
+    def library(self, soc: Soc, name: str | None = None, compilation: Compilation = USUAL) -> Sources:
+        """All the sources of one implementation, hashing included."""
+        return self.recipe(soc, name, compilation).sources(beside=self.shared(soc, name, compilation))
+
+    def shared(self, soc: Soc, name: str | None = None, compilation: Compilation = USUAL) -> Sources:
         """The part of `library` that knows no scheme."""
         implementation = self.implementation(soc, name)
-        hashing = self.backend("hash", soc, implementation.manifest.hash)
-        return hashing + self.backend("common", _used_by(implementation, soc))
+        common = choose("common", self.name, implementation.kept_of(soc), None)
+        hashing = self.hashing(soc, implementation.manifest.hash, compilation)
+        return Recipe(common, soc, {}, compilation=compilation).sources(beside=hashing)
+
+    def hashing(self, soc: Soc, backend: str | None = None, compilation: Compilation = USUAL) -> Sources:
+        """With the fastest backend, unless one is named."""
+        return Recipe(choose("hash", self.name, soc, backend), soc, {}, compilation=compilation).sources()
 
     def headers(self, soc: Soc, name: str | None = None) -> Sources:
         """What a program needs to include "api.h" and "hash/fips202.h"."""
         hashing = choose("hash", self.name, soc, self.implementation(soc, name).manifest.hash)
-        defines = [f"{name}={value}" for name, value in self.macros(hashing, soc).items()]
+        defines = [f"{name}={value}" for name, value in hashing.defines.items()]
         return Sources(includes=[extensions.source(self.family)], defines=[*self.defines, *defines])
-
-    def backend(self, folder: str, soc: Soc, name: str | None = None) -> Sources:
-        """A folder that all schemes share, with its fastest implementation unless one is named."""
-        portable = Sources(files=sorted((SW / folder).glob("*.c")))
-        implementation = choose(folder, self.name, soc, name)
-        chosen = self._sources(implementation, soc)
-        check_spelling(implementation, chosen, SW / folder)
-        return portable + chosen
 
     def image(self, soc: Soc, name: str | None = None) -> Image:
         """The request server with one implementation."""
         return build_server(self.library(soc, name), soc)
-
-    def macros(self, implementation: Implementation, soc: Soc) -> dict[str, int | str]:
-        """The sizes that its generators state, and its defines."""
-        facts = joined(self._sources(implementation, _used_by(implementation, soc)).generated.values())
-        return {**facts.sizes, **_defines(implementation, facts)}
-
-    def _sources(self, implementation: Implementation, soc: Soc) -> Sources:
-        self._check_options(implementation)
-        generated = self._generated(implementation.generators, soc, implementation.manifest.options)
-        defines = _defines(implementation, joined(generated.values()))
-        return Sources(
-            files=[SW / source for source in implementation.sources],
-            generated=generated,
-            defines=[f"{name}={value}" for name, value in defines.items()],
-        )
-
-    def _check_options(self, implementation: Implementation) -> None:
-        """An option may be meant for the generator of another variant, and `bench` reads `layers`."""
-        manifest = implementation.manifest
-        generators = [name for part in (manifest, *manifest.variant) for name in part.generators]
-        taken = {key for name in generators for key in parameters(name)} if manifest.options else set()
-        choices = sorted(taken - {"unit", *table.load().groups})
-        if unknown := manifest.options.keys() - {*choices, "layers"}:
-            raise InputError(
-                f"{implementation.folder / 'impl.toml'}: no generator has the option {min(unknown)!r}. "
-                f"They have: {', '.join(choices) or 'none'}."
-            )
-
-    def _generated(
-        self, generators: Sequence[str], soc: Soc, options: Mapping[str, object]
-    ) -> dict[str, str]:
-        """A generator may ask for the scheme's constants, the options, `unit`, and any group by name."""
-        groups = {group: soc.has(group) for group in table.load().groups}
-        available = {**self.constants, **options, **groups, "unit": soc.vector_unit}
-        return {f"{name.replace(':', '.')}.S": generate(name, available) for name in generators}
-
-
-def _defines(implementation: Implementation, generated: Assembly) -> dict[str, int | str]:
-    """Those of its impl.toml. A hash backend's depth of stack is at least its generated frame.
-
-    That one is not in the generated header, since programs include "hash/fips202.h" without it.
-    """
-    depth = implementation.defines.get("KECCAK_STACK_BYTES", 0)
-    if implementation.family == "hash" and generated and isinstance(depth, int):
-        return implementation.defines | {"KECCAK_STACK_BYTES": max(depth, generated.frame_bytes)}
-    return implementation.defines
-
-
-def _used_by(implementation: Implementation, soc: Soc) -> Soc:
-    """`soc` without the groups that the implementation does without."""
-    only = implementation.manifest.only
-    return soc if only is None else replace(soc, groups=soc.groups & {*only})

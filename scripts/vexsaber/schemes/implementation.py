@@ -3,7 +3,7 @@
 import functools
 import tomllib
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypeVar
 
@@ -63,6 +63,11 @@ class Implementation:
     @property
     def defines(self) -> dict[str, int | str]:
         return self.manifest.defines | self.variant.defines
+
+    def kept_of(self, soc: Soc) -> Soc:
+        """`soc` without the groups that this does without."""
+        only = self.manifest.only
+        return soc if only is None else replace(soc, groups=soc.groups & {*only})
 
 
 @functools.cache

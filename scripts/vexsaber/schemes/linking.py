@@ -5,13 +5,15 @@ Each parameter set has a namespace: <vexsaber/ml-kem-768.h> declares `ml_kem_768
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence, Set
 from dataclasses import replace
+from pathlib import Path
 
 from vexsaber import extensions
 from vexsaber.build.firmware import Sources, compile_for
 from vexsaber.build.image import read_constants
 from vexsaber.build.namespaces import Library
+from vexsaber.errors import InputError
 from vexsaber.schemes.base import Scheme
 from vexsaber.soc import Soc
 
@@ -33,7 +35,40 @@ def with_plain_names(schemes: Sequence[Scheme]) -> list[Scheme]:
 
 
 def library(scheme: Scheme, soc: Soc, impl: str | None = None) -> Library:
-    return Library(compile_for(soc, scheme.library(soc, impl)), compile_for(soc, scheme.shared(soc, impl)))
+    return Library(
+        compile_for(soc, scheme.library(soc, impl)), hashing(scheme, soc, impl).objects, scheme.family
+    )
+
+
+def hashing(scheme: Scheme, soc: Soc, impl: str | None = None) -> Library:
+    """For a program that calls no scheme."""
+    objects = compile_for(soc, scheme.shared(soc, impl))
+    return Library(objects, objects)
+
+
+def refuse_kernels(defined: Set[str], libraries: Iterable[Library]) -> None:
+    """A library calls only its own kernels, so one among a program's functions would never run."""
+    for each in libraries:
+        if kernels := defined & each.kernels():
+            raise InputError(
+                f"the program defines {min(kernels)}, which is the library's. To replace a kernel, put yours "
+                f"in an implementation folder, sw/{each.family or 'common'}/impl/NAME, of an extension: see "
+                "docs/kernels.md. Otherwise give the function another name."
+            )
+
+
+def kernel_guard(library: Library, soc: Soc) -> Path:
+    """The same refusal for a link that is not ours. The linker's message has this file's name.
+
+    Each kernel is defined once more, and strongly. The groups let two libraries of one family do that.
+    """
+    text = "".join(
+        f'.section .text.{name}, "axG", @progbits, {name}, comdat\n'
+        f".global {name}\n{name}: tail only_the_library_calls_its_kernels\n"
+        for name in sorted(library.kernels())
+    )
+    (guard,) = compile_for(soc, Sources(generated={"a_kernel_belongs_in_an_implementation_folder.S": text}))
+    return guard
 
 
 def headers(schemes: Sequence[Scheme], soc: Soc, impl: str | None = None) -> Sources:

@@ -112,6 +112,7 @@ SCHEMES = [
         family="mldsa",
         reference=reference,
         defines=(f"MLDSA_K={reference.k}",),
+        generators=("vexsaber.kernels.mldsa.rejection:kernels",),
         seeds=100,
         pk_bytes=reference.pk_bytes,
         sk_bytes=reference.sk_bytes,

@@ -82,6 +82,7 @@ SCHEMES = [
         family="mlkem",
         reference=reference,
         defines=(f"MLKEM_K={reference.k}",),
+        generators=("vexsaber.kernels.mlkem.rejection:kernels",),
         seeds=100,
         pk_bytes=reference.ek_bytes,
         sk_bytes=reference.dk_bytes,

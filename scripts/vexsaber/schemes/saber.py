@@ -78,7 +78,7 @@ class Saber(Kem):
         The forms in between are the method's own, so the stages are checked by their end results.
         """
         calls: dict[str, Call] = {}
-        macros, rank = self.macros(implementation, session.image.soc), self.reference.rank
+        macros, rank = self.recipe(session.image.soc, implementation.name).macros, self.reference.rank
         used = reached(session.image, [*self.api, "matvec"])
 
         def stage(name: str, *arguments: bytes | InOut | Out) -> bytes:

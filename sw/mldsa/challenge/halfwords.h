@@ -21,7 +21,6 @@
 
 #define RECOVERS_FROM_TRANSFORM false
 #define RECOVERY_PRODUCTS 1
-#define CHALLENGE_STACK_BYTES (sizeof(multiplier_operand) + MULTIPLIER_STACK_BYTES)
 
 typedef mldsa_halfwords mldsa_product;
 
@@ -44,9 +43,9 @@ typedef struct {
     word bytes[MLDSA_WORDS(8)];
 } mldsa_offsets;
 
-MLDSA_STEP void set_challenge(mldsa_challenge *c, const uint8_t *seed) {
+MLDSA_STEP void set_challenge(mldsa_challenge *c, const uint8_t *c_tilde) {
     word bytes[MLDSA_WORDS(8)];
-    c->sum = mldsa_sample_challenge(bytes, seed);
+    c->sum = mldsa_sample_challenge(bytes, c_tilde);
     mldsa_pack_challenge(c->nibbles, bytes);
     multiplier_load(c->nibbles);
 }

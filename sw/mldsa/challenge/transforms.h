@@ -4,7 +4,6 @@
  */
 #define RECOVERS_FROM_TRANSFORM true
 #define RECOVERY_PRODUCTS 2
-#define CHALLENGE_STACK_BYTES MLDSA_BYTES(MLDSA_D)
 
 typedef mldsa_poly mldsa_challenge, mldsa_product;
 
@@ -20,9 +19,9 @@ typedef struct {
 typedef struct {
 } mldsa_offsets;
 
-MLDSA_STEP void set_challenge(mldsa_challenge *c, const uint8_t *seed) {
+MLDSA_STEP void set_challenge(mldsa_challenge *c, const uint8_t *c_tilde) {
     word bytes[MLDSA_WORDS(8)];
-    mldsa_sample_challenge(bytes, seed);
+    mldsa_sample_challenge(bytes, c_tilde);
     _Pragma("GCC unroll 16") for (unsigned i = 0; i < MLDSA_N; i++) {
         c->coefficients[i] = ((const int8_t *)bytes)[i];
     }

@@ -20,9 +20,6 @@
  */
 #include "hash/parked.h"
 
-#define SIGNING_STACK_BYTES MLDSA_BYTES(MLDSA_Z_BITS)
-#define COMMITMENT_STACK_BYTES (FAST_HASH_STACK_BYTES - sizeof(fast_sponge))
-
 typedef struct {
     word fields[MLDSA_WORDS(MLDSA_SUM_BITS)];
 } mldsa_sums;
@@ -101,17 +98,17 @@ ALWAYS_INLINE void begin_signing(mldsa_sign_memory *m, mldsa_matrix_seed *rho) {
     (void)m, (void)rho;
 }
 
-ALWAYS_INLINE word *mask_polynomial(mldsa_sign_memory *m, mldsa_secret_seed *seed, unsigned counter,
+ALWAYS_INLINE word *mask_polynomial(mldsa_sign_memory *m, mldsa_secret_seed *seed, unsigned kappa,
                                     unsigned j) {
-    mldsa_sample_mask(m->mask, seed, counter + j);
+    mldsa_sample_mask(m->mask, seed, kappa + j);
     return m->mask;
 }
 
 /* There is no room to keep z, so it is made again. */
 ALWAYS_INLINE const word *accepted_response(mldsa_sign_memory *m, const mldsa_challenge *c,
                                             const mldsa_signing_key *key, mldsa_secret_seed *seed,
-                                            unsigned counter, unsigned j) {
-    word *const z = mask_polynomial(m, seed, counter, j);
+                                            unsigned kappa, unsigned j) {
+    word *const z = mask_polynomial(m, seed, kappa, j);
     add_c_s1_again(c, key, &m->first_product, z, j);
     return z;
 }
@@ -124,10 +121,10 @@ MLDSA_STEP void transform_mask(mldsa_sign_memory *m) {
 }
 
 ALWAYS_INLINE void multiply_mask(mldsa_sign_memory *m, mldsa_matrix_seed *rho, mldsa_secret_seed *seed,
-                                 unsigned counter) {
+                                 unsigned kappa) {
     zero_bytes(m->sums, sizeof m->sums);
     for (unsigned j = 0; j < MLDSA_L; j++) {
-        mask_polynomial(m, seed, counter, j);
+        mask_polynomial(m, seed, kappa, j);
         transform_mask(m);
         for (unsigned i = 0; i < MLDSA_K; i++) {
             mldsa_accumulate_entry(m->sums[i].fields, &m->poly, rho, i, j);

@@ -9,8 +9,6 @@
  *     parts                        -              written        live
  *     products                     -              -              live
  */
-#define SIGNING_STACK_BYTES 0
-#define COMMITMENT_STACK_BYTES FAST_HASH_STACK_BYTES
 
 typedef struct {
     union {
@@ -35,10 +33,10 @@ ALWAYS_INLINE void begin_signing(mldsa_sign_memory *m, mldsa_matrix_seed *rho) {
 }
 
 ALWAYS_INLINE void multiply_mask(mldsa_sign_memory *m, mldsa_matrix_seed *rho, mldsa_secret_seed *seed,
-                                 unsigned counter) {
+                                 unsigned kappa) {
     (void)rho;
     for (unsigned j = 0; j < MLDSA_L; j++) {
-        mldsa_sample_mask(m->mask[j], seed, counter + j);
+        mldsa_sample_mask(m->mask[j], seed, kappa + j);
     }
     mldsa_ntt_mask(m->mask_transform, (const word *)m->mask);
     mldsa_dot_rows(m->w, (const mldsa_poly(*)[MLDSA_L])m->matrix.entries, m->mask_transform);
@@ -49,17 +47,17 @@ ALWAYS_INLINE mldsa_poly *mask_product(mldsa_sign_memory *m, unsigned i) {
     return &m->w[i];
 }
 
-ALWAYS_INLINE word *mask_polynomial(mldsa_sign_memory *m, mldsa_secret_seed *seed, unsigned counter,
+ALWAYS_INLINE word *mask_polynomial(mldsa_sign_memory *m, mldsa_secret_seed *seed, unsigned kappa,
                                     unsigned j) {
-    (void)seed, (void)counter;
+    (void)seed, (void)kappa;
     return m->mask[j];
 }
 
 ALWAYS_INLINE const word *accepted_response(mldsa_sign_memory *m, const mldsa_challenge *c,
                                             const mldsa_signing_key *key, mldsa_secret_seed *seed,
-                                            unsigned counter, unsigned j) {
+                                            unsigned kappa, unsigned j) {
     (void)c, (void)key;
-    return mask_polynomial(m, seed, counter, j);
+    return mask_polynomial(m, seed, kappa, j);
 }
 
 typedef struct {

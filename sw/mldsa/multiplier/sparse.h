@@ -3,7 +3,6 @@
  * on the challenge, which is public. challenge/halfwords.h describes the functions.
  */
 #define MULTIPLIES_IN_BACKGROUND false
-#define MULTIPLIER_STACK_BYTES (MLDSA_TAU + 64)
 
 /*
  * Two neighbours are summed as one number, low + 2^16 high, which is their two halfwords but for a borrow.

@@ -2,7 +2,6 @@
 #include <vexsaber/isa.h>
 
 #define MULTIPLIES_IN_BACKGROUND true
-#define MULTIPLIER_STACK_BYTES 0
 
 typedef struct {
     mldsa_halfwords poly;

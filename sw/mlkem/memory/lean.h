@@ -1,10 +1,10 @@
 /*
- * The least RAM. The secrets are kept encoded, at 12 bits a coefficient. Each entry of the matrix is sampled
+ * The least RAM. The vector is kept encoded, at 12 bits a coefficient. Each entry of the matrix is sampled
  * when it is needed and added to the sum at once. Nothing is hashed or transformed twice.
  *
- *               making the secrets    sampling an entry           multiplying    finishing a sum
- *     secrets   written               live                        read           live
- *     sum       a secret, at first    live                        added to       read
+ *               making the vector     sampling an entry           multiplying    finishing a sum
+ *     vector    written               live                        read           live
+ *     sum       an element, at first  live                        added to       read
  *     entry     spare                 its seed, then written      read           spare
  *     sampler   noise                 what runs past the entry    idle           noise
  */
@@ -17,57 +17,55 @@
 
 typedef struct {
     word encoded[MLKEM_K][MLKEM_BYTES(12) / 4];
-} mlkem_secrets;
+} mlkem_vector;
 
 typedef struct __attribute__((may_alias)) {
     mlkem_poly entry;
     mlkem_sampler sampler; /* directly behind `entry`, as read_entry asks */
     const uint8_t *matrix_seed;
     mlkem_poly sum;
-    mlkem_secrets secrets;
+    mlkem_vector vector;
 } mlkem_memory;
-
-#define MLKEM_MEMORY_BYTES sizeof(mlkem_memory)
 
 ALWAYS_INLINE mlkem_poly *spare_poly(mlkem_memory *m) {
     return &m->entry;
 }
 
-ALWAYS_INLINE mlkem_poly *secret_place(mlkem_secrets *secrets, unsigned i, mlkem_poly *spare) {
-    (void)secrets, (void)i;
+ALWAYS_INLINE mlkem_poly *element_place(mlkem_vector *vector, unsigned i, mlkem_poly *spare) {
+    (void)vector, (void)i;
     return spare;
 }
 
-ALWAYS_INLINE void keep_secret(mlkem_secrets *secrets, unsigned i, const mlkem_poly *place) {
+ALWAYS_INLINE void keep_element(mlkem_vector *vector, unsigned i, const mlkem_poly *place) {
     if (MLKEM_IS_FUSED) {
-        mlkem_encode_transform((uint8_t *)secrets->encoded[i], place);
+        mlkem_encode_transform((uint8_t *)vector->encoded[i], place);
     } else {
-        mlkem_encode(secrets->encoded[i], place);
+        mlkem_encode(vector->encoded[i], place);
     }
 }
 
-ALWAYS_INLINE void encode_secret(mlkem_memory *m, unsigned i, const mlkem_poly *place, uint8_t *out) {
+ALWAYS_INLINE void encode_element(mlkem_memory *m, unsigned i, const mlkem_poly *place, uint8_t *out) {
     (void)place;
-    copy_bytes(out, m->secrets.encoded[i], MLKEM_BYTES(12));
+    copy_bytes(out, m->vector.encoded[i], MLKEM_BYTES(12));
 }
 
 ALWAYS_INLINE void clear_sum(mlkem_poly *sum) {
     wipe_blocks((word *)sum, sizeof *sum);
 }
 
-ALWAYS_INLINE void add_product(mlkem_poly *sum, const mlkem_poly *entry, const word *secret) {
+ALWAYS_INLINE void add_product(mlkem_poly *sum, const mlkem_poly *entry, const word *element) {
     if (MLKEM_IS_FUSED) {
-        mlkem_multiply_entry(sum, entry, secret);
+        mlkem_multiply_entry(sum, entry, element);
     } else {
-        mlkem_multiply_add(sum, entry, secret);
+        mlkem_multiply_add(sum, entry, element);
     }
 }
 
 ALWAYS_INLINE void multiply_entries(mlkem_poly *sum, const mlkem_poly row[MLKEM_K],
-                                    const mlkem_secrets *secrets) {
+                                    const mlkem_vector *vector) {
     clear_sum(sum);
     ROLLED for (unsigned i = 0; i < MLKEM_K; i++) {
-        add_product(sum, &row[i], secrets->encoded[i]);
+        add_product(sum, &row[i], vector->encoded[i]);
     }
 }
 
@@ -82,7 +80,7 @@ ALWAYS_INLINE void multiply_row(mlkem_memory *m, unsigned row, bool transposed) 
         copy_block(&m->entry, m->matrix_seed);
         start_entry(&m->sampler, (word *)&m->entry, row, column, transposed);
         read_entry(&m->sampler, entry, false);
-        add_product(&m->sum, &m->entry, m->secrets.encoded[column]);
+        add_product(&m->sum, &m->entry, m->vector.encoded[column]);
     }
 }
 
@@ -102,7 +100,7 @@ ALWAYS_INLINE void multiply_key(mlkem_memory *m, const uint8_t *packed) {
         } else {
             decode_unaligned(&m->entry, packed);
         }
-        add_product(&m->sum, &m->entry, m->secrets.encoded[i]);
+        add_product(&m->sum, &m->entry, m->vector.encoded[i]);
     }
 }
 

@@ -12,8 +12,6 @@
 
 #include "saber/memory/packed_sums.h"
 
-#define STRATEGY_STACK_BYTES CALLEE_BYTES
-
 typedef struct {
     column_memory column;
     union {

@@ -13,8 +13,6 @@
 
 #include "saber/parts.h"
 
-#define STRATEGY_STACK_BYTES CALLEE_BYTES
-
 typedef struct {
     small_vector small;
     OPERAND_THEN_RESULT;

@@ -21,9 +21,6 @@ typedef union {
     saber_poly product;
 } secret_then_product;
 
-#define SAVED_REGISTER_BYTES 32
-#define STRATEGY_STACK_BYTES                                                                                 \
-    (SAVED_REGISTER_BYTES + LARGER(sizeof(secret_then_product) + STAGE_BYTES, Q_BYTES + CALLEE_BYTES))
 #define OWN_FRAME static NEVER_INLINE __attribute__((unused))
 
 OWN_FRAME void load_entry(saber_public *out, fast_sponge *hash, const uint8_t *seed, unsigned row,

@@ -14,8 +14,6 @@
 
 #include "saber/memory/packed_sums.h"
 
-#define STRATEGY_STACK_BYTES CALLEE_BYTES
-
 typedef struct {
     small_vector small;
     OPERAND_THEN_RESULT;

@@ -26,14 +26,14 @@ typedef struct {
 
 /* sum += operand * secret */
 ALWAYS_INLINE void add_product(uint8_t *sum, column_memory *memory) {
-    if (FUSES_FINISH) {
-        saber_multiply_finish(&memory->fused_product, &memory->operand, &memory->secret);
-        add_to_packed(sum, &memory->fused_product, memory->spare);
-    } else {
-        saber_multiply(&memory->product, &memory->operand, &memory->secret);
-        saber_finish(&memory->result, &memory->product);
-        add_to_packed(sum, &memory->result, memory->spare);
-    }
+#ifdef VX_PROVIDES_saber_multiply_finish
+    saber_multiply_finish(&memory->fused_product, &memory->operand, &memory->secret);
+    add_to_packed(sum, &memory->fused_product, memory->spare);
+#else
+    saber_multiply(&memory->product, &memory->operand, &memory->secret);
+    saber_finish(&memory->result, &memory->product);
+    add_to_packed(sum, &memory->result, memory->spare);
+#endif
 }
 
 ALWAYS_INLINE void add_entry(uint8_t *sum, column_memory *memory, const saber_seeds *seeds, unsigned row,

@@ -13,8 +13,6 @@
 
 #include "saber/parts.h"
 
-#define STRATEGY_STACK_BYTES CALLEE_BYTES
-
 #define OPERANDS_THEN_RESULT                                                                                 \
     union {                                                                                                  \
         saber_public operands[SABER_L];                                                                      \
@@ -108,11 +106,13 @@ ALWAYS_INLINE void multiply_matrix(saber_poly *out, const saber_poly *a, const s
         }
         if (rank == SABER_L) {
             saber_multiply_row(&out[i], operands, secrets);
-        } else if (FUSES_FINISH) { /* the same for a row of one term */
+        } else { /* the same for a row of one term */
+#ifdef VX_PROVIDES_saber_multiply_finish
             saber_multiply_finish(&out[i], operands, secrets);
-        } else {
+#else
             saber_product sum;
             add_to_row(&out[i], &sum, operands, secrets, 0, 1);
+#endif
         }
     }
 }

@@ -22,7 +22,6 @@
 #include "saber/api.h"
 #include "saber/parts.h"
 
-#define STRATEGY_STACK_BYTES CALLEE_BYTES
 #define NEGACYCLIC 1
 
 /* Term 0 starts the unit's sum anew. */

@@ -1,7 +1,8 @@
 """Formulas on 32-bit lanes that several of ML-DSA's vector kernels share."""
 
 from vexsaber.kernels.bounds import require_within
-from vexsaber.kernels.kernel import Kernel, Register
+from vexsaber.kernels.generated import Assembly
+from vexsaber.kernels.kernel import Kernel, Register, assembly
 from vexsaber.kernels.vector.modular import Arithmetic, Value, fastest
 from vexsaber.kernels.vector.ntt import Ntt, Ring
 from vexsaber.kernels.vector.operators import Vector
@@ -88,3 +89,8 @@ class Range:
         k = self._k
         lanes = [k.vext(self._found, lane) for lane in range(k.lanes)]
         return k.srli(k.or_(k.or_(*lanes[:2]), k.or_(*lanes[2:])), 31)
+
+
+def fused(kernel: Kernel, *plain: str) -> Assembly:
+    """A kernel that does the work of these of sw/mldsa/poly.h."""
+    return assembly(kernel).stating(fuses=[f"mldsa_{name}" for name in plain])

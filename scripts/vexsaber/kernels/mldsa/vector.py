@@ -10,7 +10,6 @@ from vexsaber.kernels.vector.modular import Value
 from vexsaber.kernels.vector.ntt import Ntt
 from vexsaber.kernels.vector.operators import Vector
 from vexsaber.kernels.vector.ports import Fields, Halfwords, Vectors, lanewise, step
-from vexsaber.kernels.vector.rejection import reject
 from vexsaber.reference.mldsa import D, MlDsa, Q
 from vexsaber.soc import Soc
 
@@ -117,8 +116,6 @@ def _steps(unit: Soc, parameters: MlDsa) -> Iterator[Kernel]:
     yield mldsa("unpack_t1", lambda t1: t1 << D, WHOLE, 10)
     if parameters.eta_bits % 2 == 0:  # 32-bit lanes pack at even widths only
         yield mldsa("pack_small", below(parameters.eta), parameters.eta_bits, WHOLE)
-    if unit.has("compact"):
-        yield reject("mldsa_reject", unit, Q, width=24, stored_bits=WHOLE)
 
 
 def kernels(unit: Soc, parameters: MlDsa) -> Assembly:

@@ -1,6 +1,6 @@
 """The fused steps of sw/mldsa/poly.h. One whose instruction group is absent is left to portable C."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from vexsaber.kernels.bounds import require_within
 from vexsaber.kernels.generated import Assembly
@@ -11,6 +11,7 @@ from vexsaber.kernels.mldsa.lanes import (
     VECTORS,
     NearlyCentredNtt,
     Range,
+    fused,
     in_every_lane,
     modular_kernel,
     plus_multiple,
@@ -25,7 +26,6 @@ from vexsaber.soc import Soc
 
 _AFTER_A_PASS = VECTORS - VECTORS // 8  # from where the outermost pass leaves a port, to the next polynomial
 _SUM_BITS = 24
-_BLOCK_NIBBLES = 272
 
 
 class _BelowTop(Fields):
@@ -143,18 +143,6 @@ def _round_key(unit: Soc, parameters: MlDsa) -> Kernel:
     return k
 
 
-def _reject_nibbles(unit: Soc, parameters: MlDsa) -> Kernel:
-    k = Kernel("mldsa_reject_nibbles", unit)
-    out, block = k.arguments(2)
-    with k.loop(_BLOCK_NIBBLES // k.lanes // 2):
-        for _ in range(2):
-            nibbles = k.vldb(block, 4)
-            k.vcmplt(nibbles, 15 if parameters.eta == 2 else 9)
-            k.vstc(nibbles, out, bits=16)
-    k.returns(out)
-    return k
-
-
 def _pack_nibbles(unit: Soc, parameters: MlDsa) -> Kernel:
     def field(nibble: Vector) -> Vector:
         if parameters.eta == 4:
@@ -193,22 +181,19 @@ def _unpack_sums(unit: Soc) -> Kernel:
     return k
 
 
-def _steps(unit: Soc, parameters: MlDsa) -> Iterator[Kernel]:
-    yield _dot_rows(unit, parameters)
-    yield _intt_rows(unit, parameters)
-    if not unit.has("bitfield"):
-        return
-    yield _packed_transform("ntt_small", unit, parameters.eta_bits, parameters.eta)
-    yield _packed_transform("ntt_z", unit, parameters.z_bits, parameters.gamma1)
-    yield _ntt_mask(unit, parameters)
-    yield _z_exceeds(unit, parameters)
-    yield _round_key(unit, parameters)
-    yield _pack_nibbles(unit, parameters)
-    yield _accumulate(unit)
-    yield _unpack_sums(unit)
-    if unit.has("compact"):
-        yield _reject_nibbles(unit, parameters)
-
-
 def kernels(unit: Soc, parameters: MlDsa) -> Assembly:
-    return assembly(*_steps(unit, parameters))
+    text = fused(_dot_rows(unit, parameters), "dot") + fused(_intt_rows(unit, parameters), "intt")
+    if not unit.has("bitfield"):
+        return text
+    small = _packed_transform("ntt_small", unit, parameters.eta_bits, parameters.eta)
+    z = _packed_transform("ntt_z", unit, parameters.z_bits, parameters.gamma1)
+    return (
+        text
+        + fused(small, "unpack_small", "ntt")
+        + fused(z, "unpack_z", "ntt")
+        + fused(_ntt_mask(unit, parameters), "ntt_z", "unpack_z", "ntt")
+        + fused(_z_exceeds(unit, parameters), "unpack_z", "exceeds")
+        + fused(_round_key(unit, parameters), "unpack_small", "add", "power2round", "pack_t0")
+        + fused(_pack_nibbles(unit, parameters), "pack_small")
+        + assembly(_accumulate(unit), _unpack_sums(unit))
+    )

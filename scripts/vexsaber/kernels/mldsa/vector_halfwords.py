@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 from vexsaber.kernels.generated import Assembly
 from vexsaber.kernels.kernel import VECTOR_BYTES, Kernel, assembly
-from vexsaber.kernels.mldsa.lanes import VECTORS, Range, high_part, in_every_lane, plus_multiple
+from vexsaber.kernels.mldsa.lanes import VECTORS, Range, fused, high_part, in_every_lane, plus_multiple
 from vexsaber.kernels.vector.operators import Vector
 from vexsaber.kernels.vector.ports import Fields, Halfwords, Vectors, lanewise, narrowed, step
 from vexsaber.reference.mldsa import D, MlDsa, Q
@@ -127,5 +127,19 @@ def _decompose_difference(unit: Soc, parameters: MlDsa) -> Kernel:
 def kernels(unit: Soc, parameters: MlDsa) -> Assembly:
     if not unit.has("bitfield"):
         return assembly()
-    steps = _split, _lower_parts, _shift_mask, _hint_parts, _decompose_difference
-    return assembly(*_operands(unit, parameters), *(make(unit, parameters) for make in steps))
+    steps = _lower_parts, _shift_mask, _hint_parts, _decompose_difference
+    others = assembly(*_operands(unit, parameters), *(make(unit, parameters) for make in steps))
+    # This one makes the scheme choose all these kernels, so it stands for those that the NTT's way takes.
+    arithmetic = (
+        "ntt",
+        "ntt_small",
+        "intt",
+        "multiply",
+        "add",
+        "subtract",
+        "exceeds",
+        "decompose",
+        "make_hints",
+    )
+    packing = "pack_z", "unpack_z", "unpack_small", "unpack_t0", "unpack_t1"
+    return others + fused(_split(unit, parameters), *arithmetic, *packing)

@@ -9,8 +9,8 @@ from dataclasses import replace
 from itertools import zip_longest
 
 from vexsaber.kernels.generated import Assembly
-from vexsaber.kernels.kernel import ZERO, Kernel, Register, assembly
-from vexsaber.kernels.mldsa.lanes import LANE_RING, VECTORS, NearlyCentredNtt, modular_kernel
+from vexsaber.kernels.kernel import ZERO, Kernel, Register
+from vexsaber.kernels.mldsa.lanes import LANE_RING, VECTORS, NearlyCentredNtt, fused, modular_kernel
 from vexsaber.kernels.vector.modular import Value
 from vexsaber.kernels.vector.ntt import WORDS, Ntt
 from vexsaber.kernels.vector.ports import Vectors
@@ -94,4 +94,4 @@ def kernels(unit: Soc, parameters: MlDsa) -> Assembly:
     inverse = _inverse(NearlyCentredNtt(arithmetic, LANE_RING), data)
     for _ in zip_longest(row, inverse):
         pass
-    return assembly(k)
+    return fused(k, "intt", "reject")

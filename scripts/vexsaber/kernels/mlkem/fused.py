@@ -233,29 +233,11 @@ def _fused(unit: Soc, rank: int, eta1: int, du: int, dv: int, lean: bool) -> Ite
     yield _to_plain(unit, half_done)
 
 
-def _displacement(originals: dict[str, str]) -> str:
-    """The word `mlkem_displacement`, which is zero unless a program has replaced one of our kernels.
-
-    For each kernel, the linker adds the address that its name stands for, and subtracts that of our own code.
-    """
-    lines = ['.section .rodata.mlkem_displacement, "a"', ".balign 4", ".global mlkem_displacement"]
-    for name, original in originals.items():
-        lines.append(f".reloc mlkem_displacement, R_RISCV_ADD32, {name}")
-        lines.append(f".reloc mlkem_displacement, R_RISCV_SUB32, {original}")
-    return "\n".join([*lines, "mlkem_displacement: .word 0", ""])
-
-
 def kernels(unit: Soc, rank: int, eta1: int, du: int, dv: int, lean: bool = False) -> Assembly:
     """The separate kernels, and the fused ones if the SoC has the groups for them."""
-    text = vector.kernels(unit, rank, eta1, du, dv)
-    originals = {"mlkem_reject": "mlkem_portable_reject"}
-    if lean:
-        originals["mlkem_multiply_add"] = "mlkem_portable_multiply_add"
-    for name in text.frames:
-        if name != "mlkem_is_reduced" and not (lean and name in ("mlkem_prepare", "mlkem_dot")):
-            originals[name] = f".L{name}_original"
-            text += f".set {originals[name]}, {name}\n"
-    text += _displacement(originals)
-    if unit.has("butterfly", "bitfield", "binomial"):
-        text += assembly(*_fused(unit, rank, eta1, du, dv, lean))
-    return text
+    separate = vector.kernels(unit, rank, eta1, du, dv)
+    if not unit.has("butterfly", "bitfield", "binomial"):
+        return separate
+    # They share layouts of their own, so each stands for every step that any of them does.
+    steps = {*separate.frames, "mlkem_multiply_add"} - {"mlkem_is_reduced"}
+    return separate + assembly(*_fused(unit, rank, eta1, du, dv, lean)).stating(fuses=sorted(steps))

@@ -10,7 +10,6 @@ from vexsaber.kernels.vector.modular import Arithmetic, Barrett, Value, fastest
 from vexsaber.kernels.vector.ntt import Ntt, Ring
 from vexsaber.kernels.vector.operators import Vector
 from vexsaber.kernels.vector.ports import Vectors, step
-from vexsaber.kernels.vector.rejection import reject
 from vexsaber.reference.mlkem import GAMMAS, RING, Q
 from vexsaber.soc import Soc
 
@@ -139,8 +138,6 @@ def _steps(unit: Soc, eta1: int, du: int, dv: int) -> Iterator[Kernel]:
         yield mlkem(f"decompress_{name}", partial(_decompressed, d=d), WHOLE, d)
     for number, eta in ((1, eta1), (2, 2)) if unit.has("binomial") else ():
         yield mlkem(f"sample_{number}", partial(Vector.apply, stem="vbinom", other=eta), WHOLE, 2 * eta)
-    if unit.has("compact"):
-        yield reject("mlkem_reject", unit, Q, width=12, stored_bits=WHOLE)
 
 
 def kernels(unit: Soc, rank: int, eta1: int, du: int, dv: int) -> Assembly:

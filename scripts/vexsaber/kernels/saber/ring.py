@@ -9,6 +9,13 @@ LARGEST_SUM = 12_582_912
 
 _NON_RESIDUE = 3
 
+# The kernels of sw/saber that a fused one may stand for.
+LOADING_STAGES = tuple(
+    f"saber_{name}"
+    for name in ("unpack_secret", "unpack_13", "unpack_10", "prepare_secret", "prepare_public")
+)
+PRODUCT_STAGES = "saber_multiply", "saber_multiply_add", "saber_finish"
+
 
 def root(layers: int) -> int:
     return pow(_NON_RESIDUE, (MODULUS - 1) >> (layers + 1), MODULUS)

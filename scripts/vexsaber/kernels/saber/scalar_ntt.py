@@ -140,11 +140,13 @@ def kernels(
         multiplier.multiply("saber_multiply", bounds, adds=False)
     term = multiplier.multiply("saber_multiply_add", bounds, adds=True)
     multiplier.finish(ring.MOST_TERMS * term)
+    multiplier.transforms()
+    stages = len(multiplier.functions)
     if lean:
         multiplier.multiply_finish(bounds)
     elif layers == 8:  # the products of larger blocks leave no registers for the inverse
         multiplier.multiply_add_finish(bounds, (ring.MOST_TERMS - 1) * term)
-    multiplier.transforms()
     secret_bytes = _POLYNOMIAL_BYTES if layers == 8 else 2 * _POLYNOMIAL_BYTES  # see `secret_rows`
     sizes = ring.form_sizes(secret_bytes, _POLYNOMIAL_BYTES, _POLYNOMIAL_BYTES)
-    return assembly(*multiplier.functions).stating(sizes=sizes, fuses=["finish"] if lean else [])
+    fused = assembly(*multiplier.functions[stages:]).stating(fuses=ring.PRODUCT_STAGES)
+    return assembly(*multiplier.functions[:stages]).stating(sizes=sizes) + fused

@@ -241,19 +241,22 @@ def kernels(
         multiplier.public("saber_prepare_public", Halfwords),
         multiplier.secret("saber_prepare_secret", Halfwords),
     )
+    multiplier.multiply("saber_multiply", bounds, adds=False)
+    multiplier.finish(ring.MOST_TERMS * multiplier.multiply("saber_multiply_add", bounds, adds=True))
+    multiplier.transforms()
+    stages = len(multiplier.kernels)
     if unit.has("bitfield"):
         multiplier.public("saber_load_13", partial(Fields, width=13, signed=True))
         multiplier.public("saber_load_10", partial(Fields, width=10, signed=True))
         multiplier.secret("saber_load_secret", partial(Fields, width=4, signed=True))
-    multiplier.multiply("saber_multiply", bounds, adds=False)
-    multiplier.finish(ring.MOST_TERMS * multiplier.multiply("saber_multiply_add", bounds, adds=True))
-    fuses = []
+    loads = len(multiplier.kernels)
     if fused:
         multiplier.finished_sum("saber_multiply_finish", 1, bounds)
-        fuses.append("finish")
     if fused and not lean:
         multiplier.finished_sum("saber_multiply_row", rank, bounds)
-        fuses.append("row")
-    multiplier.transforms()
     sizes = ring.form_sizes(multiplier.secret_bytes, _POLYNOMIAL_BYTES, _POLYNOMIAL_BYTES)
-    return assembly(*multiplier.kernels).stating(sizes=sizes, fuses=fuses)
+    return (
+        assembly(*multiplier.kernels[:stages]).stating(sizes=sizes)
+        + assembly(*multiplier.kernels[stages:loads]).stating(fuses=ring.LOADING_STAGES)
+        + assembly(*multiplier.kernels[loads:]).stating(fuses=ring.PRODUCT_STAGES)
+    )

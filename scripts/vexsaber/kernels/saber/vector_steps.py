@@ -72,14 +72,17 @@ def kernels(unit: Soc, mu: int, et: int) -> Assembly:
         _step("pack_secret", unit, lambda s: s, 4, WHOLE),
         _step("unpack_secret", unit, lambda s: s.sign_extended(4), WHOLE, 4),
         _step("unpack_13", unit, lambda a: a.sign_extended(EQ), WHOLE, EQ),
-        _step("unpack_residues", unit, lambda a: a, WHOLE, EQ),
         _step("unpack_10", unit, lambda b: b, WHOLE, EP),
         _step("round", unit, lambda v: _rounded_shift(v, EQ - EP), EP, WHOLE),
-        _round_difference(unit),
         _step("add_message", unit, add_message, et, WHOLE, 1),
         _step("recover_message", unit, recover_message, 1, WHOLE, et),
         _step("add_packed", unit, lambda total, v: total + v, EQ, WHOLE, in_place=True),
     ]
     if unit.has("binomial"):
         steps.append(_step("sample", unit, lambda bits: bits.apply("vbinom", mu // 2), 4, mu))
-    return assembly(*steps)
+    residues = assembly(_step("unpack_residues", unit, lambda a: a, WHOLE, EQ))
+    return (
+        assembly(*steps)
+        + residues.stating(fuses=["saber_unpack_13"])
+        + assembly(_round_difference(unit)).stating(fuses=["saber_round"])
+    )

@@ -1,2 +1,0 @@
-/* The vector NTT needs no C. This file is for the manifests of extensions that list it among their sources.
- */
