@@ -33,6 +33,22 @@ static void release(uint8_t *bytes) {
     free(block);
 }
 
+/* Half of all values lie at an end of the range, where a bound is most likely to fail. */
+static inline int32_t within(int32_t bound) {
+    return random() % 2 ? (random() % 2 ? bound : -bound) : (int32_t)(random() % (2ll * bound + 1) - bound);
+}
+
+/* Random coefficients, or else all the same, since that makes the largest sums. */
+#define FILL(poly, value)                                                                                    \
+    for (unsigned i = 0, is_even = random() % 2; i < 256; i++) {                                             \
+        (poly).coefficients[i] = is_even && i > 0 ? (poly).coefficients[0] : (value);                        \
+    }
+
+#define ASSERT_WITHIN(poly, bound)                                                                           \
+    for (unsigned i = 0; i < 256; i++) {                                                                     \
+        assert(llabs((poly).coefficients[i]) <= (bound));                                                    \
+    }
+
 static void check_properties(void);
 
 static int run(int argc, char **argv, int (*keypair)(uint8_t *, uint8_t *, const uint8_t *)) {

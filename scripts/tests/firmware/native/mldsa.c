@@ -1,5 +1,6 @@
 #include "mldsa/api.h"
 #include "mldsa/poly.h"
+#include "mldsa/rounding.h"
 
 #include "harness.h"
 
@@ -15,7 +16,39 @@ static void check_that_x_rotates(void) {
     }
 }
 
+/* Those that poly.h and rounding.h state. The sanitizer finds a sum that overflows. */
+static void check_bounds(void) {
+    mldsa_poly f, a[MLDSA_L], b[MLDSA_L];
+    for (unsigned j = 0; j < MLDSA_L; j++) {
+        FILL(a[j], abs(within(MLDSA_Q - 1)));
+        FILL(b[j], within(MLDSA_Q));
+        mldsa_ntt(&b[j]);
+        ASSERT_WITHIN(b[j], 10 * MLDSA_Q);
+        FILL(b[j], within(10 * MLDSA_Q));
+    }
+    mldsa_multiply(&f, &b[0], &b[1]);
+    ASSERT_WITHIN(f, 3 * MLDSA_Q / 4);
+    mldsa_dot(&f, a, b);
+    ASSERT_WITHIN(f, 4 * MLDSA_Q);
+    FILL(f, within(5 * MLDSA_Q));
+    mldsa_intt(&f);
+    ASSERT_WITHIN(f, 7 * MLDSA_Q / 8);
+
+    word packed[MLDSA_WORDS(MLDSA_SUM_BITS)];
+    FILL(f, within(MLDSA_Q - 1));
+    mldsa_decompose(packed, &f);
+    ASSERT_WITHIN(f, MLDSA_GAMMA2);
+    randombytes((uint8_t *)packed, sizeof packed);
+    mldsa_accumulate(packed, a[0].coefficients, b[0].coefficients, MLDSA_N / MLDSA_SUM_GROUP);
+    mldsa_unpack_sums(&f, packed);
+    ASSERT_WITHIN(f, 5 * MLDSA_Q / 8);
+    assert(abs(nearly_centred(within(1 << 30))) <= 5 * MLDSA_Q / 8);
+}
+
 static void check_properties(void) {
+    for (int round = 0; round < 30; round++) {
+        check_bounds();
+    }
     check_that_x_rotates();
     const size_t length = (size_t)random() % 300;
     size_t siglen = 0, opened = 0;

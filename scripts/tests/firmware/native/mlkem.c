@@ -1,5 +1,6 @@
 #include "mlkem/api.h"
 #include "mlkem/poly.h"
+#include "mlkem/reduce.h"
 
 #include "kem.h"
 
@@ -50,7 +51,49 @@ static void check_an_unreduced_secret(void) {
     assert(crypto_kem_dec(received, ct, sk) == 0 && memcmp(sent, received, CRYPTO_BYTES) != 0);
 }
 
+/* Those that poly.h, arithmetic.c and reduce.h state. The sanitizer finds a sum that overflows. */
+static void check_bounds(void) {
+    mlkem_poly f, a[MLKEM_K];
+    FILL(f, (int16_t)within(MLKEM_Q));
+    mlkem_ntt(&f);
+    ASSERT_WITHIN(f, 9 * MLKEM_Q);
+    FILL(f, (int16_t)within(3));
+    mlkem_ntt(&f);
+    ASSERT_WITHIN(f, 78 * MLKEM_Q / 10);
+    FILL(f, (int16_t)within(2 * MLKEM_Q));
+    mlkem_intt(&f);
+    ASSERT_WITHIN(f, 2 * MLKEM_Q);
+
+    mlkem_prepared b[MLKEM_K];
+    for (unsigned j = 0; j < MLKEM_K; j++) {
+        FILL(a[j], (int16_t)abs(within(4095)));
+        FILL(f, (int16_t)within(INT16_MAX));
+        mlkem_prepare(&b[j], &f);
+    }
+    mlkem_dot(&f, a, b);
+    ASSERT_WITHIN(f, 2 * MLKEM_Q);
+
+    word packed[MLKEM_BYTES(12) / 4];
+    randombytes((uint8_t *)packed, sizeof packed);
+    FILL(f, (int16_t)within(2 * MLKEM_Q));
+    mlkem_multiply_add(&f, &a[0], packed);
+    ASSERT_WITHIN(f, 2 * MLKEM_Q);
+    mlkem_decompress_u(&f, packed);
+    mlkem_decompress_v(&a[0], packed);
+    for (unsigned i = 0; i < MLKEM_N; i++) {
+        assert((uint16_t)f.coefficients[i] < MLKEM_Q && (uint16_t)a[0].coefficients[i] < MLKEM_Q);
+    }
+
+    const int32_t x = within(1 << 30), widening = (int32_t)(MLKEM_Q * llabs(x) >> 33);
+    assert(mlkem_reduce(x) >= -widening && mlkem_reduce(x) <= MLKEM_Q + widening);
+    const int16_t y = (int16_t)within(INT16_MAX);
+    assert(4 * llabs((long long)mlkem_fraction(y) * MLKEM_Q - y * (1ll << 26)) <= 5 * MLKEM_Q);
+}
+
 static void check_properties(void) {
+    for (int round = 0; round < 100; round++) {
+        check_bounds();
+    }
     check_packing();
     check_that_the_inverse_undoes_the_transform();
     check_an_unreduced_secret();
