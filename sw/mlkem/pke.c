@@ -66,7 +66,7 @@ bool mlkem_pke_key_is_reduced(const uint8_t *ek) {
 }
 
 /* Sets the matrix, and the vector to the transform of y. */
-static NEVER_INLINE void begin_encryption(mlkem_memory *memory, const uint8_t *ek, word *r) {
+ALWAYS_INLINE void begin_encryption(mlkem_memory *memory, const uint8_t *ek, word *r) {
     set_up_stages();
     expand_seeds(memory, ek + MLKEM_K * ENCODED_BYTES, r, NULL);
 }
