@@ -87,9 +87,10 @@ WITH_C = 'summary = "Mine"\nsources = ["mlkem/impl/mine/mine.c"]\n'
     [
         ("3000", "", ()),
         ("MLKEM_N", "", ("-O0",)),
+        ("MLKEM_N", "", ("-msave-restore", "-Os")),
         ("4 * count", "defines = { KERNEL_STACK_BYTES = 2048 }", ()),
     ],
-    ids=["behind a pointer", "unoptimised", "of a stated length"],
+    ids=["behind a pointer", "unoptimised", "saved by routines", "of a stated length"],
 )
 def test_the_wipe_covers_frames_of_c(simulator, tmp_path, length, rest, flags):
     with extension(tmp_path, "mlkem", WITH_C + rest, c=DEEP_C.replace("LENGTH", length)):
@@ -139,6 +140,13 @@ def test_facts_survive_joining():
 def test_a_mistake_in_a_manifest(tmp_path, rest, complaint):
     with extension(tmp_path, "saber", SCALAR_NTT + rest), pytest.raises(VexSaberError, match=complaint):
         schemes.catalogue()["lightsaber"].image(BASE, "mine")
+
+
+def test_a_kernel_that_the_strategy_never_calls(tmp_path):
+    lean = WITH_C + "defines = { MLKEM_LEAN = 1 }"
+    mine = extension(tmp_path, "mlkem", lean, c="void mlkem_dot(void) {}")
+    with mine, pytest.raises(InputError, match=r"mlkem_dot, which .* never calls"):
+        schemes.catalogue()["ml-kem-512"].library(BASE, "mine")
 
 
 def test_a_misspelt_kernel(tmp_path):

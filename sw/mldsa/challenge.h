@@ -15,9 +15,9 @@
  *   expand_signing_key(key, sk)
  *   split_row(parts, w1, w)                         also packs w1
  *   subtract_c_s2(c, key, product, parts, i)        1 if a low part reaches gamma2 - beta, and else 0
- *   add_c_s1(c, key, product, y, j)                 turns y into z; 1 if that reaches gamma1 - beta, and else
- * 0 find_hints(c, key, products, parts, i)          their number, or more than omega if c t0 is too large; it
- * takes two products
+ *   add_c_s1(c, key, product, y, j)                 turns y into z; 1 if it reaches gamma1 - beta, else 0
+ *   find_hints(c, key, products, parts, i)          their number, or more than omega if c t0 is too large;
+ *                                                   it takes two products
  *
  * Verification, for every row in turn.
  *

@@ -10,6 +10,7 @@ from vexsaber.errors import InputError
 from vexsaber.isa.encoding import decode
 
 _T0 = 5  # the link register of routines that work in their caller's frame
+_MOST_SAVED_BYTES = 64  # by one of those
 _JUMP_RELOCATIONS = range(16, 20)  # R_RISCV_BRANCH, JAL, CALL and CALL_PLT
 
 
@@ -18,6 +19,7 @@ class _Body:
     """Functions are named by their addresses."""
 
     frame_bytes: int = 0
+    saved_bytes: int = 0  # that a routine of -msave-restore adds to the frame
     is_bounded: bool = True
     calls: set[int] = field(default_factory=set)
     tail_calls: set[int] = field(default_factory=set)  # made once the frame is given back
@@ -48,6 +50,8 @@ class Stacks:
             if wanted & (callees := body.calls | body.tail_calls):
                 callees |= self._pointed_to if body.calls_a_pointer else set()
                 name, deepest = self._names[address], max(self._depth(each, {address}) for each in callees)
+                # A tail call gives the caller's frame back first, so it starts from that much higher.
+                deepest += body.frame_bytes if wanted & body.tail_calls else 0
                 depths[name] = max(depths.get(name, 0), deepest)
         return depths
 
@@ -92,10 +96,13 @@ class Stacks:
             body.frame_bytes = max(body.frame_bytes, frame.size)
             if name in ("jal", "jalr") and operands["rd"] == 0:  # what follows is reached from the body
                 frame = Frame(size=body.frame_bytes)
+        body.frame_bytes += body.saved_bytes
         return body
 
     def _jump(self, body: _Body, link: int, target: int, own: range) -> None:
-        if (link or target not in own) and (callee := self._image.function_at(target)):
+        if link == _T0:
+            body.saved_bytes = _MOST_SAVED_BYTES
+        elif (link or target not in own) and (callee := self._image.function_at(target)):
             (body.calls if link else body.tail_calls).add(callee.address)
 
 

@@ -32,7 +32,9 @@ Schemes = Annotated[
     Names,
     Option("--scheme", metavar="NAMES", help="Schemes, all, or any for a folder's own. [default: saber]"),
 ]
-Socs = Annotated[Names, Option("--soc", metavar="NAMES", help="base, scalar, vector, full or wide; all is the first four.")]
+Socs = Annotated[
+    Names, Option("--soc", metavar="NAMES", help="base, scalar, vector, full or wide; all is the first four.")
+]
 OneSoc = Annotated[str, Option("--soc", metavar="NAME", help="base, scalar, vector, full or wide.")]
 Impls = Annotated[
     Names, Option("--impl", metavar="NAMES", help="Implementations, or all. [default: the fastest]")

@@ -16,7 +16,7 @@ from vexsaber.build.compilation import USUAL, Compilation
 from vexsaber.build.firmware import Sources, compile_for, link_alone
 from vexsaber.build.generators import generate, parameters
 from vexsaber.build.image import Image, needed_symbols, referenced_symbols
-from vexsaber.build.namespaces import global_symbols
+from vexsaber.build.namespaces import API_PREFIX, global_symbols
 from vexsaber.cache import cached
 from vexsaber.errors import InputError
 from vexsaber.isa import table
@@ -28,6 +28,8 @@ from vexsaber.soc import Soc
 
 _WIPES = "wipe_traces", "vx_wipe_stack"
 _WIPE_GRAIN = 32
+_OURS = "vexsaber."  # which starts the names of our generators
+_MEASURED_PARTS = "kernels.c.o"  # of a family: what `bench --kernels` calls
 _MEASURING = Sources(defines=["VX_MEASURING_STACK"], flags=())  # see STACK_BELOW in sw/common/secret.h
 _INTERPOSABLE = Sources(flags=["-fPIC", "-fsemantic-interposition"])  # so that no call is inlined or dropped
 _EXAMINERS = [Path(file) for file in (__file__, stack.__file__, spelling.__file__)]
@@ -38,6 +40,7 @@ class _Kernels:
     sources: Sources  # with the header that tells the portable C of them
     provided: Set[str]  # by the implementation, and not by the family's generators
     objects: Sequence[Path]  # of those
+    written: Set[str]  # those of them that are not from a generator of ours
 
 
 @dataclass(frozen=True)
@@ -69,7 +72,7 @@ class Recipe:
             scheme = compile_for(self.soc, portable + facts)
             roots = sorted(global_symbols(scheme)[0])
             image = link_alone(compile_for(self.soc, whole + _MEASURING), self.soc, roots)
-            self._check_spelling(image, scheme, kernels, portable + facts)
+            self._check_names(image, scheme, kernels, portable + facts)
             (folder / "depths.json").write_text(json.dumps(self._depths(image, whole)))
 
         # The portable C's objects would be the exact key, but making them takes longer than all the rest.
@@ -105,23 +108,32 @@ class Recipe:
             provided |= names[name] - left_out if name in own else set()
         generated = {name: kept[name] for name in texts} | {HEADER: header(provided, sizes)}
         own_objects = [*from_sources, *(file for name in own for file in objects[name])]
-        return _Kernels(Sources(files=files, generated=generated, flags=()), provided, own_objects)
+        ours = {each for name in own if name.startswith(_OURS) for each in names[name]}
+        written = (provided - ours) | global_symbols(from_sources)[0]
+        return _Kernels(Sources(files=files, generated=generated, flags=()), provided, own_objects, written)
 
     def _compiled(
         self, settings: Sources, files: Sequence[Path] = (), generated: Mapping[str, str] = {}
     ) -> list[Path]:
         return compile_for(self.soc, replace(settings, files=files, generated=generated))
 
-    def _check_spelling(
+    def _check_names(
         self, image: Image, scheme: Sequence[Path], kernels: _Kernels, settings: Sources
     ) -> None:
-        """`image` has the scheme's objects, and those of the kernels that they reach."""
-        own = self._compiled(
-            settings + _INTERPOSABLE, kernels.sources.files, {HEADER: settings.generated[HEADER]}
-        )
-        called = {*image.symbols, *(each.name for file in own for each in referenced_symbols(file))}
-        wanted = global_symbols(scheme)[0].union(*map(needed_symbols, scheme))
-        spelling.check(self.implementation, kernels.provided - called, wanted, self.macros)
+        """Refuse a function that would never run. `image` has `scheme`, and the kernels that that reaches."""
+        facts = {HEADER: settings.generated[HEADER]}
+        own = self._compiled(settings + _INTERPOSABLE, kernels.sources.files, facts)
+        called_by_own = {each.name for file in own for each in referenced_symbols(file)}
+        defined, portable = global_symbols(scheme)
+        uncalled = kernels.provided - image.symbols.keys() - called_by_own
+        wanted = defined.union(*map(needed_symbols, scheme))
+        spelling.check(self.implementation, uncalled, wanted, self.macros)
+
+        api = {name for name in defined if name.startswith(API_PREFIX)}
+        if api and (replacements := (kernels.written & portable) - called_by_own):
+            roots = api | global_symbols([file for file in scheme if file.name == _MEASURED_PARTS])[0]
+            running = link_alone(image.objects, self.soc, sorted(roots)).symbols
+            spelling.refuse_idle(self.implementation, replacements - running.keys())
 
     def _depths(self, image: Image, sources: Sources) -> dict[str, int]:
         stated = [define.partition("=") for define in sources.defines]
@@ -133,7 +145,7 @@ class Recipe:
     def _own_texts(self) -> dict[str, Assembly]:
         """An extension's generators come after ours."""
         self._check_options()
-        generators = sorted(self.implementation.generators, key=lambda name: not name.startswith("vexsaber."))
+        generators = sorted(self.implementation.generators, key=lambda name: not name.startswith(_OURS))
         return self._texts(generators, self.implementation.manifest.options)
 
     def _texts(self, generators: Iterable[str], options: Mapping[str, object]) -> dict[str, Assembly]:

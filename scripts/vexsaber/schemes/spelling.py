@@ -40,6 +40,15 @@ def check(
             _refuse_if_alike(implementation, "a macro", name, filter(str.isupper, mentioned))
 
 
+def refuse_idle(implementation: Implementation, kernels: Set[str]) -> None:
+    """These are kernels of the scheme, which this implementation's memory strategy has no use for."""
+    if idle := kernels - _words(implementation.folder.glob("*.h")):
+        raise InputError(
+            f"{implementation.folder} defines the kernel {min(idle)}, which this build of the scheme never "
+            "calls, so no figure would show it. If that is meant, mention it in a header in that folder."
+        )
+
+
 def _words(files: Iterable[Path]) -> set[str]:
     return {word for file in files for word in re.findall(r"\w+", file.read_text(encoding="latin-1"))}
 
