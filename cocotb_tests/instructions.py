@@ -5,7 +5,6 @@ from itertools import cycle, islice
 import cocotb
 
 from vexsaber import extensions
-from vexsaber.isa import table
 from vexsaber.verification import directed
 from vexsaber.verification.bench import Bench, soc_under_test
 from vexsaber.verification.stimulus import Stimulus, random_program
@@ -35,7 +34,7 @@ async def operands(dut, of):
     """
     bench = Bench(dut)
     stimulus, body = Stimulus(bench.soc, bench.seed, only=[of]), []
-    trials = OUR_TRIALS if table.load().origin(of) == extensions.PROJECT else EXTENSION_TRIALS
+    trials = OUR_TRIALS if bench.soc.isa.origin(of) == extensions.PROJECT else EXTENSION_TRIALS
     neighbours = [list, stimulus.access, stimulus.shadowed, stimulus.bad_word]
     for neighbour in islice(cycle(neighbours), trials):
         stimulus.refocus()

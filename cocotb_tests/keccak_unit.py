@@ -6,7 +6,6 @@ import random
 import cocotb
 from unit_bench import UnitBench
 
-from vexsaber.isa.encoding import instructions
 from vexsaber.soc import RAM_BASE
 from vexsaber.verification import programs
 from vexsaber.verification.bench import soc_under_test
@@ -51,7 +50,7 @@ class KeccakBench(UnitBench):
 
     async def command(self, kind, address=programs.MIDDLE, lane=0, count=0, *, refused=False):
         """Returns in the first cycle in which isa.toml allows the next."""
-        row = instructions()[f"k{kind}"]
+        row = self.soc.isa.instructions[f"k{kind}"]
         choice = {each: int(each == kind) for each in KINDS}
         self._drive(valid=1, lane=lane, count=count, word=(address - RAM_BASE) // 4, **choice)
         if not refused:

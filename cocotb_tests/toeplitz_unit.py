@@ -6,7 +6,6 @@ import struct
 import cocotb
 from unit_bench import UnitBench
 
-from vexsaber.isa.encoding import instructions
 from vexsaber.model.timing import Demand, background_cycles
 from vexsaber.soc import RAM_BASE
 from vexsaber.verification import programs
@@ -47,7 +46,7 @@ class ToeplitzBench(UnitBench):
 
     async def command(self, name, address=programs.MIDDLE, negacyclic=0, *, refused=False):
         """Returns in the first cycle in which isa.toml allows the next."""
-        row = instructions()[name]
+        row = self.soc.isa.instructions[name]
         operands = {"rs1": ADDRESS, "negacyclic": negacyclic}
         flags = {flag: int(flag in FLAGS_OF[name]) for flag in FLAGS} | {"negacyclic": negacyclic}
         self._drive(valid=1, word=(address - RAM_BASE) // 4, **flags)

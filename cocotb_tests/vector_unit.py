@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import cocotb
 from unit_bench import NOTHING, UnitBench
 
-from vexsaber.isa.encoding import disassemble, instructions
+from vexsaber.isa.encoding import disassemble
 from vexsaber.isa.table import VECTOR_PIPES, Instruction
 from vexsaber.soc import RAM_BASE
 from vexsaber.targets.trace import Event, Kind
@@ -71,7 +71,7 @@ class VectorBench(UnitBench):
         return Use(row, word, address - values.get("offset", 0), address, refused)
 
     def fresh_load(self, register):
-        return self.use(instructions()["vld"], spread=4096, vl=register)
+        return self.use(self.soc.isa.instructions["vld"], spread=4096, vl=register)
 
     def observe(self):
         for port, beat, (valid, register, data) in self._writes:
@@ -103,7 +103,7 @@ class VectorBench(UnitBench):
         for waiting, following in zip([None, *uses], [*uses, None], strict=True):
             deadline = self.cycle + LONGEST_WAIT
             while not await self._cycle(waiting, following):
-                assert self.cycle < deadline, f"`{disassemble(waiting.word)}` never issues"
+                assert self.cycle < deadline, f"`{disassemble(self.soc.isa, waiting.word)}` never issues"
         deadline = self.cycle + LONGEST_WAIT
         while self._issued or self.dut.io_busy.value:
             await self._cycle()
@@ -112,14 +112,14 @@ class VectorBench(UnitBench):
     def read_csrs(self):
         for name in self._csrs:
             value = int(getattr(self.dut, f"csr_{name}_value").value)
-            self.retire(programs.csr("csrrs", RESULT, name, programs.ZERO), result=value)
+            self.retire(programs.any_csr(self.soc, "csrrs", RESULT, name, programs.ZERO), result=value)
 
     async def write_csrs(self):
         for name, csr in self._csrs.items():
             value = programs.random_word(random) % (1 << csr.width)
             getattr(self.dut, f"csr_{name}_write_payload").value = value
             getattr(self.dut, f"csr_{name}_write_valid").value = 1
-            self.retire(programs.csr("csrrw", programs.ZERO, name, SOURCE), {SOURCE: value})
+            self.retire(programs.any_csr(self.soc, "csrrw", programs.ZERO, name, SOURCE), {SOURCE: value})
         await self._cycle()
         for name in self._csrs:
             getattr(self.dut, f"csr_{name}_write_valid").value = 0
@@ -154,7 +154,7 @@ async def pipes_overlap_as_configured(dut):
     """Independent work for all three pipes takes the time of one pipe's share, or else of all three."""
     bench, rounds = VectorBench(dut), 20
     await bench.start()
-    load, add, multiply = (instructions()[name] for name in ("vld", "vadd.w", "vmul.w"))
+    load, add, multiply = (bench.soc.isa.instructions[name] for name in ("vld", "vadd.w", "vmul.w"))
     uses = []
     for turn in range(rounds):
         uses.append(bench.use(load, vl=turn % 4))

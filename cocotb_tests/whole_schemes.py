@@ -2,7 +2,7 @@
 
 import cocotb
 
-from vexsaber import extensions, schemes
+from vexsaber import schemes
 from vexsaber.verification.bench import Bench, soc_under_test
 
 SABER_SETS = ("lightsaber", "saber", "firesaber")
@@ -13,10 +13,10 @@ SEED_WITH_REJECTION = 0
 
 def from_extensions():
     """Each extension's implementations that the SoC can run, with the first scheme that has it."""
-    found = {}
+    found, soc = {}, soc_under_test()
     for scheme in schemes.catalogue().values():
-        for name, implementation in scheme.implementations(soc_under_test()).items():
-            if any(implementation.folder.is_relative_to(folder.root) for folder in extensions.in_use()):
+        for name, implementation in scheme.implementations(soc).items():
+            if any(implementation.folder.is_relative_to(folder.root) for folder in soc.path.extensions):
                 found.setdefault(implementation.folder, cocotb.Param((scheme, name), f"{scheme.name}:{name}"))
     return list(found.values())
 

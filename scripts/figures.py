@@ -11,7 +11,6 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from vexsaber import results
-from vexsaber.isa import table
 from vexsaber.paths import ROOT
 from vexsaber.report.choice import Choice
 from vexsaber.report.diagram import example_diagram
@@ -22,6 +21,7 @@ from vexsaber.report.width import PAGE
 from vexsaber.soc import RUNGS
 
 FOLDER = ROOT / "docs" / "figures"
+_ISA = RUNGS["full"].isa
 _OTHER_SABERS = "lightsaber,firesaber,lightsaber-plus,saber-plus,firesaber-plus"
 BENCHES = {
     "saber": "bench --kernels --profile --soc all,wide",
@@ -151,7 +151,7 @@ _BLOCKS: dict[str, Callable[[], str]] = {
     "area": lambda: _tables(_report(areas=_AREAS), "area"),
     "gates": lambda: _tables(_report(areas=["gates"]), "gates"),
     "diagram": lambda: f"```text\n{example_diagram()}\n```\n",
-    "manual": lambda: manual(list(table.load().groups)),
+    "manual": lambda: manual(_ISA, list(_ISA.groups)),
 }
 # By the name that `report --plots` gives it.
 _PLOTS: dict[str, Callable[[], Report]] = {

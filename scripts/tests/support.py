@@ -9,7 +9,6 @@ from pathlib import Path
 import pytest
 
 from vexsaber import schemes
-from vexsaber.isa import table
 from vexsaber.paths import ROOT
 from vexsaber.soc import NAMED_SOCS, RUNGS
 
@@ -17,7 +16,7 @@ SCHEMES = schemes.catalogue()
 BASE, SCALAR, VECTOR, FULL = RUNGS.values()
 WIDE = NAMED_SOCS["wide"]
 # With any group that a user has added to isa.toml. The ratified ones have test_ratified.py.
-EVERYTHING = replace(FULL, groups=frozenset(table.load().groups).difference(table.load().ratified_groups))
+EVERYTHING = replace(FULL, groups=frozenset(FULL.isa.groups).difference(FULL.isa.ratified_groups))
 BEAT_CONFIGURATIONS = [replace(EVERYTHING, beats=b, overlap=o) for b in (1, 2, 4) for o in (True, False)]
 # Each unit by itself.
 PARTIAL = [

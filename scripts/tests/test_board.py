@@ -18,6 +18,7 @@ from support import BASE, EXAMPLES, PROGRAM, SCHEMES, case, vexsaber
 from vexsaber import protocol
 from vexsaber.build.includes import text_folder
 from vexsaber.errors import ResultError
+from vexsaber.extensions import NO_EXTENSIONS
 from vexsaber.fpga import link, virtual
 from vexsaber.fpga.loader import Loader
 from vexsaber.fpga.target import connect
@@ -102,7 +103,7 @@ def test_a_noisy_line_costs_only_time(seed):
     with (
         board_of("base") as port,
         line(port, noise) as noisy,
-        connect(noisy, 10**8) as board,
+        connect(noisy, 10**8, NO_EXTENSIONS) as board,
         board.start(image) as session,
     ):
         assert [call.cycles for call in scheme.exercise(session, 1).values()] == wanted
@@ -209,6 +210,6 @@ def test_the_self_test_finds_a_faulty_bitstream(soc, right, wrong, complaint):
     with (
         virtual.virtual_board(faulty) as board,
         pytest.raises(ResultError, match=complaint),
-        connect(board.port, 10**8),
+        connect(board.port, 10**8, NO_EXTENSIONS),
     ):
         pass

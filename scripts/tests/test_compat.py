@@ -21,7 +21,7 @@ HELPERS = Sources(files=[FIRMWARE / "native" / "compat.c", *sorted(COMPAT.glob("
 @pytest.fixture(scope="module")
 def call():
     sources = SCHEMES["saber"].hashing(BASE, "portable") + HELPERS
-    library = ctypes.CDLL(build_native(sources, ["-shared"]))
+    library = ctypes.CDLL(build_native(sources, BASE.path, ["-shared"]))
 
     def call(name, size, *arguments):
         out = ctypes.create_string_buffer(size)

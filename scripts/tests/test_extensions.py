@@ -16,7 +16,6 @@ from vexsaber.build.rtl import elaborate
 from vexsaber.errors import InputError
 from vexsaber.fpga.boards import BOARDS, DEFAULT_BOARD
 from vexsaber.fpga.design import Design
-from vexsaber.isa import table
 from vexsaber.isa.encoding import encode
 from vexsaber.kernels.kernel import Kernel, assembly
 from vexsaber.model.machine import Machine
@@ -47,29 +46,31 @@ def edit(file, old, new):
 
 
 def read_modules():
-    rows = [row.name for row in table.load().instructions.values() if row.definition.module]
-    return datapaths.read(extensions.in_use(), rows)
+    soc = choose_soc("base")
+    rows = [row.name for row in soc.isa.instructions.values() if row.definition.module]
+    return datapaths.read(soc.isa, soc.path.extensions, rows)
 
 
 def test_an_extension_changes_no_rung_and_leaves_no_trace(mine):
     def hardware():
-        return [soc.elaboration(trace=True) for soc in RUNGS.values()]
+        return [choose_soc(soc).elaboration(trace=True) for soc in RUNGS.values()]
 
     before, files = hardware(), sorted(mine.rglob("*"))
     with extensions.using(mine, VARIED):
-        assert table.load().extension_groups == ["mine", "varied", "spinal"]
+        base = choose_soc("base")
+        assert base.isa.extension_groups == ["mine", "varied", "spinal"]
         assert hardware() == before
-        assert "mine" not in schemes.catalogue()["saber"].implementations(FULL)
-        assert BASE.with_settings(["spinal=on"]).groups == {"helium", "varied", "spinal"}
-        assert BASE.with_settings(["spinal=on", "helium=off"]) == BASE
-    assert table.load().extension_groups == []
+        assert "mine" not in schemes.catalogue()["saber"].implementations(choose_soc("full"))
+        assert base.with_settings(["spinal=on"]).groups == {"helium", "varied", "spinal"}
+        assert base.with_settings(["spinal=on", "helium=off"]) == base
+    assert choose_soc("base").isa.extension_groups == []
     assert sorted(mine.rglob("*")) == files
 
 
 def test_the_order_of_extensions_changes_no_encoding(mine):
     def encodings(*folders):
         with extensions.using(*folders):
-            return {name: row.match for name, row in table.load().instructions.items()}
+            return {name: row.match for name, row in choose_soc("base").isa.instructions.items()}
 
     assert encodings(mine, VARIED) == encodings(VARIED, mine, mine)
 
@@ -93,7 +94,7 @@ def test_the_digest_follows_the_sources_and_not_the_place(mine, tmp_path):
 def test_the_design_does_not_depend_on_the_folders_name_or_place(mine, tmp_path):
     def design(folder):
         with extensions.using(folder):
-            return Design(BASE.with_settings(["mine=on"]), BOARDS[DEFAULT_BOARD]).verilog().read_text()
+            return Design(choose_soc("base", mine=True), BOARDS[DEFAULT_BOARD]).verilog().read_text()
 
     assert design(mine) == design(shutil.copytree(mine, tmp_path / "elsewhere" / "second try"))
 
@@ -105,24 +106,57 @@ def variant(mine, tmp_path):
     return tmp_path / "variant"
 
 
-def test_a_soc_and_a_program_never_become_other_hardware(mine, variant, tmp_path):
+def test_a_soc_never_becomes_other_hardware(mine, variant, tmp_path):
     (source := tmp_path / "one.c").write_text("int one(void) { return 1; }")
     with extensions.using(mine):
         soc = choose_soc("base", mine=True)
-        program = build_program(source, soc)
-    uses = [lambda: synth(soc), lambda: build_program(source, soc), lambda: program.call("one")]
-    for use in uses:
-        with extensions.using(variant), pytest.raises(InputError, match="Choose it again"):
-            use()
-        with pytest.raises(InputError, match="not in use"):
-            use()
+    for use in (lambda: synth(soc), lambda: build_program(source, soc)):
+        for others in ([variant], []):
+            with extensions.using(*others), pytest.raises(InputError, match="Choose it again"):
+                use()
 
-    edit(mine / "kernels.py", "import", "import ")
     with extensions.using(mine):
-        assert choose_soc(soc) == soc
-    edit(mine / "isa.toml", 'format = "user"', 'format = "user"\nfunction = 5')
-    with extensions.using(mine), pytest.raises(InputError, match="Choose it again"):
-        choose_soc(soc)
+        edit(mine / "kernels.py", "import", "import ")
+        assert choose_soc(soc) == choose_soc("base", mine=True) != soc
+        edit(mine / "isa.toml", 'format = "user"', 'format = "user"\nfunction = 5')
+        with pytest.raises(InputError, match="Choose it again"):
+            choose_soc(soc)
+
+
+def test_a_program_keeps_its_hardware(mine, variant, tmp_path):
+    (source := tmp_path / "taps.c").write_text(
+        "#include <vexsaber/isa.h>\nint taps(int a, int b) { return vx_mine_taps(a, b); }"
+    )
+    with extensions.using(mine):
+        program = build_program(source, choose_soc("base", mine=True))
+    edit(mine / "kernels.py", "import", "import ")
+    with program:
+        assert program.call("taps", 0, 2).value == 2 << 5
+    shutil.copy(variant / MAC, mine / MAC)
+    with pytest.raises(InputError, match="edited since it was read"):
+        program.call("taps", 0, 2)
+
+
+def test_two_versions_of_an_extension_work_side_by_side(mine, tmp_path):
+    other = shutil.copytree(mine, tmp_path / "other" / "mine")
+    edit(other / "isa.toml", 'format = "user"', 'format = "user"\nfunction = 5')
+    edit(other / "model.py", "hi(rs2)], 5)", "hi(rs2)], 6)")
+    socs = [BASE.on(extensions.SearchPath.read([each])).with_settings(["mine=on"]) for each in (mine, other)]
+    words = [soc.isa.instructions["mine_taps"].encode(1, 0, 2) for soc in socs]
+    assert words[0] != words[1]
+    for soc, word, bits in [*zip(socs, words, (5, 6), strict=True)] * 2:
+        machine = Machine(soc)
+        machine.ram[:4], machine.pc, machine.x[2] = word.to_bytes(4, "little"), RAM_BASE, 1
+        assert machine.step() is None
+        assert machine.x[1] == 1 << bits
+
+
+def test_edited_files_are_never_read_under_the_old_digest(mine):
+    read = BASE.on(extensions.SearchPath.read([mine]))
+    edit(mine / "model.py", "import", "import ")
+    for use in (lambda: read.isa, lambda: read.path.extensions[0].load("model")):
+        with pytest.raises(InputError, match="edited since it was read"):
+            use()
 
 
 def test_each_variant_has_its_own_area_or_none(mine, variant, tmp_path):
@@ -164,8 +198,8 @@ def test_only_a_stateless_plugins_instructions_are_merged_or_dropped(stateless, 
         "#include <vexsaber/isa.h>\nuint32_t twice(void) { vx_pop(1); return vx_pop(0) + vx_pop(0); }\n"
     )
     with extensions.using(tmp_path):
-        include = f"-I{generated_includes()}"
-        k = Kernel("pops", BASE.with_settings(["engine=on"]))
+        include = f"-I{generated_includes(extensions.current())}"
+        k = Kernel("pops", choose_soc("base", engine=True))
         data, first, second, unread = k.arguments(4)
         late = k.pop(k.mul(first, first))
         early = k.pop(second)
@@ -216,7 +250,7 @@ def test_new_takes_the_folders_name_and_loses_nothing(tmp_path):
     folder = tmp_path / "my work" / "Big-Idea"
     assert "--set big-idea=on" in vexsaber("new", folder)
     with extensions.using(folder):
-        soc = BASE.with_settings(["big-idea=on"])
+        soc = choose_soc("base").with_settings(["big-idea=on"])
         assert "big_idea_mac" in read_modules().inputs
         assert "big-idea" in schemes.catalogue()["saber"].implementations(soc)
     assert not any("mine" in file.read_text() for file in folder.rglob("*.*"))
@@ -232,8 +266,12 @@ def test_new_takes_the_folders_name_and_loses_nothing(tmp_path):
 def test_files_saved_on_windows_read_alike(mine):
     def read():
         with extensions.using(mine):
-            library = schemes.catalogue()["saber"].implementation(BASE.with_settings(["mine=on"]), "mine")
-            return read_modules(), table.load().instructions["mine_mac.h"].definition, library.manifest
+            library = schemes.catalogue()["saber"].implementation(choose_soc("base", mine=True), "mine")
+            return (
+                read_modules(),
+                choose_soc("base").isa.instructions["mine_mac.h"].definition,
+                library.manifest,
+            )
 
     clean = read()
     for file in mine.rglob("*.*"):
@@ -279,7 +317,7 @@ def test_a_mistake_in_the_hardware_is_named(mine, file, old, new, complaint):
 def test_a_mistake_in_the_model_is_placed(mine, old, new, complaint):
     edit(mine / "model.py", old, new)
     with pytest.raises(InputError, match=complaint), extensions.using(mine):
-        machine = Machine(BASE.with_settings(["mine=on"]))
+        machine = Machine(choose_soc("base", mine=True))
         machine.ram[:4] = encode("mine_taps", 1, 2, 3).to_bytes(4, "little")
         machine.pc = RAM_BASE
         machine.step()
@@ -288,7 +326,7 @@ def test_a_mistake_in_the_model_is_placed(mine, old, new, complaint):
 def test_a_generator_is_run_again_after_an_edit_and_its_mistake_is_placed(mine):
     def generated():
         with extensions.using(mine):
-            library = schemes.catalogue()["saber"].library(BASE.with_settings(["mine=on"]), "mine")
+            library = schemes.catalogue()["saber"].library(choose_soc("base", mine=True), "mine")
             return "".join(library.generated.values())
 
     assert "mine_mac.hx" in generated()
@@ -308,7 +346,7 @@ def test_a_whole_scheme(tmp_path):
         'generators = ["vexsaber.kernels.saber.vector_splitting:schoolbook"]',
         **{
             f"sw/sabre/{source.name}": f'#include "saber/{source.name}"'
-            for source in extensions.source("saber").glob("*.c")
+            for source in BASE.path.source("saber").glob("*.c")
         },
     }
     for name, text in files.items():
@@ -321,7 +359,7 @@ def test_a_whole_scheme(tmp_path):
 def test_results_leave_the_add_pipe_in_order():
     with extensions.using(VARIED):
         words = [encode("vramp.w", 1, 2, 0), encode("vadd.w", 3, 4, 4)]
-        issues = predict(BASE.with_settings(["varied=on"]), straight_line(words))
+        issues = predict(choose_soc("base", varied=True), straight_line(words))
     assert [issue.cycle for issue in issues] == [0, 5]
 
 
@@ -350,7 +388,7 @@ def test_the_rtl_refuses_a_table_that_it_does_not_match(name, changes, complaint
 @pytest.mark.slow
 def test_every_kind_of_datapath_matches_its_model_and_its_timing(mine, simulator):
     with extensions.using(mine, VARIED):
-        soc = BASE.with_settings(["mine=on", "spinal=on"])
+        soc = choose_soc("base", mine=True, spinal=True)
         coverage = Coverage(soc)
         for seed in (1, 2, 3):
             image = random_program(soc, seed, 10_000)

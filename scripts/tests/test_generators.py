@@ -1,9 +1,9 @@
 """What generators state, what the C side makes of it, and misspelt names in an implementation."""
 
 import pytest
-from support import BASE, FULL, SCHEMES
+from support import FULL, SCHEMES
 
-from vexsaber import extensions, schemes
+from vexsaber import choose_soc, extensions, schemes
 from vexsaber.build.compilation import Compilation
 from vexsaber.build.firmware import build_server
 from vexsaber.errors import InputError, VexSaberError
@@ -60,7 +60,7 @@ def stacks_after_keygen(simulator, scheme, image):
 def test_the_wipe_covers_a_deep_frame(simulator, tmp_path, result):
     with deep_kernel(tmp_path, result=result):
         scheme = schemes.catalogue()["ml-kem-512"]
-        image = scheme.image(FULL, "mine")
+        image = scheme.image(choose_soc("full"), "mine")
     assert len(stacks_after_keygen(simulator, scheme, image)) == 1
 
 
@@ -95,7 +95,9 @@ WITH_C = 'summary = "Mine"\nsources = ["mlkem/impl/mine/mine.c"]\n'
 def test_the_wipe_covers_frames_of_c(simulator, tmp_path, length, rest, flags):
     with extension(tmp_path, "mlkem", WITH_C + rest, c=DEEP_C.replace("LENGTH", length)):
         scheme = schemes.catalogue()["ml-kem-512"]
-        image = build_server(scheme.library(BASE, "mine", Compilation(flags=flags)), BASE)
+        image = build_server(
+            scheme.library(choose_soc("base"), "mine", Compilation(flags=flags)), choose_soc("base")
+        )
     assert len(stacks_after_keygen(simulator, scheme, image)) == 1
 
 
@@ -109,7 +111,7 @@ def test_the_wipe_covers_frames_of_c(simulator, tmp_path, length, rest, flags):
 )
 def test_a_stack_that_cannot_be_measured_must_be_stated(tmp_path, c):
     with extension(tmp_path, "mlkem", WITH_C, c=c), pytest.raises(InputError, match="KERNEL_STACK_BYTES"):
-        schemes.catalogue()["ml-kem-512"].library(BASE, "mine")
+        schemes.catalogue()["ml-kem-512"].library(choose_soc("base"), "mine")
 
 
 def test_a_row_fuses_with_butterflies_alone():
@@ -139,25 +141,25 @@ def test_facts_survive_joining():
 )
 def test_a_mistake_in_a_manifest(tmp_path, rest, complaint):
     with extension(tmp_path, "saber", SCALAR_NTT + rest), pytest.raises(VexSaberError, match=complaint):
-        schemes.catalogue()["lightsaber"].image(BASE, "mine")
+        schemes.catalogue()["lightsaber"].image(choose_soc("base"), "mine")
 
 
 def test_a_kernel_that_the_strategy_never_calls(tmp_path):
     lean = WITH_C + "defines = { MLKEM_LEAN = 1 }"
     mine = extension(tmp_path, "mlkem", lean, c="void mlkem_dot(void) {}")
     with mine, pytest.raises(InputError, match=r"mlkem_dot, which .* never calls"):
-        schemes.catalogue()["ml-kem-512"].library(BASE, "mine")
+        schemes.catalogue()["ml-kem-512"].library(choose_soc("base"), "mine")
 
 
 def test_a_misspelt_kernel(tmp_path):
     with deep_kernel(tmp_path, "mlkem_ad"), pytest.raises(InputError, match=r"mlkem_ad .* mean mlkem_add\?"):
-        schemes.catalogue()["ml-kem-512"].library(BASE, "mine")
+        schemes.catalogue()["ml-kem-512"].library(choose_soc("base"), "mine")
 
 
 def library_with_c(tmp_path, c, family="mlkem"):
     manifest = f'summary = "Mine"\nrank = 1000\nsources = ["{family}/impl/mine/mine.c"]'
     with extension(tmp_path, family, manifest, c=c):
-        return schemes.catalogue()["ml-kem-512"].library(BASE)
+        return schemes.catalogue()["ml-kem-512"].library(choose_soc("base"))
 
 
 @pytest.mark.parametrize(

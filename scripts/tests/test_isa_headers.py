@@ -6,10 +6,13 @@ import struct
 import pytest
 
 from vexsaber.build.includes import generated_includes
-from vexsaber.isa import intrinsics, table
+from vexsaber.isa import intrinsics
 from vexsaber.isa.encoding import decode, disassemble, encode, instructions
+from vexsaber.soc import RUNGS
 from vexsaber.steps import StepError, run_step
 from vexsaber.toolchain import binutil, gcc
+
+ISA = RUNGS["full"].isa
 
 FLAGS = ["-march=rv32im", "-misa-spec=2.2", "-mabi=ilp32", "-ffreestanding", "-nostdlib", "-O2"]
 WARNINGS = ["-Wall", "-Wextra", "-Wpedantic", "-Wshadow", "-Wconversion", "-Werror"]
@@ -35,6 +38,10 @@ def assemble(build):
     return lambda text: build("test.S", f"#include <vexsaber/isa.inc>\n{text}")
 
 
+def texts(words):
+    return [disassemble(ISA, word) for word in words]
+
+
 def samples(row):
     """Operand lists: all lowest, all highest, and some between."""
     rng = random.Random(row.name)
@@ -43,17 +50,17 @@ def samples(row):
 
 
 def test_disassembly_assembles_to_the_encoders_words(assemble):
-    rows = [row for row in instructions().values() if row.stem != "fence"]
+    rows = [row for row in instructions(ISA).values() if row.stem != "fence"]
     words = [row.encode(*values) for row in rows for values in samples(row)]
     ratified = ".option arch, +zba, +zbb, +zbkb, +zbs"
-    assert assemble("\n".join([ratified, *map(disassemble, words)])) == words
+    assert assemble("\n".join([ratified, *texts(words)])) == words
 
 
 def test_decoding_inverts_encoding():
-    for row in instructions().values():
+    for row in instructions(ISA).values():
         for values in samples(row):
             if row.name != "pack" or values[-1] != 0:  # which is zext.h
-                assert decode(row.encode(*values)) == (row, dict(zip(row.operands, values, strict=True)))
+                assert decode(ISA, row.encode(*values)) == (row, dict(zip(row.operands, values, strict=True)))
 
 
 @pytest.mark.parametrize(
@@ -72,7 +79,7 @@ def test_decoding_inverts_encoding():
     ],
 )
 def test_disassembly(word, text):
-    assert disassemble(word, 0x8000_0100) == text
+    assert disassemble(ISA, word, 0x8000_0100) == text
 
 
 def test_macros_take_expressions_and_every_register_name(assemble):
@@ -107,7 +114,7 @@ def test_bad_operands_do_not_assemble(assemble, line, complaint):
 def test_intrinsics_give_the_encoders_words(build):
     """Each is wrapped in a function, so the calling convention fixes its scalar registers."""
     functions, expected = [], []
-    for row in table.load().instructions.values():
+    for row in ISA.instructions.values():
         if not (prototype := intrinsics.prototype(row)):
             continue
         result, _, rest = prototype.partition("vx_")
@@ -126,7 +133,7 @@ def test_intrinsics_give_the_encoders_words(build):
             operands |= {"rd": 10} if "rd" in operands else {}
             expected += [row.encode(*operands.values()), encode("jalr", 0, 1, 0)]
     words = build("test.c", "\n".join(["#include <vexsaber/isa.h>", *functions]))
-    assert list(map(disassemble, words)) == list(map(disassemble, expected))
+    assert texts(words) == texts(expected)
 
 
 def test_a_product_stays_between_the_writes_of_its_modulus(build):

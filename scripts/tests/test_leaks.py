@@ -47,7 +47,7 @@ def divisions(image):
     words = (
         word for _, data in image.segments for (word,) in struct.iter_unpack("<I", data[: len(data) & ~3])
     )
-    return [word for word in words if disassemble(word).startswith(("div", "rem"))]
+    return [word for word in words if disassemble(BASE.isa, word).startswith(("div", "rem"))]
 
 
 @each_soc(RUNGS.values())

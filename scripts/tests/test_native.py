@@ -26,7 +26,7 @@ def test_properties_and_the_first_known_answer(name, memory, seed):
         files=[FIRMWARE / "native" / f"{scheme.family}.c"],
         defines=[f"{scheme.family.upper()}_LEAN"] if memory == "lean" else [],
     )
-    program = build_native(scheme.library(BASE, "ref") + tests, SANITIZERS)
+    program = build_native(scheme.library(BASE, "ref") + tests, BASE.path, SANITIZERS)
     answer = scheme.answer(0)
     coins, pk = (
         (answer.seed, answer.pk)

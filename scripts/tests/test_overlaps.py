@@ -18,7 +18,7 @@ VERDICT = re.compile(r"^0 wrong, [1-9]\d+ right, [1-9]\d+ refused$", re.MULTILIN
 def test_the_portable_code(name, memory):
     scheme = SCHEMES[name]
     defines = [f"{scheme.family.upper()}_LEAN"] if memory == "lean" else []
-    program = build_native(scheme.library(BASE, "ref") + Sources(files=[PROGRAM], defines=defines))
+    program = build_native(scheme.library(BASE, "ref") + Sources(files=[PROGRAM], defines=defines), BASE.path)
     printed = subprocess.run([program], capture_output=True, text=True, check=True).stdout
     assert VERDICT.search(printed), printed
 

@@ -62,8 +62,8 @@ def write_implementation(folder, scheme, impl, name):
 @pytest.mark.parametrize(("scheme", "impl", "name", "calls"), [*cases()])
 def test_it_runs_wherever_the_scheme_does_that_step(tmp_path, scheme, impl, name, calls):
     write_implementation(tmp_path / "mine", SCHEMES[scheme], impl, name)
-    with extensions.using(tmp_path / "mine"):
-        image = schemes.catalogue()[scheme].image(FULL, "mine")
+    with extensions.using(tmp_path / "mine") as path:
+        image = schemes.catalogue()[scheme].image(FULL.on(path), "mine")
     with Simulator(FULL).start(image) as session:
         SCHEMES[scheme].exercise(session, 1)
         assert session.read_word(image.address("calls")) >= calls

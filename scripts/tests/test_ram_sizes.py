@@ -8,6 +8,7 @@ from support import BASE, EXAMPLES, FULL, SCHEMES, vexsaber
 from vexsaber.build.firmware import Sources, build_server
 from vexsaber.errors import InputError
 from vexsaber.export import export
+from vexsaber.extensions import NO_EXTENSIONS
 from vexsaber.fpga import virtual
 from vexsaber.fpga.boards import BOARDS
 from vexsaber.fpga.design import Design
@@ -87,7 +88,7 @@ def test_the_model_and_the_rtl_agree_on_where_a_larger_ram_ends(seed):
 @pytest.mark.slow
 def test_the_host_learns_the_size_of_a_board():
     with virtual.virtual_board(virtual.virtual_design(with_ram(48)).verilog()) as board:
-        with connect(board.port, 10**8) as target:
+        with connect(board.port, 10**8, NO_EXTENSIONS) as target:
             assert target.soc == with_ram(48)
         hello = "run", EXAMPLES / "hello.c", "--soc", "base", "--port", board.port
         assert "use --set ram=48" in vexsaber(*hello, status=2)

@@ -33,7 +33,7 @@ EXTENSIONS = {
     "zbkb": f"{SHARED} pack packh brev8 zip unzip",
     "zbs": "bclr bclri bext bexti binv binvi bset bseti",
 }
-ROWS = {name: table.load().instructions[name] for names in EXTENSIONS.values() for name in names.split()}
+ROWS = {name: BASE.isa.instructions[name] for names in EXTENSIONS.values() for name in names.split()}
 
 
 def with_groups(*groups, soc=BASE):
@@ -55,7 +55,7 @@ def test_they_are_off_on_every_rung_and_march_follows_them():
     assert {soc.march for soc in NAMED_SOCS.values()} == {"rv32im"}
     assert RATIFIED.march == "rv32im_zba_zbb_zbkb_zbs"
     assert with_groups("zbkb", soc=SCALAR).description == "rv32im_zbkb logic modmul packed"
-    assert Soc.from_features(RATIFIED.features) == RATIFIED
+    assert Soc.from_features(RATIFIED.features, RATIFIED.path) == RATIFIED
 
 
 @pytest.mark.parametrize("group", EXTENSIONS)
@@ -196,7 +196,7 @@ def test_keccak(simulator, groups, backend, budget):
 def test_the_compiler_uses_them_and_a_trap_names_their_groups(simulator):
     source = Sources(generated={"f.c": "unsigned f(unsigned x) { return (x >> 3) | (x << 29); }"})
     image = build_server(source, with_groups("zbb"))
-    assert decode(image.word_at(image.address("f"))).instruction.name == "rori"
+    assert decode(image.soc.isa, image.word_at(image.address("f"))).instruction.name == "rori"
     advice = r"lacks rori, of the group `zbb` or `zbkb`\. Add --set zbb=on"
     with pytest.raises(ResultError, match=advice), simulator(BASE).start(image) as session:
         session.call("f", 1)
@@ -240,11 +240,13 @@ def extension(tmp_path, group="", name="mine_op", **keys):
 )
 def test_they_give_way_to_an_extension_that_was_written_without_them(tmp_path, clash):
     hardware = SCALAR.elaboration(trace=False)
-    with extension(tmp_path, **clash):
-        assert [row.name for row in with_groups("mine").instructions] == [clash.get("name", "mine_op")]
-        assert SCALAR.elaboration(trace=False) == hardware
+    with extension(tmp_path, **clash) as path:
+        assert [row.name for row in with_groups("mine", soc=BASE.on(path)).instructions] == [
+            clash.get("name", "mine_op")
+        ]
+        assert SCALAR.on(path).elaboration(trace=False) == hardware
         with pytest.raises(InputError, match=r"zbs cannot go with this extension: .*mine.isa\.toml"):
-            with_groups("zbs")
+            with_groups("zbs", soc=BASE.on(path))
 
 
 @pytest.mark.parametrize(
@@ -256,5 +258,5 @@ def test_they_give_way_to_an_extension_that_was_written_without_them(tmp_path, c
     ],
 )
 def test_a_wrong_entry(tmp_path, fault, complaint):
-    with pytest.raises(InputError, match=complaint), extension(tmp_path, **fault):
-        table.load()
+    with pytest.raises(InputError, match=complaint), extension(tmp_path, **fault) as path:
+        table.load(path)

@@ -256,8 +256,9 @@ def test_coverage_of_the_soc(tmp_path):
 
 def test_the_replay_restores_the_soc(tmp_path):
     scaffold.write(tmp_path / "mine")
-    with extensions.using(tmp_path / "mine"):
-        for rung, settings in [(FULL, []), (FULL, ["mine=off", "beats=4"]), (BASE, []), (BASE, ["mine=off"])]:
+    with extensions.using(tmp_path / "mine") as path:
+        base, full = BASE.on(path), FULL.on(path)
+        for rung, settings in [(full, []), (full, ["mine=off", "beats=4"]), (base, []), (base, ["mine=off"])]:
             soc = regression.soc_to_verify(rung, settings)
             words = shlex.split(regression.Report(soc, 0).replay("any"))
             replayed = words[words.index("--set") + 1].split(",") if "--set" in words else []

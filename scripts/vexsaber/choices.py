@@ -1,9 +1,12 @@
-"""From the names that a user gives, to a command or to the Python API, to what they stand for."""
+"""From the names that a user gives, to a command or to the Python API, to what they stand for.
+
+Here a SoC gets the current search path, with its files as they are now, so that a result's digests are true.
+"""
 
 from collections.abc import Mapping, Sequence
 from typing import TypeVar
 
-from vexsaber import schemes
+from vexsaber import extensions, schemes
 from vexsaber.console import err, printable
 from vexsaber.errors import InputError
 from vexsaber.fpga.boards import BOARDS, Board
@@ -35,7 +38,7 @@ def _several(kind: str, choices: Mapping[str, Named], names: Sequence[str]) -> l
 
 
 def chosen_schemes(names: Names) -> list[Scheme]:
-    return _several("scheme", schemes.catalogue(), split(names) or ["saber"])
+    return _several("scheme", schemes.catalogue(extensions.reread()), split(names) or ["saber"])
 
 
 def _named_socs(names: Sequence[str]) -> list[Soc]:
@@ -60,12 +63,14 @@ def chosen_socs(given: Socs, settings: Names, default: str = "all") -> list[Soc]
     socs: list[Soc] = []
     for each in listed:
         socs += [each] if isinstance(each, Soc) else _named_socs(split(each))
-    return [soc.with_settings(_settings(settings)) for soc in dict.fromkeys(socs)]
+    path = extensions.reread()
+    distinct = dict.fromkeys(soc.on(path) for soc in socs)
+    return [soc.with_settings(_settings(settings)) for soc in distinct]
 
 
 def chosen_soc(given: str | Soc, settings: Names) -> Soc:
     soc = given if isinstance(given, Soc) else one_of("SoC", NAMED_SOCS, given)
-    return soc.with_settings(_settings(settings))
+    return soc.on(extensions.reread()).with_settings(_settings(settings))
 
 
 def chosen_board(name: str) -> Board:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from vexsaber import extensions, toolchain
+from vexsaber import toolchain
 from vexsaber.build import datapaths, firmware
 from vexsaber.build.includes import generated_files
 from vexsaber.build.preload import part_depths, with_preloading
@@ -42,7 +42,10 @@ def export(soc: Soc, schemes: Sequence[Scheme], folder: Path) -> None:
         "rtl/LICENSE.VexRiscv": (VEXRISCV / "LICENSE").read_text(),
         "LICENSE": (ROOT / "LICENSE").read_text(),
         "firmware.ld": firmware.LINKER_SCRIPT.read_text(),
-        **{f"include/{name}": text for name, text in generated_files(ram_bytes=soc.ram_bytes).items()},
+        **{
+            f"include/{name}": text
+            for name, text in generated_files(soc.path, ram_bytes=soc.ram_bytes).items()
+        },
         **{f"include/{name}": (SW / name).read_text() for name in _SHARED_HEADERS},
         **{f"include/{name}": text for each in schemes for name, text in _headers(each, soc).items()},
         "config.mk": _configuration(soc, schemes, part_depths(verilog)),
@@ -66,7 +69,7 @@ def exported_verilog(soc: Soc) -> str:
 
 def _headers(scheme: Scheme, soc: Soc) -> dict[str, str]:
     """By their paths below include/."""
-    files = [extensions.source(scheme.family) / name for name in _FAMILY_HEADERS]
+    files = [soc.path.source(scheme.family) / name for name in _FAMILY_HEADERS]
     plain = {f"{scheme.family}/{file.name}": file.read_text() for file in files if file.exists()}
     return {**plain, linking.header_path(scheme): linking.header(scheme, soc)}
 

@@ -1,6 +1,7 @@
 """The search path: the project, then each extension folder in use. docs/extensions.md describes them.
 
-The path belongs to the process. Change it between measurements, never while one runs.
+A `SearchPath` is a value. Each `Soc` carries one, and all that follows from it is cached by it. Only what
+starts from a user's names, with no SoC at hand, asks for the `current` one.
 """
 
 import importlib
@@ -8,18 +9,18 @@ import os
 import re
 import sys
 import traceback
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 from types import ModuleType
+from typing import Self
 
 from vexsaber.cache import digest
 from vexsaber.errors import InputError, VexSaberError
 from vexsaber.paths import PACKAGE, ROOT, RTL
 
-# The path is kept in the environment, so that every process that we start has it too.
+# The current path's folders are in the environment, so that every process that we start has them too.
 VARIABLE = "VEXSABER_WITH"
 
 _PARTS = ("isa.toml", "model.py", "kernels.py", "rtl", "sw", "schemes", "cocotb_tests")
@@ -27,10 +28,27 @@ _PACKAGE_PREFIX = "vexsaber_extension_"
 
 
 @dataclass(frozen=True)
-class Folder:
-    """An extension. It needs only the parts that it uses, so any of these paths may be missing."""
+class Extension:
+    """A folder as it was read. It needs only the parts that it uses, so any of its paths may be missing."""
 
     root: Path
+    digest: str  # of its `files`
+    rtl_digest: str  # of its rtl/, or empty if it has no hardware of its own
+
+    @classmethod
+    def read(cls, root: Path) -> Self:
+        unread = cls(root, "", "")
+        has_hardware = unread.verilog() or unread.plugins()
+        return cls(root, digest(unread.files()), digest(every_file(root / "rtl")) if has_hardware else "")
+
+    def require_unedited(self, *, only_rtl: bool = False) -> None:
+        """Before its files are read again, since what they give is kept under this value."""
+        now = self.read(self.root)
+        if now.rtl_digest != self.rtl_digest or (now != self and not only_rtl):
+            raise ExtensionError(
+                f"{self.root} has been edited since it was read. Run the command again, or in Python, "
+                "choose the SoC and build its programs again."
+            )
 
     @property
     def name(self) -> str:
@@ -45,9 +63,14 @@ class Folder:
         return self.root / "sw"
 
     @property
-    def package(self) -> str:
-        """The name under which its Python is imported. Two folders may both have a model.py."""
+    def prefix(self) -> str:
+        """What the full names of its generators start with. Two folders may both have a kernels.py."""
         return _PACKAGE_PREFIX + identifier(self.name)
+
+    @property
+    def package(self) -> str:
+        """The name under which its Python is imported. Each edit gives another, and so is imported afresh."""
+        return f"{self.prefix}_{digest((str(self.root), self.digest))}"
 
     @property
     def python(self) -> Path:
@@ -56,7 +79,7 @@ class Folder:
 
     def generator(self, name: str) -> str:
         """The full name of a generator that one of its files names, such as `kernels:rounding`."""
-        return name if name.startswith(f"{PACKAGE.name}.") else f"{self.package}.{name}"
+        return name if name.startswith(f"{PACKAGE.name}.") else f"{self.prefix}.{name}"
 
     def verilog(self) -> list[Path]:
         """Files in subfolders count only where one of these includes them."""
@@ -79,10 +102,6 @@ class Folder:
     def models(self) -> list[ModuleType]:
         return [self.load("model")] if self.model.is_file() else []
 
-    def everything(self) -> dict[str, Path]:
-        """Each file that is not hidden, by its path in the folder."""
-        return {file.relative_to(self.root).as_posix(): file for file in _files(self.root, "**/*")}
-
     def files(self) -> dict[str, Path]:
         """All that can change a result, by its path in the folder. Results and notes beside it do not."""
         found = [*_files(self.root, "isa.toml"), *_files(self.root, "*.py")]
@@ -91,18 +110,14 @@ class Folder:
             found += _files(self.root / part, "**/*")
         return {file.relative_to(self.root).as_posix(): file for file in found}
 
-    def digest(self) -> str:
-        return digest(self.files())
-
-    def rtl_digest(self) -> str:
-        rtl = self.root / "rtl"
-        return digest({file.relative_to(rtl).as_posix(): file for file in _files(rtl, "**/*")})
-
     def load(self, module: str) -> ModuleType:
         """Import one of its modules, such as `kernels`. They reach each other by relative imports."""
+        if f"{self.package}.{module}" not in sys.modules:
+            self.require_unedited()
         if self.package not in sys.modules:
             package = sys.modules[self.package] = ModuleType(self.package)
             package.__path__ = [str(self.python)]
+            importlib.invalidate_caches()  # Python remembers which files the folder had
         # Leave no __pycache__ in the user's folder.
         writing, sys.dont_write_bytecode = sys.dont_write_bytecode, True
         try:
@@ -112,10 +127,10 @@ class Folder:
             sys.dont_write_bytecode = writing
 
 
-class _Project(Folder):
+class _Project(Extension):
     """The first folder of the path. Its Python is this package, and its SpinalHDL is the SoC itself."""
 
-    name = package = PACKAGE.name
+    name = prefix = package = PACKAGE.name
     isa = RTL / "isa.toml"
     python = PACKAGE
     model = PACKAGE / "model" / "operations"
@@ -124,15 +139,16 @@ class _Project(Folder):
     def plugins(self) -> list[Path]:
         return []
 
+    def files(self) -> dict[str, Path]:
+        """A result names the project by `results.sources_digest`."""
+        return {}
+
     def models(self) -> list[ModuleType]:
         files = _files(self.model, "[!_]*.py")
         return [self.load(f"model.operations.{file.stem}") for file in files]
 
     def load(self, module: str) -> ModuleType:
         return importlib.import_module(f"{self.package}.{module}")
-
-
-PROJECT: Folder = _Project(ROOT)
 
 
 def _files(folder: Path, pattern: str) -> list[Path]:
@@ -145,32 +161,66 @@ def _files(folder: Path, pattern: str) -> list[Path]:
     return sorted(filter(is_source, folder.glob(pattern)))
 
 
+def every_file(folder: Path) -> dict[str, Path]:
+    """Each that is not hidden, by its path in the folder."""
+    return {file.relative_to(folder).as_posix(): file for file in _files(folder, "**/*")}
+
+
 def identifier(name: str) -> str:
     """A folder's name as C, Verilog and Python can spell it: `My-Idea` is `my_idea`."""
     return re.sub(r"\W", "_", name.lower())
 
 
-def folders() -> tuple[Folder, ...]:
-    """The whole path."""
-    return (PROJECT, *in_use())
+PROJECT: Extension = _Project.read(ROOT)
 
 
-def in_use() -> tuple[Folder, ...]:
-    """The extensions, by name: the order in which they were given changes nothing."""
-    return _opened(os.environ.get(VARIABLE, ""))
+@dataclass(frozen=True)
+class SearchPath:
+    """Two are equal if they have the same folders, with the same contents."""
+
+    extensions: tuple[Extension, ...] = ()  # by name: the order in which they were given changes nothing
+
+    @classmethod
+    def read(cls, roots: Iterable[str | Path]) -> Self:
+        by_prefix: dict[str, Extension] = {}
+        for root in roots:
+            each = _open(Path(root))
+            if (other := by_prefix.setdefault(each.prefix, each)).root != each.root:
+                raise InputError(
+                    f"the extensions {other.root} and {each.root} have the same name. Rename one."
+                )
+        return cls(tuple(each for _, each in sorted(by_prefix.items())))
+
+    @property
+    def folders(self) -> tuple[Extension, ...]:
+        """The whole path."""
+        return (PROJECT, *self.extensions)
+
+    @property
+    def roots(self) -> tuple[str, ...]:
+        """What `read` takes."""
+        return tuple(str(each.root) for each in self.extensions)
+
+    @property
+    def digests(self) -> dict[str, str]:
+        """Names the contents of each extension exactly, wherever its folder is."""
+        return {each.name: each.digest for each in self.extensions}
+
+    def source(self, name: str, own: Extension = PROJECT) -> Path:
+        """The file or folder `name` below sw/: that of `own` if it has one, or else the first on the path."""
+        places = [each.sw / name for each in (own, *self.folders)]
+        return next(filter(Path.exists, places), places[0])
+
+    def owner(self, module: str) -> Extension | None:
+        """The extension that a module's full name belongs to."""
+        first = module.partition(".")[0]
+        return next((each for each in self.extensions if first in (each.prefix, each.package)), None)
 
 
-@cache
-def _opened(path: str) -> tuple[Folder, ...]:
-    by_package: dict[str, Folder] = {}
-    for root in filter(None, path.split(os.pathsep)):
-        folder = _open(Path(root))
-        if (other := by_package.setdefault(folder.package, folder)) != folder:
-            raise InputError(f"the extensions {other.root} and {folder.root} have the same name. Rename one.")
-    return tuple(folder for _, folder in sorted(by_package.items()))
+NO_EXTENSIONS = SearchPath()
 
 
-def _open(given: Path) -> Folder:
+def _open(given: Path) -> Extension:
     root = given.expanduser().resolve()
     if not root.is_dir():
         raise InputError(f"{given} is no folder. `vexsaber new DIR` writes an extension to start from.")
@@ -180,57 +230,44 @@ def _open(given: Path) -> Folder:
         raise InputError(f"{given} is no extension: it has none of {', '.join(_PARTS)}")
     if os.pathsep in str(root):
         raise InputError(f"the path of an extension cannot hold {os.pathsep!r}, as {root} does")
-    return Folder(root)
+    return Extension.read(root)
 
 
-def use(*roots: str | Path) -> None:
-    """Make these folders the extensions in use, as `--with` does, and read their files afresh.
+# The value of VARIABLE when it was last read, and the path that it gave.
+_current = "", NO_EXTENSIONS
 
-    They replace those of an earlier call, so `use()` leaves only the project.
-    """
-    path = os.pathsep.join(str(_open(Path(root)).root) for root in roots)
-    _opened(path)  # refuses two of one name before anything has changed
-    os.environ[VARIABLE] = path
-    _forget()
+
+def current() -> SearchPath:
+    """What `--with`, `use_extensions` or the environment last named."""
+    named, path = _current
+    return path if named == os.environ.get(VARIABLE, "") else reread()
+
+
+def reread() -> SearchPath:
+    """The `current` path, with its files as they are now."""
+    return use(*filter(None, os.environ.get(VARIABLE, "").split(os.pathsep)))
+
+
+def use(*roots: str | Path) -> SearchPath:
+    """Read these folders, and make them the `current` path. So `use()` leaves only the project."""
+    return _make_current(SearchPath.read(roots))
 
 
 @contextmanager
-def using(*roots: str | Path) -> Iterator[None]:
+def using(*roots: str | Path) -> Iterator[SearchPath]:
     """`use`, until the block ends."""
-    before = os.environ.get(VARIABLE, "")
-    use(*roots)
+    before = current()
     try:
-        yield
+        yield use(*roots)
     finally:
-        os.environ[VARIABLE] = before
-        _forget()
+        _make_current(before)
 
 
-def _forget() -> None:
-    """Drop the extensions' modules, and every memo of ours: nearly all follow from the instruction table."""
-    for name, module in list(sys.modules.items()):
-        if name.startswith(_PACKAGE_PREFIX):
-            del sys.modules[name]
-        elif name.partition(".")[0] == PROJECT.package:
-            for member in list(vars(module).values()):
-                if hasattr(member, "cache_clear"):
-                    member.cache_clear()
-    importlib.invalidate_caches()
-
-
-def source(name: str, own: Folder = PROJECT) -> Path:
-    """The file or folder `name` below sw/: that of `own` if it has one, or else the first on the path."""
-    return next((each.sw / name for each in (own, *folders()) if (each.sw / name).exists()), own.sw / name)
-
-
-def owner(module: str) -> Folder | None:
-    """The extension that a module's full name belongs to."""
-    return next((folder for folder in in_use() if module.partition(".")[0] == folder.package), None)
-
-
-def digests() -> dict[str, str]:
-    """Names the contents of each extension in use exactly, wherever its folder is."""
-    return {folder.name: folder.digest() for folder in in_use()}
+def _make_current(path: SearchPath) -> SearchPath:
+    global _current
+    os.environ[VARIABLE] = named = os.pathsep.join(path.roots)
+    _current = named, path
+    return path
 
 
 class ExtensionError(InputError):
@@ -267,10 +304,6 @@ def blame(error: Exception, suspect: str | Path | None = None) -> ExtensionError
     if isinstance(error, SyntaxError) and error.filename:
         return ExtensionError(f"{error.filename}:{error.lineno}: {error.msg}")
     message = str(error) if is_ours else f"{type(error).__name__}: {error}"
-    if isinstance(error, ModuleNotFoundError) and any(_has_module(each, error.name) for each in in_use()):
+    if isinstance(error, ModuleNotFoundError) and (Path(place).parent / f"{error.name}.py").is_file():
         message += f". Import a file of the extension as `from . import {error.name}`."
     return ExtensionError(f"{place}: {message}")
-
-
-def _has_module(folder: Folder, name: str | None) -> bool:
-    return (folder.python / f"{name}.py").is_file()

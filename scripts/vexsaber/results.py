@@ -261,13 +261,14 @@ def sources_digest() -> str:
 
 def provenance(socs: Iterable[Soc], target: str, tools: Mapping[str, str] | None = None) -> dict[str, Any]:
     socs = list(socs)
+    path = socs[0].path if socs else extensions.current()
     marches = sorted({soc.march for soc in socs}) or ["rv32im"]
     march = marches[0] if len(marches) == 1 else f"{{{','.join(marches)}}}"  # `features` says whose each is
     return {
         "vexsaber": version("vexsaber"),
         "commit": _commit(),
         "sources": sources_digest(),
-        **({"extensions": extensions.digests()} if extensions.in_use() else {}),
+        **({"extensions": path.digests} if path.extensions else {}),
         "date": datetime.now(UTC).strftime("%Y-%m-%d"),
         "tools": {
             "gcc": toolchain.version(toolchain.gcc()),
@@ -283,8 +284,8 @@ def provenance(socs: Iterable[Soc], target: str, tools: Mapping[str, str] | None
 
 def _features(soc: Soc) -> str:
     """Two variants of an extension may name their groups alike, so a digest tells their hardware apart."""
-    is_extended = soc.design and soc.folders != [extensions.PROJECT]
-    return f"{soc.description} design={soc.design}" if is_extended else soc.description
+    is_extended = soc.folders != [extensions.PROJECT]
+    return f"{soc.description} design={soc.groups_digest}" if is_extended else soc.description
 
 
 def _commit() -> str | None:

@@ -1,12 +1,12 @@
 """SoC configurations: the rungs of the ladder, their overrides and the memory map."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from vexsaber import extensions
 from vexsaber.cache import digest
 from vexsaber.errors import InputError
+from vexsaber.extensions import NO_EXTENSIONS, PROJECT, Extension, SearchPath, identifier
 from vexsaber.isa import rv32im, table
 from vexsaber.isa.pipeline import Stall
 from vexsaber.isa.schema import Csr
@@ -41,9 +41,17 @@ _NUMBERS = {"beats": ("1", "2", "4"), "taps": ("8", "16", "32")}
 _NOT_HARDWARE = {"summary", "in_parts", "groups", "case_of"}
 
 
+class Elaboration(dict[str, Any]):
+    """What the Scala generator reads. `path` has the RTL, and is no part of the value."""
+
+    def __init__(self, config: Mapping[str, Any], path: SearchPath) -> None:
+        super().__init__(config)
+        self.path = path
+
+
 @dataclass(frozen=True)
 class Soc:
-    """A set of instruction groups.
+    """A set of instruction groups, and the search path that defines them.
 
     `beats` and `overlap` matter only with a vector unit, and `taps` only with a Toeplitz unit.
     """
@@ -54,8 +62,12 @@ class Soc:
     overlap: bool = True
     taps: int = 16
     ram_bytes: int = RAM_BYTES
-    # What its groups were when it was chosen, if an extension can change that. See `require_unchanged`.
-    design: str = ""
+    path: SearchPath = NO_EXTENSIONS  # also where its models, headers and implementations are found
+
+    @property
+    def isa(self) -> table.Isa:
+        """The table of its path, which also has the groups that are off."""
+        return table.load(self.path)
 
     def has(self, *groups: str) -> bool:
         return self.groups.issuperset(groups)
@@ -67,12 +79,12 @@ class Soc:
     def _covers(self, row: table.Instruction) -> bool:
         """Whether it has an instruction of which `row` is only a case."""
         general = row.definition.case_of
-        return general is not None and self.implements(table.load().instructions[general])
+        return general is not None and self.implements(self.isa.instructions[general])
 
     @property
     def instructions(self) -> list[table.Instruction]:
         """Those that it has beyond RV32IM. No word is two of them."""
-        rows = table.load().instructions.values()
+        rows = self.isa.instructions.values()
         return [row for row in rows if self.implements(row) and not self._covers(row)]
 
     @property
@@ -81,18 +93,20 @@ class Soc:
         read = {name for row in self.instructions for name in row.definition.reads}
         return {
             name: csr
-            for name, csr in table.load().csrs.items()
+            for name, csr in self.isa.csrs.items()
             if not csr.groups or self.groups.intersection(csr.groups) or name in read
         }
 
     @property
-    def folders(self) -> list[extensions.Folder]:
-        """Those of the search path whose hardware it has: the project, and each with a group that is on."""
-        origins = table.load().origins
-        if unknown := [group for group in self.groups if ("groups", group) not in origins]:
-            raise InputError(f"the group {min(unknown)} is of an extension that is not in use")
-        used = {extensions.PROJECT, *(origins["groups", group] for group in self.groups)}
-        return [folder for folder in extensions.folders() if folder in used]
+    def folders(self) -> list[Extension]:
+        """Those of its path whose hardware it has: the project, and each with a group that is on."""
+        used = {PROJECT, *(self.isa.origins["groups", group] for group in self.groups)}
+        return [folder for folder in self.path.folders if folder in used]
+
+    @property
+    def groups_digest(self) -> str:
+        """Names the hardware that its groups stand for. Two extensions may give theirs one name."""
+        return digest(Soc("", self.groups, path=self.path).elaboration(trace=False))
 
     @property
     def settings(self) -> str:
@@ -117,7 +131,7 @@ class Soc:
 
     @property
     def description(self) -> str:
-        words = [self.march, *sorted(self.groups.difference(table.load().ratified_groups))]
+        words = [self.march, *sorted(self.groups.difference(self.isa.ratified_groups))]
         if self.has("helium"):
             words += [f"beats={self.beats}", f"overlap={'on' if self.overlap else 'off'}"]
         if self.has("toeplitz"):
@@ -129,7 +143,7 @@ class Soc:
     @property
     def march(self) -> str:
         """What the compiler may use by itself."""
-        return "_".join(["rv32im", *sorted(self.groups.intersection(table.load().ratified_groups))])
+        return "_".join(["rv32im", *sorted(self.groups.intersection(self.isa.ratified_groups))])
 
     @property
     def defines(self) -> list[str]:
@@ -153,13 +167,14 @@ class Soc:
     @property
     def vector_unit(self) -> "Soc":
         """Only what a vector kernel depends on, so that SoCs with equal units share their kernels."""
-        kept = frozenset(name for name in self.groups if "helium" in table.load().needed(name))
-        return Soc("vector", kept, self.beats, self.overlap) if kept else Soc("vector", kept)
+        kept = frozenset(name for name in self.groups if "helium" in self.isa.needed(name))
+        unit = Soc("vector", kept, path=self.path)
+        return replace(unit, beats=self.beats, overlap=self.overlap) if kept else unit
 
     @property
     def features(self) -> int:
         """The value of the `features` register."""
-        word = sum(1 << table.load().groups[group].bit for group in self.groups)
+        word = sum(1 << self.isa.groups[group].bit for group in self.groups)
         if self.has("helium"):
             word |= (self.beats << _BEATS_SHIFT) | (self.overlap << _OVERLAP_SHIFT)
         if self.has("toeplitz"):
@@ -167,45 +182,42 @@ class Soc:
         return word
 
     @classmethod
-    def from_features(cls, word: int) -> "Soc":
+    def from_features(cls, word: int, path: SearchPath) -> "Soc":
         """The SoC that reports `word`, named after the nearest rung. The word leaves out the RAM's size."""
-        groups = table.load().groups
+        groups = table.load(path).groups
         present = frozenset(name for name in groups if (word >> groups[name].bit) & 1)
-        soc = cls("", present)
+        soc = cls("", present, path=path)
         if soc.has("helium"):
             soc = replace(soc, beats=(word >> _BEATS_SHIFT) & 7, overlap=bool((word >> _OVERLAP_SHIFT) & 1))
         if soc.has("toeplitz"):
             soc = replace(soc, taps=((word >> _TAPS_SHIFT) & 7) * _TAPS_UNIT)
         names = [replace(soc, name=name) for name in NAMED_SOCS]
-        return min(names, key=lambda named: named.settings.count("="))._with_design()
+        return min(names, key=lambda named: named.settings.count("="))
 
     def with_settings(self, settings: Iterable[str]) -> "Soc":
         """Apply `--set` overrides, in order."""
-        self.require_unchanged()
         soc = self
         for setting in settings:
             key, _, value = (part.strip().lower() for part in setting.partition("="))
-            soc = soc._with_setting(extensions.identifier(key), value)
-        return soc._with_design()
+            soc = soc._with_setting(identifier(key), value)
+        return soc
 
-    def _with_design(self) -> "Soc":
-        """No extension can change a rung's groups, but one may define or displace any other."""
-        if self.groups <= _FULL:
-            return replace(self, design="")
-        return replace(self, design=digest(Soc("", self.groups).elaboration(trace=False)))
-
-    def require_unchanged(self) -> None:
-        """A group is only a name, which another extension or an edit may give to other hardware."""
-        if self.design and self != self._with_design():
+    def on(self, path: SearchPath) -> "Soc":
+        """The same hardware, with the software of `path`."""
+        moved = replace(self, path=path)
+        if path == self.path or self.groups <= _FULL:  # no extension can change a rung's groups
+            return moved
+        if not self.groups.issubset(moved.isa.groups) or moved.groups_digest != self.groups_digest:
             raise InputError(
-                f"`{self.label}` was chosen with other extensions, or before one was edited, so it would now "
-                "be other hardware. Choose it again with choose_soc, and build its programs again."
+                f"`{self.label}` was chosen with other extensions, or before one was edited, and those in "
+                "use do not have its hardware. Choose it again with choose_soc."
             )
+        return moved
 
     def _with_setting(self, key: str, value: str) -> "Soc":
         if key == "ram":
             return replace(self, ram_bytes=_ram_size(value))
-        isa = table.load()
+        isa = self.isa
         if key in isa.displaced:
             raise InputError(f"{key} cannot go with this extension: {isa.displaced[key]}")
         if key not in (*_NUMBERS, "overlap", *isa.groups):
@@ -228,9 +240,9 @@ class Soc:
         kept = frozenset(name for name in self.groups if key not in isa.needed(name))
         return replace(self, groups=kept)
 
-    def elaboration(self, *, trace: bool) -> dict[str, Any]:
-        """What the Scala generator reads. Equal hardware gives an equal value."""
-        isa, folders, rows = table.load(), self.folders, self.instructions
+    def elaboration(self, *, trace: bool) -> Elaboration:
+        """Equal hardware gives an equal value."""
+        isa, folders, rows = self.isa, self.folders, self.instructions
         vector = self.has("helium")
         used = {name for row in rows for name in row.operands}
         # A unit may ask for any operand of its folder, used or not. None asks for those of the
@@ -256,9 +268,9 @@ class Soc:
         if trace:
             config["stalls"] = {stall.name: stall.value for stall in Stall}
         # No folder's name: this value gives the stamp, which is part of the design and so moves its area.
-        if own_rtl := sorted(each.rtl_digest() for each in folders if each.verilog() or each.plugins()):
+        if own_rtl := sorted(each.rtl_digest for each in folders if each.rtl_digest):
             config["rtl"] = own_rtl
-        return config
+        return Elaboration(config, self.path)
 
     def _elaborated(self, row: table.Instruction) -> dict[str, Any]:
         """The first of its groups that is on builds it."""
@@ -270,7 +282,7 @@ class Soc:
             "operands": list(row.operands),
             "match": row.match,
             "mask": row.mask,
-            **({"ratified": True} if table.load().groups[group].ratified else {}),
+            **({"ratified": True} if self.isa.groups[group].ratified else {}),
         }
 
 
@@ -290,7 +302,7 @@ _SCALAR = frozenset({"logic", "packed", "modmul"})
 _VECTOR = _SCALAR | {"helium", "butterfly", "bitfield", "binomial", "compact"}
 _FULL = _VECTOR | {"keccak", "sample", "toeplitz"}
 
-# The ladder, which `all` stands for.
+# The ladder, which `all` stands for. These know no extension until they are put `on` a path.
 RUNGS = {
     soc.name: soc
     for soc in (

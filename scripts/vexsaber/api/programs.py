@@ -71,8 +71,7 @@ class Program:
 
     def _started(self) -> Session:
         if self._session is None:
-            self._image.soc.require_unchanged()
-            board = self._running.enter_context(board_at(self._port, self._max_cycles))
+            board = self._running.enter_context(board_at(self._port, self._max_cycles, self._image.soc.path))
             target = board or Simulator(self._image.soc, self._max_cycles)
             self._session = self._running.enter_context(target.start(self._image))
         return self._session

@@ -8,10 +8,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from vexsaber import extensions, toolchain
+from vexsaber import toolchain
 from vexsaber.build.includes import generated_includes, text_folder
 from vexsaber.cache import cached
 from vexsaber.console import progress
+from vexsaber.extensions import SearchPath
 from vexsaber.paths import SW
 from vexsaber.steps import run_step
 
@@ -54,16 +55,16 @@ def preprocessor_flags(flags: Iterable[str]) -> list[str]:
     return [flag for flag in flags if flag.startswith((*PREPROCESSOR_FLAGS, "-std="))]
 
 
-def compile_sources(compiler: Path, flags: Sequence[str], sources: Sources) -> list[Path]:
-    preprocessing = _preprocessing(sources)
+def compile_sources(compiler: Path, flags: Sequence[str], sources: Sources, path: SearchPath) -> list[Path]:
+    preprocessing = _preprocessing(sources, path)
     with progress("Compiling firmware"):
         return [_compile(compiler, [*flags, *sources.flags], preprocessing, file) for file in units(sources)]
 
 
-def preprocess(compiler: Path, flags: Sequence[str], sources: Sources) -> str:
+def preprocess(compiler: Path, flags: Sequence[str], sources: Sources, path: SearchPath) -> str:
     """What the compiler sees of the one file of `sources`."""
     (file,) = units(sources)
-    command = [str(compiler), *flags, *sources.flags, *_preprocessing(sources), _portable(file)]
+    command = [str(compiler), *flags, *sources.flags, *_preprocessing(sources, path), _portable(file)]
     return _preprocessed(f"Compiling {file.name}", command).decode(errors="replace")
 
 
@@ -73,10 +74,11 @@ def units(sources: Sources) -> list[Path]:
     return [*sources.files, *(text_folder({name: text}) / name for name, text in generated if _is_unit(name))]
 
 
-def _preprocessing(sources: Sources) -> list[str]:
+def _preprocessing(sources: Sources, path: SearchPath) -> list[str]:
     headers = {name: text for name, text in sources.generated.items() if not _is_unit(name)}
-    roots = [folder.sw for folder in extensions.folders()]
-    folders = [*sources.includes, *roots, generated_includes(), *([text_folder(headers)] if headers else [])]
+    roots = [folder.sw for folder in path.folders]
+    generated = [generated_includes(path), *([text_folder(headers)] if headers else [])]
+    folders = [*sources.includes, *roots, *generated]
     return [*(f"-I{_portable(folder)}" for folder in folders), *(f"-D{define}" for define in sources.defines)]
 
 

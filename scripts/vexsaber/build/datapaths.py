@@ -12,10 +12,9 @@ from typing import Any
 from vexsaber import toolchain
 from vexsaber.cache import cached
 from vexsaber.errors import InputError
-from vexsaber.extensions import Folder
+from vexsaber.extensions import Extension
 from vexsaber.files import read_text
-from vexsaber.isa import table
-from vexsaber.isa.table import Instruction
+from vexsaber.isa.table import Instruction, Isa
 from vexsaber.steps import run_step
 
 Netlist = Mapping[str, Any]  # one module of Yosys's JSON
@@ -46,10 +45,9 @@ class Modules:
         design.write_text(generated + self.text, encoding="utf-8")
 
 
-def read(folders: Sequence[Folder], instructions: Sequence[str]) -> Modules:
+def read(isa: Isa, folders: Sequence[Extension], instructions: Sequence[str]) -> Modules:
     """The modules of these instructions, each from the folder that defines the instruction."""
-    isa = table.load()
-    users: dict[Folder, dict[str, list[Instruction]]] = defaultdict(lambda: defaultdict(list))
+    users: dict[Extension, dict[str, list[Instruction]]] = defaultdict(lambda: defaultdict(list))
     for row in (isa.instructions[name] for name in instructions):
         users[isa.origin(row)][str(row.definition.module)].append(row)
     for folder, modules in users.items():
@@ -70,7 +68,7 @@ def read(folders: Sequence[Folder], instructions: Sequence[str]) -> Modules:
     return Modules(inputs, "".join(texts))
 
 
-def _parsed(folder: Folder) -> Path:
+def _parsed(folder: Extension) -> Path:
     """A folder with netlist.json, and with modules.v: plain Verilog that needs no other file."""
     files = [file.name for file in folder.verilog()]
     has_system_verilog = any(name.lower().endswith(".sv") for name in files)
@@ -101,7 +99,7 @@ def _parsed(folder: Folder) -> Path:
             (out / "modules.v").write_text(text, encoding="utf-8")
         shutil.rmtree(work)
 
-    return cached("datapaths", (folder.rtl_digest(), Path(__file__), toolchain.PINNED), build)
+    return cached("datapaths", (folder.rtl_digest, Path(__file__), toolchain.PINNED), build)
 
 
 def _widths(netlist: Netlist, *directions: str) -> dict[str, int]:

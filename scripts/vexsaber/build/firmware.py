@@ -20,6 +20,7 @@ from vexsaber.build.image import Footprint, Image, defined_symbols, read_footpri
 from vexsaber.build.includes import generated_includes
 from vexsaber.cache import cached
 from vexsaber.errors import InputError
+from vexsaber.extensions import NO_EXTENSIONS, SearchPath
 from vexsaber.paths import SW
 from vexsaber.soc import RAM_BASE, RAM_BYTES, Soc
 from vexsaber.steps import run_step
@@ -90,10 +91,10 @@ def preprocess_for(soc: Soc, sources: Sources) -> str:
     return preprocess(*_for_soc(soc, sources))
 
 
-def _for_soc(soc: Soc, sources: Sources) -> tuple[Path, Sequence[str], Sources]:
+def _for_soc(soc: Soc, sources: Sources) -> tuple[Path, Sequence[str], Sources, SearchPath]:
     compiler = sources.compiler or toolchain.gcc()
     options = clang.flags(flags(soc.march)) if is_clang(compiler) else flags(soc.march, compiler)
-    return compiler, options, sources + Sources(defines=soc.defines, flags=())
+    return compiler, options, sources + Sources(defines=soc.defines, flags=()), soc.path
 
 
 def _by_compiler(sources: Sources) -> list[Sources]:
@@ -117,7 +118,11 @@ def _plain_platform_objects(ram_bytes: int, *, server: bool) -> list[Path]:
     heap_bytes = _USUAL_HEAP_BYTES + max(ram_bytes - RAM_BYTES, 0) // 4
     platform = PLATFORM + Sources(defines=[f"VX_HEAP_BYTES={heap_bytes}"], flags=())
     groups = [platform, _SERVER] if server else [platform]
-    return [file for sources in groups for file in compile_sources(toolchain.gcc(), flags(), sources)]
+    return [
+        file
+        for sources in groups
+        for file in compile_sources(toolchain.gcc(), flags(), sources, NO_EXTENSIONS)
+    ]
 
 
 def build_program(sources: Sources | Sequence[Sources], soc: Soc, libraries: Sequence[Path] = ()) -> Image:

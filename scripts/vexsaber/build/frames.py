@@ -69,7 +69,7 @@ class Frames:
         frame = deepest = Frame()
         constants = {0: 0}
         for address in range(function.address if function else pc, pc, 4):
-            if not (decoded := decode(self._image.word_at(address) or 0)):
+            if not (decoded := decode(self._image.soc.isa, self._image.word_at(address) or 0)):
                 continue
             name, operands = decoded.instruction.name, decoded.operands
             if name in ("jal", "jalr") and operands["rd"] == 0:

@@ -6,41 +6,48 @@ import importlib
 import inspect
 import json
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Literal, get_args, get_origin
 
-from vexsaber import extensions
 from vexsaber.cache import cached
 from vexsaber.console import progress
 from vexsaber.errors import InputError
+from vexsaber.extensions import NO_EXTENSIONS, PROJECT, Extension, SearchPath, blaming
 from vexsaber.kernels.generated import Assembly, joined
 from vexsaber.paths import PACKAGE
+from vexsaber.soc import Soc
 
 
-def generate(generator: str, available: Mapping[str, object]) -> Assembly:
+def generate(generator: str, available: Mapping[str, object], path: SearchPath) -> Assembly:
     """Call `module:function` with those of `available` that it names as parameters.
 
     Scheduling a kernel takes seconds, so every build that gives the same arguments shares the text.
     """
-    module, function = generator.partition(":")[0], _function(generator)
-    arguments = {key: available[key] for key in parameters(generator) if key in available}
-    for key, parameter in parameters(generator).items():
+    module, function = generator.partition(":")[0], _function(generator, path)
+    arguments = {key: available[key] for key in parameters(generator, path) if key in available}
+    for key, parameter in parameters(generator, path).items():
         if key in arguments:
             _check_value(f"the {key} of {generator}", arguments[key], parameter.annotation)
         elif parameter.default is parameter.empty:
             raise InputError(f"{generator} asks for {key!r}, which is none of {', '.join(available)}")
 
     def build(folder: Path) -> None:
-        with progress(f"Generating kernels with {module}"), extensions.blaming():
+        with progress(f"Generating kernels with {module}"), blaming():
             text = function(**arguments)
         if not isinstance(text, str):
             raise InputError(f"{generator} must return assembly, not {type(text).__name__}")
         (folder / "kernel.S").write_text(text, encoding="utf-8")
         (folder / "facts.json").write_text(json.dumps(vars(joined([text]))), encoding="utf-8")
 
-    known = extensions.folders() if extensions.owner(module) else [extensions.PROJECT]
-    tables = [folder.isa for folder in known if folder.isa.exists()]
-    inputs = generator, arguments, _sources_behind(module), _sources_behind(Assembly.__module__), tables
+    # Of the path, only the tables count, and for our own generators only ours.
+    owner = path.owner(module)
+    tables = [folder.isa for folder in (path.folders if owner else [PROJECT]) if folder.isa.exists()]
+    values = {
+        key: replace(value, path=NO_EXTENSIONS) if isinstance(value, Soc) else value
+        for key, value in arguments.items()
+    }
+    inputs = generator, values, _sources_behind(module, owner), _sources_behind(Assembly.__module__), tables
     folder = cached("generators", inputs, build)
     assembly = Assembly((folder / "kernel.S").read_text(encoding="utf-8"))
     vars(assembly).update(json.loads((folder / "facts.json").read_bytes()))
@@ -56,24 +63,24 @@ def _check_value(what: str, value: object, annotation: object) -> None:
         raise InputError(f"{what} cannot be {value!r}; give {wanted}, without quotes")
 
 
-def parameters(generator: str) -> dict[str, inspect.Parameter]:
+def parameters(generator: str, path: SearchPath) -> dict[str, inspect.Parameter]:
     """Those that can be given by name."""
-    found = inspect.signature(_function(generator)).parameters
+    found = inspect.signature(_function(generator, path)).parameters
     return {
         key: each for key, each in found.items() if each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD)
     }
 
 
-def _function(generator: str) -> Callable[..., object]:
+def _function(generator: str, path: SearchPath) -> Callable[..., object]:
     module, _, name = generator.partition(":")
-    function: Callable[..., object] | None = getattr(_imported(module), name, None)
+    function: Callable[..., object] | None = getattr(_imported(module, path), name, None)
     if not callable(function):
         raise InputError(f"the generator {generator!r} names no function of vexsaber or of an extension")
     return function
 
 
-def _imported(module: str) -> object:
-    if extension := extensions.owner(module):
+def _imported(module: str, path: SearchPath) -> object:
+    if extension := path.owner(module):
         return extension.load(module.partition(".")[2])
     return importlib.import_module(module) if _source_of(module) else None
 
@@ -86,14 +93,15 @@ def _source_of(module: str) -> Path | None:
 
 
 @functools.cache
-def _sources_behind(module: str) -> list[bytes]:
+def _sources_behind(module: str, extension: Extension | None = None) -> list[bytes]:
     """The text of `module` and of every module of ours that it imports, directly or not.
 
     For a module of an extension, all that folder's files count.
     """
     texts: dict[str, bytes] = {}
     waiting = [module]
-    if extension := extensions.owner(module):
+    if extension:
+        extension.require_unedited()
         texts = {name: file.read_bytes() for name, file in extension.files().items()}
         waiting = [each for name, text in texts.items() if name.endswith(".py") for each in _imports(text)]
     while waiting:

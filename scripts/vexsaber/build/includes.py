@@ -6,12 +6,16 @@ from pathlib import Path
 
 from vexsaber import protocol
 from vexsaber.cache import cached
+from vexsaber.extensions import NO_EXTENSIONS, SearchPath
+from vexsaber.isa import table
 from vexsaber.isa.headers import headers
 from vexsaber.soc import MEMORY_MAP, RAM_BASE, RAM_BYTES
 
 
 @functools.cache
-def generated_files(*, with_isa: bool = True, ram_bytes: int = RAM_BYTES) -> Mapping[str, str]:
+def generated_files(
+    path: SearchPath, *, with_isa: bool = True, ram_bytes: int = RAM_BYTES
+) -> Mapping[str, str]:
     """The text of each file, by its path below an include folder."""
     places = {name: value for name, value in MEMORY_MAP.items() if name != "RAM_BYTES"}
     # Every SoC shares the files in the cache, and one with another RAM says so in `Soc.defines`.
@@ -25,12 +29,12 @@ def generated_files(*, with_isa: bool = True, ram_bytes: int = RAM_BYTES) -> Map
             f"PROVIDE(VX_RAM_{name} = {value:#x});\n"
             for name, value in (("BASE", RAM_BASE), ("BYTES", ram_bytes))
         ),
-        **(headers() if with_isa else {}),
+        **(headers(table.load(path)) if with_isa else {}),
     }
 
 
-def generated_includes(*, with_isa: bool = True) -> Path:
-    return text_folder(generated_files(with_isa=with_isa))
+def generated_includes(path: SearchPath = NO_EXTENSIONS, *, with_isa: bool = True) -> Path:
+    return text_folder(generated_files(path, with_isa=with_isa))
 
 
 def text_folder(files: Mapping[str, str]) -> Path:

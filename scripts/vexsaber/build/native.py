@@ -8,18 +8,19 @@ from pathlib import Path
 from vexsaber.build.compiler import Sources, compile_sources
 from vexsaber.cache import cached
 from vexsaber.errors import InputError
+from vexsaber.extensions import SearchPath
 from vexsaber.steps import run_step
 
 _FLAGS = ("-O2", "-g", "-fno-working-directory", "-fPIC")
 
 
-def build_native(sources: Sources, flags: Sequence[str] = ()) -> Path:
+def build_native(sources: Sources, path: SearchPath, flags: Sequence[str] = ()) -> Path:
     """A program, or with `-shared` among the flags a library. CC selects the compiler."""
-    return link_native(compile_native(sources, flags), flags)
+    return link_native(compile_native(sources, path, flags), flags)
 
 
-def compile_native(sources: Sources, flags: Sequence[str] = ()) -> list[Path]:
-    return compile_sources(_compiler(), [*_FLAGS, *flags], sources)
+def compile_native(sources: Sources, path: SearchPath, flags: Sequence[str] = ()) -> list[Path]:
+    return compile_sources(_compiler(), [*_FLAGS, *flags], sources, path)
 
 
 def link_native(objects: Sequence[Path], flags: Sequence[str] = ()) -> Path:

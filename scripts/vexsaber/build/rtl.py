@@ -2,35 +2,36 @@
 
 import json
 import re
-from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 from vexsaber import toolchain
-from vexsaber.build import datapaths, scala
+from vexsaber.build import datapaths, maven, scala
 from vexsaber.cache import cached
 from vexsaber.errors import InputError
 from vexsaber.isa import table
+from vexsaber.soc import Elaboration
 from vexsaber.steps import StepError, run_step
 
 # How Generate.scala reports an entry of isa.toml that the RTL cannot build.
 _REFUSAL = re.compile(r"^error: (.*)", re.MULTILINE)
 
 
-def elaborate(config: Mapping[str, Any], top: str = "Soc") -> Path:
+def elaborate(config: Elaboration, top: str = "Soc") -> Path:
     """Return `<top>.v` for a configuration such as `soc.elaboration(trace=False)`.
 
     The one file holds the whole design, with any modules that were written in Verilog at its end.
     """
-    origins = table.load().origins
-    folders = list(dict.fromkeys(origins["groups", group] for group in config["groups"]))
-    written = datapaths.read(folders, [row["name"] for row in config["instructions"] if "module" in row])
+    isa = table.load(config.path)
+    folders = list(dict.fromkeys(isa.origins["groups", group] for group in config["groups"]))
+    for folder in folders:
+        folder.require_unedited(only_rtl=True)
+    written = datapaths.read(isa, folders, [row["name"] for row in config["instructions"] if "module" in row])
     modules = {"modules": written.inputs} if written.inputs else {}
     text = json.dumps({**config, **modules, "top": top}, sort_keys=True)
 
     def generate(folder: Path) -> None:
         (folder / "config.json").write_text(text)
-        java = [str(toolchain.tool("java")), *scala.QUICK_JVM, "-Xss16m", "-cp", scala.classpath(folders)]
+        java = [str(toolchain.tool("java")), *maven.QUICK_JVM, "-Xss16m", "-cp", scala.classpath(folders)]
         try:
             run_step(f"Elaborating {top}", [*java, "vexsaber.Generate", "config.json", "."], cwd=folder)
         except StepError as error:

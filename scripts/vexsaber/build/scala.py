@@ -11,13 +11,12 @@ import pythondata_cpu_vexriscv
 
 from vexsaber.build import maven
 from vexsaber.cache import cached
-from vexsaber.extensions import Folder
+from vexsaber.extensions import Extension
 from vexsaber.paths import RTL
 
 POM = RTL / "pom.xml"
 SOURCES = RTL / "src" / "main" / "scala"
 VEXRISCV = Path(pythondata_cpu_vexriscv.data_location) / "ext" / "VexRiscv"
-QUICK_JVM = maven.QUICK_JVM
 
 _COMPILE = "net.alchim31.maven:scala-maven-plugin:compile"
 _COPY_LIBRARIES = "org.apache.maven.plugins:maven-dependency-plugin:copy-dependencies"
@@ -40,7 +39,7 @@ def _vexriscv_inputs() -> object:
     return POM, version("pythondata-cpu-vexriscv"), _VEXRISCV_FILES, _VEXRISCV_LEFT_OUT, _VEXRISCV_EDITS
 
 
-def classpath(folders: Sequence[Folder] = ()) -> str:
+def classpath(folders: Sequence[Extension] = ()) -> str:
     """Our compiled classes, the plugins of these extensions, VexRiscv and their libraries."""
     core = cached("vexriscv", _vexriscv_inputs(), _compile_vexriscv)
     jar = core / "vexriscv.jar"
@@ -54,7 +53,7 @@ def classpath(folders: Sequence[Folder] = ()) -> str:
     return os.pathsep.join(map(str, [ours, *theirs, jar, *sorted((core / "dependency").glob("*.jar"))]))
 
 
-def _compiled_plugins(extension: Folder, ours: Path, vexriscv: Path) -> Path:
+def _compiled_plugins(extension: Extension, ours: Path, vexriscv: Path) -> Path:
     """Compile an extension's SpinalHDL as ours is, but against one jar of both VexRiscv and our classes."""
 
     def build(folder: Path) -> None:

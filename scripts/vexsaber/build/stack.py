@@ -76,7 +76,7 @@ class Stacks:
         body, frame, constants = _Body(), Frame(), {0: 0}
         high_target = None  # of an auipc just before
         for address in addresses:
-            if not (decoded := decode(self._image.word_at(address) or 0)):
+            if not (decoded := decode(self._image.soc.isa, self._image.word_at(address) or 0)):
                 continue
             name, operands = decoded.instruction.name, decoded.operands
             if name == "jal":

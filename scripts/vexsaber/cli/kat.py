@@ -52,7 +52,7 @@ def kat(
     suites = vectors.suites(known, file, expected, are_defaults=not scheme) if known else {}
     scheme = scheme or [each.name for each in suites]
     socs = options.chosen_socs(soc, settings, default="full")
-    with options.board_at(port, board_patience(scheme, max_cycles)) as board:
+    with options.board_at(port, board_patience(scheme, max_cycles), socs[0].path) as board:
         socs = options.fitted([board.soc] if board and not (soc or settings) else socs, board, named=True)
         for point in options.chosen_points(scheme, socs, impl, code, max_cycles):
             suite = suites.get(point.scheme) or point.scheme.known_answers(None, None)

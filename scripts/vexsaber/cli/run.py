@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from vexsaber import results
+from vexsaber import extensions, results
 from vexsaber.build.image import Image
 from vexsaber.cli import code_options, options
 from vexsaber.cli.recording import DEFAULT_MAX_MB, Recording
@@ -114,7 +114,7 @@ def run(
         libraries, regions = options.libraries(scheme, impl, code), Regions()
         with ExitStack() as stack:
             listener = None if gdb is None else stack.enter_context(packets.listen(gdb))
-            board = stack.enter_context(options.board_at(port, max_cycles))
+            board = stack.enter_context(options.board_at(port, max_cycles, extensions.current()))
             chosen = (
                 board.soc if board and not (soc or settings) else options.chosen_soc(soc or "full", settings)
             )

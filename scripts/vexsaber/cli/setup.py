@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import typer
 
-from vexsaber import schemes, toolchain
+from vexsaber import extensions, schemes, toolchain
 from vexsaber.build.firmware import c_library
 from vexsaber.console import out
 from vexsaber.errors import InputError
@@ -97,7 +97,8 @@ def list_everything() -> None:
     Example:
       vexsaber list
     """
-    catalogue, isa = schemes.catalogue().values(), table.load()
+    path = extensions.current()
+    catalogue, isa = schemes.catalogue(path).values(), table.load(path)
     show(Sheet("Schemes", ("--scheme", "family", "note"), [(s.name, s.family, s.note) for s in catalogue], 3))
     show(Sheet("SoCs", ("--soc", "features"), [(soc.name, soc.description) for soc in NAMED_SOCS.values()]))
     if groups := [(f"--set {name}=on", isa.groups[name].summary) for name in isa.extension_groups]:
@@ -105,9 +106,11 @@ def list_everything() -> None:
     for family in dict.fromkeys(scheme.family for scheme in catalogue):
         members = [scheme for scheme in catalogue if scheme.family == family]
         lines = []
-        for name, manifest in manifests(family).items():
+        for name, manifest in manifests(family, path).items():
             rungs = [
-                soc.name for soc in RUNGS.values() if any(name in s.implementations(soc) for s in members)
+                soc.name
+                for soc in RUNGS.values()
+                if any(name in s.implementations(soc.on(path)) for s in members)
             ]
             settings = [f"--set {group}=on" for group in manifest.needs if group in isa.extension_groups]
             lines.append((name, ", ".join(rungs or settings), manifest.summary))

@@ -12,7 +12,6 @@ from vexsaber.cli import code_options, options
 from vexsaber.errors import InputError, ResultError
 from vexsaber.fpga.boards import DEFAULT_BOARD
 from vexsaber.fpga.design import Design
-from vexsaber.isa import table
 from vexsaber.measure.comparison import known_schemes
 from vexsaber.outputs import kinds
 from vexsaber.outputs.guard import Output, guarding
@@ -95,7 +94,8 @@ def sweep(
 
 def _ours(schemes: Sequence[Scheme], soc: Soc, impls: list[str], code: Code) -> Iterator[dict[str, object]]:
     """An implementation that this SoC cannot run is a failed point. One that none can run is bad input."""
-    everything = options.chosen_soc("full", [f"{group}=on" for group in sorted(table.load().groups)])
+    full = options.chosen_soc("full", None)
+    everything = full.with_settings(f"{group}=on" for group in sorted(full.isa.groups))
     for scheme in schemes:
         runnable = list(scheme.implementations(soc))
         for name in runnable if "all" in impls else impls or runnable[:1]:

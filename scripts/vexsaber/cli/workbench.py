@@ -45,11 +45,11 @@ def manual(
       vexsaber manual butterfly
       vexsaber manual vct
     """
-    isa, key = table.load(), (name or "").strip().lower()
+    isa, key = table.load(extensions.current()), (name or "").strip().lower()
     group = extensions.identifier(key)
     if rows := [row for row in isa.instructions.values() if key in (row.name, row.stem)]:
-        out.print("\n".join(map(manual_text.details, rows)))
+        out.print("\n".join(manual_text.details(isa, row) for row in rows))
     elif not key or group in isa.groups:
-        out.print(manual_text.manual([group] if key else list(isa.groups)))
+        out.print(manual_text.manual(isa, [group] if key else list(isa.groups)))
     else:
         raise InputError(f"{name!r} is no instruction, and none of the groups {', '.join(isa.groups)}")

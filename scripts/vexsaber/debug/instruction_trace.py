@@ -9,6 +9,7 @@ from vexsaber.files import replacing
 from vexsaber.isa.encoding import decode, disassemble
 from vexsaber.isa.pipeline import Stall
 from vexsaber.isa.rv32im import REGISTER_NAMES
+from vexsaber.isa.table import Isa
 from vexsaber.targets.trace import Event, Kind, Trace, read
 
 _HEADING = f"#{'cycle':>9}  address   word      {'instruction':<28}  result, and cycles stalled before it\n"
@@ -44,6 +45,7 @@ def write_trace(events: Path, image: Image, file: Path, most_bytes: int) -> str 
 
 
 def _lines(events: Iterable[Event], image: Image) -> Iterator[tuple[int, str]]:
+    isa = image.soc.isa
     function_at = lru_cache(maxsize=1 << 16)(image.function_at)
     function = operands = None
     stalls: list[str] = []
@@ -54,7 +56,8 @@ def _lines(events: Iterable[Event], image: Image) -> Iterator[tuple[int, str]]:
             heading = ""
             if function != (function := function_at(event.a)):
                 heading = f"# {function.name if function else 'no known function'}\n"
-            text = f"{_instruction(event.a, event.b)}  {_result(event, operands):<24}{', '.join(stalls)}"
+            instruction, result = _instruction(isa, event.a, event.b), _result(isa, event, operands)
+            text = f"{instruction}  {result:<24}{', '.join(stalls)}"
             yield cycle, f"{heading}{cycle:>10}  {text.rstrip()}\n"
             operands, stalls = None, []
         elif event.kind == Kind.STALL:
@@ -71,14 +74,14 @@ def _lines(events: Iterable[Event], image: Image) -> Iterator[tuple[int, str]]:
 
 
 @lru_cache(maxsize=1 << 16)
-def _instruction(pc: int, word: int) -> str:
-    return f"{pc:08x}  {word:08x}  {disassemble(word, pc)}".ljust(_INSTRUCTION_COLUMNS)
+def _instruction(isa: Isa, pc: int, word: int) -> str:
+    return f"{pc:08x}  {word:08x}  {disassemble(isa, word, pc)}".ljust(_INSTRUCTION_COLUMNS)
 
 
-def _result(retirement: Event, operands: Event | None) -> str:
+def _result(isa: Isa, retirement: Event, operands: Event | None) -> str:
     if retirement.flags and (rd := (retirement.b >> 7) & 31):
         return f"{REGISTER_NAMES[rd]} = {retirement.c:08x}"
-    if operands and (store := decode(retirement.b)):
+    if operands and (store := decode(isa, retirement.b)):
         size = _STORE_BYTES[store.instruction.name]
         address = (operands.a + store.operands["offset"]) % (1 << 32)
         return f"[{address:08x}] = {operands.b % (1 << (8 * size)):0{2 * size}x}"

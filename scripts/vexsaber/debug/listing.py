@@ -9,6 +9,7 @@ from vexsaber.build.image import Image
 from vexsaber.build.source_lines import source_lines
 from vexsaber.isa import rv32im
 from vexsaber.isa.encoding import decode, disassemble
+from vexsaber.isa.table import Isa
 from vexsaber.paths import SW
 from vexsaber.steps import run_step
 
@@ -49,7 +50,7 @@ def listing(image: Image) -> str:
     def annotated(match: re.Match[str]) -> str:
         nonlocal last_source
         address, word = int(match[1], 16), int(match[2], 16)
-        text = _custom_text(address, word)
+        text = _custom_text(image.soc.isa, address, word)
         instruction = f"{match[1]}:\t{match[2]:<18}\t{text}" if text else match[0]
         source = next(iter(sources[address]), None)
         if source is None or source == last_source:
@@ -72,14 +73,14 @@ def gdb_script(image: Image) -> str:
     rows = [
         f"    {address:#x}: ({word:#010x}, {text!a}),\n"
         for address, word in words
-        if (text := _custom_text(address, word))
+        if (text := _custom_text(image.soc.isa, address, word))
     ]
     return _SCRIPT.format(sources=str(SW), instructions="".join(rows))
 
 
-def _custom_text(address: int, word: int) -> str | None:
+def _custom_text(isa: Isa, address: int, word: int) -> str | None:
     """With a tab after the name, as the GNU tools have it."""
-    decoded = decode(word)
+    decoded = decode(isa, word)
     if decoded is None or decoded.instruction.definition.group == rv32im.GROUP:
         return None
-    return disassemble(word, address).replace(" ", "\t", 1)
+    return disassemble(isa, word, address).replace(" ", "\t", 1)

@@ -8,6 +8,7 @@ from vexsaber import toolchain
 from vexsaber.build.rtl import elaborate
 from vexsaber.cache import cached
 from vexsaber.errors import InputError
+from vexsaber.extensions import NO_EXTENSIONS
 from vexsaber.fpga import link, loader
 from vexsaber.fpga.boards import BOARDS, DEFAULT_MHZ, Board
 from vexsaber.fpga.identity import Platform, stamp
@@ -66,7 +67,9 @@ class Design:
             "platform": Platform(board.number, self.simulated, self.mhz, stamp(self.soc)).word,
             "boot_rom": boot_rom(),
         }
-        return elaborate({**self.soc.elaboration(trace=False), "board": config}, TOP)
+        whole = self.soc.elaboration(trace=False)
+        whole["board"] = config
+        return elaborate(whole, TOP)
 
 
 def _cycles_per_bit(mhz: int, baud: int) -> int:
@@ -96,7 +99,7 @@ def boot_rom() -> list[int]:
         **{f"VX_{name}": value for name, value in MEMORY_MAP.items()},
         **{f"BOOT_{command.name}": command.value for command in loader.Command},
         "BOOT_BAD_FETCH": loader.BAD_FETCH,
-        "BOOT_FEATURES_CSR": table.load().csrs["features"].address,
+        "BOOT_FEATURES_CSR": table.load(NO_EXTENSIONS).csrs["features"].address,
     }
     flags = [
         *("-march=rv32i", "-misa-spec=2.2", "-mabi=ilp32", "-nostdlib", f"-Wl,-Ttext={ROM_BASE:#x}"),

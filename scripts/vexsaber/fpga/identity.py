@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from vexsaber.cache import digest
 from vexsaber.fpga.loader import Loader
-from vexsaber.isa.encoding import csr_addresses, encode
+from vexsaber.isa import rv32im
+from vexsaber.isa.encoding import encode
 from vexsaber.soc import RAM_BASE, RAM_GRAIN, ROM_BASE, Soc
 
 
@@ -50,7 +51,7 @@ def measure_ram(loader: Loader) -> int:
     code = [
         encode("jal", scratch, 4 + 4 * len(handler)),
         *handler,
-        encode("csrrw", zero, csr_addresses()["mtvec"], scratch),
+        encode("csrrw", zero, rv32im.CSRS["mtvec"], scratch),
         *search,
     ]
     loader.run([(RAM_BASE, struct.pack(f"<{len(code)}I", *code))], RAM_BASE)

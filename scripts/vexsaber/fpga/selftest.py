@@ -6,8 +6,8 @@ import struct
 from vexsaber import extensions
 from vexsaber.errors import ResultError
 from vexsaber.fpga.loader import BAD_FETCH, Loader
-from vexsaber.isa import rv32im, table
-from vexsaber.isa.encoding import csr_addresses, encode, instructions
+from vexsaber.isa import rv32im
+from vexsaber.isa.encoding import csr_addresses, encode
 from vexsaber.isa.table import Instruction
 from vexsaber.model.machine import Machine
 from vexsaber.soc import RAM_BASE, ROM_BASE, Soc
@@ -50,7 +50,7 @@ def tested_instructions(soc: Soc) -> list[Instruction]:
 
     Random operands could make a user's own instruction trap.
     """
-    isa = table.load()
+    isa = soc.isa
     ratified = soc.groups.intersection(isa.ratified_groups)
 
     def is_tested(row: Instruction) -> bool:
@@ -60,7 +60,7 @@ def tested_instructions(soc: Soc) -> list[Instruction]:
         is_ratified = any(group in ratified for group in definition.groups)
         return is_ratified or (is_ours and may_multiply and definition.latency > 1)
 
-    products = [instructions()[name] for name in ("mul", "mulh", "mulhsu", "mulhu")]
+    products = [rv32im.INSTRUCTIONS[name] for name in ("mul", "mulh", "mulhsu", "mulhu")]
     return [*products, *filter(is_tested, soc.instructions)]
 
 
@@ -71,7 +71,7 @@ def wrong_instructions(loader: Loader, soc: Soc) -> list[str]:
     # The board goes back to its ROM afterwards, or on a trap.
     start = [
         encode("lui", _T0, ROM_BASE >> 12),
-        encode("csrrw", _ZERO, csr_addresses()["mtvec"], _T0),
+        encode("csrrw", _ZERO, rv32im.CSRS["mtvec"], _T0),
         encode("addi", _RA, _T0, 0),
     ]
     size = 4 * len(rows)
@@ -118,7 +118,7 @@ def _program(soc: Soc, rows: list[Instruction]) -> list[int]:
         code += [encode("lui", _NEXT, _OPERANDS >> 12), encode("addi", _SIGNATURE, _ZERO, 0)]
         loop = len(code)
         call(1)
-        code += _exercise(row)
+        code += _exercise(soc, row)
         call(1 + len(load))
         code.append(encode("bne", _NEXT, _END, 4 * (loop - len(code))))
         code.append(encode("sw", _SIGNATURE, _RESULTS, 4 * number))
@@ -163,7 +163,7 @@ def _rotated(result: int, source: int) -> list[int]:
     ]
 
 
-def _exercise(row: Instruction) -> list[int]:
+def _exercise(soc: Soc, row: Instruction) -> list[int]:
     if row.definition.multiplies:
         return _exercise_product(row)
     vectors = iter(range(4))
@@ -171,7 +171,7 @@ def _exercise(row: Instruction) -> list[int]:
         next(vectors) if operand.kind == "vector" else _SCALARS.get(name, operand.values[-1])
         for name, operand in row.operands.items()
     ]
-    csrs = csr_addresses()
+    csrs = csr_addresses(soc.isa)
     code = [*(encode("csrrw", _ZERO, csrs[name], _A0 + 1) for name in row.definition.reads)]
     code.append(row.encode(*values))
     for name in row.definition.writes:

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from vexsaber.build.image import Image
 from vexsaber.errors import InputError, ResultError
+from vexsaber.extensions import SearchPath
 from vexsaber.fpga.boards import BOARDS
 from vexsaber.fpga.identity import Platform, measure_ram, stamp
 from vexsaber.fpga.link import SerialLink
@@ -16,11 +17,11 @@ from vexsaber.targets.target import Halted, Target
 
 
 class BoardTarget(Target):
-    def __init__(self, link: SerialLink, max_cycles: int) -> None:
+    def __init__(self, link: SerialLink, max_cycles: int, path: SearchPath) -> None:
         self._link, self._loader, self._max_cycles = link, Loader(link), max_cycles
         features, word = self._loader.find()
         platform = Platform.from_word(word)
-        self.soc = Soc.from_features(features)
+        self.soc = Soc.from_features(features, path)
         if platform.stamp != stamp(self.soc):
             self.soc = replace(self.soc, ram_bytes=measure_ram(self._loader))
         if platform.stamp != stamp(self.soc):
@@ -65,10 +66,10 @@ class BoardTarget(Target):
 
 
 @contextmanager
-def connect(port: str, max_cycles: int) -> Iterator[BoardTarget]:
-    """Identify the board and test it."""
+def connect(port: str, max_cycles: int, path: SearchPath) -> Iterator[BoardTarget]:
+    """Identify the board, which may have groups of `path`, and test it."""
     with closing(SerialLink(port)) as link:
-        yield BoardTarget(link, max_cycles)
+        yield BoardTarget(link, max_cycles, path)
 
 
 class _RunningBoard:

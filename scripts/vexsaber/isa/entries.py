@@ -7,7 +7,7 @@ from typing import Any, NoReturn
 from pydantic import ValidationError
 
 from vexsaber.errors import InputError
-from vexsaber.extensions import PROJECT, Folder
+from vexsaber.extensions import PROJECT, Extension
 from vexsaber.files import read_text
 from vexsaber.isa.schema import Document
 
@@ -19,8 +19,8 @@ _MOST_INSTRUCTIONS = 500  # in one file: every pair is checked for an overlap
 class Entries:
     """`document` has every folder's entries, and `origins` says whose each is, by section and name."""
 
-    def __init__(self, folders: Sequence[Folder], *, with_ratified: bool = True) -> None:
-        self.origins: dict[tuple[str, str], Folder] = {}
+    def __init__(self, folders: Sequence[Extension], *, with_ratified: bool = True) -> None:
+        self.origins: dict[tuple[str, str], Extension] = {}
         self.left_out: list[str] = []  # groups
         sections: dict[str, dict[str, Any]] = {section: {} for section in Document.model_fields}
         for folder in folders:
@@ -52,7 +52,8 @@ class Entries:
         return name if origin == self.origins[section, beside] else f"{name} in {origin.isa}"
 
 
-def _read(folder: Folder) -> Document:
+def _read(folder: Extension) -> Document:
+    folder.require_unedited()
     try:
         document = Document.model_validate(tomllib.loads(read_text(folder.isa)))
     except ValidationError as error:

@@ -3,9 +3,8 @@
 from vexsaber.isa import intrinsics, macros, registers, table
 
 
-def headers() -> dict[str, str]:
+def headers(isa: table.Isa) -> dict[str, str]:
     """The text of each file, by its path below an include folder."""
-    isa = table.load()
     return {
         "vexsaber/isa.h": intrinsics.source(isa),
         "vexsaber/isa.inc": macros.source(isa),

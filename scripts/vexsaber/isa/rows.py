@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from vexsaber.extensions import PROJECT, Folder
+from vexsaber.extensions import PROJECT, Extension
 from vexsaber.isa.schema import Csr, Definition, Group, Operand
 
 
@@ -53,11 +53,11 @@ class Isa:
     operands: Mapping[str, Operand]
     instructions: Mapping[str, Instruction]
     # The folder that defines each entry, by section and name. Instructions are there by row.
-    origins: Mapping[tuple[str, str], Folder] = field(default_factory=dict)
+    origins: Mapping[tuple[str, str], Extension] = field(default_factory=dict)
     # The ratified groups that an extension has pushed out of the table, each with the reason.
     displaced: Mapping[str, str] = field(default_factory=dict)
 
-    def origin(self, row: Instruction) -> Folder:
+    def origin(self, row: Instruction) -> Extension:
         return self.origins["instructions", row.name]
 
     @property
@@ -85,13 +85,3 @@ class Isa:
         while (further := self.groups[chain[-1]].needs) and further not in chain:
             chain.append(further)
         return frozenset(chain)
-
-    def decode(self, word: int) -> tuple[Instruction, dict[str, int]] | None:
-        """The table's instruction in `word` and its operands, or None if it is none or reserved."""
-        matches = [row for row in self.instructions.values() if (word & row.mask) == row.match]
-        if not matches:
-            return None
-        row = max(matches, key=lambda row: row.mask.bit_count())  # such as zext.h rather than pack
-        values = {name: operand.decode(word) for name, operand in row.operands.items()}
-        is_legal = all(values[name] in operand.values for name, operand in row.operands.items())
-        return (row, values) if is_legal else None

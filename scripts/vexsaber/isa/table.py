@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 from functools import cache
 
-from vexsaber import extensions
 from vexsaber.errors import InputError
+from vexsaber.extensions import SearchPath
 from vexsaber.isa import rules, rv32im
 from vexsaber.isa.entries import Entries
 from vexsaber.isa.rows import Instruction, Isa
@@ -17,9 +17,9 @@ _MOST_FUNCTIONS_TRIED = 1024
 
 
 @cache
-def load() -> Isa:
+def load(path: SearchPath) -> Isa:
     """The ratified groups give way to an extension that has one of their names, bits or encodings."""
-    folders = [folder for folder in extensions.folders() if folder.isa.exists()]
+    folders = [folder for folder in path.folders if folder.isa.exists()]
     try:
         return _table(Entries(folders))
     except InputError as clash:

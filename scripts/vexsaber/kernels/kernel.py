@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import cache
 
 from vexsaber.isa.encoding import instructions
-from vexsaber.isa.table import Instruction
+from vexsaber.isa.table import Instruction, Isa
 from vexsaber.kernels.compiler import loops, passes, program
 from vexsaber.kernels.compiler.allocate import ARGUMENTS
 from vexsaber.kernels.compiler.emit import Function
@@ -171,7 +171,7 @@ class Kernel:
 
     def _row(self, name: str, sources: Sequence[Operand], bits: int) -> Instruction:
         """Of the forms that take as many vectors as there are, that for these lanes, or else the first."""
-        forms = _forms().get(name)
+        forms = _forms(self.soc.isa).get(name)
         if not forms:
             raise KernelError(f"{self.name}: there is no instruction {name}")
         vectors = sum(_kind(source) == "vector" for source in sources)
@@ -243,11 +243,11 @@ def _kind(value: Operand) -> str:
 
 
 @cache
-def _forms() -> Mapping[str, Sequence[Instruction]]:
+def _forms(isa: Isa) -> Mapping[str, Sequence[Instruction]]:
     """The rows that each stem or whole name stands for."""
-    forms = {name: [row] for name, row in instructions().items()}
-    for row in instructions().values():
-        if row.stem not in instructions():
+    forms = {name: [row] for name, row in instructions(isa).items()}
+    for row in instructions(isa).values():
+        if row.stem not in instructions(isa):
             forms.setdefault(row.stem, []).append(row)
     return forms
 

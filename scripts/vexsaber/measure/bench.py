@@ -260,8 +260,9 @@ def _note(point: Point, image: Image, runs: int) -> str | None:
     return " ".join(filter(None, sentences)) or None
 
 
-def _on_base(scheme: Scheme, impl: str | None = None) -> Point:
-    return Point(scheme, RUNGS["base"], scheme.implementation(RUNGS["base"], impl).name)
+def _on_base(point: Point, impl: str | None = None) -> Point:
+    base = RUNGS["base"].on(point.soc.path)
+    return Point(point.scheme, base, point.scheme.implementation(base, impl).name)
 
 
 def _kept_rows(point: Point) -> list[CycleRow]:
@@ -285,11 +286,11 @@ def add_baselines(done: Mapping[Point, Measurement], *, with_portable: bool = Fa
         if isinstance(scheme, AnyScheme):
             continue
         own = {point: each.rows for point, each in done.items() if point.scheme == scheme}
-        default, is_quick = _on_base(scheme), scheme.seeds == 1
+        default, is_quick = _on_base(next(iter(own))), scheme.seeds == 1
         baseline = digest((image_digest(default.image()), rtl_digest(default.soc)))
         default_rows = own.get(default) or (_kept_rows(default) if is_quick else [])
         has_portable = with_portable and is_quick and any(point.soc == default.soc for point in own)
-        portable_rows = _kept_rows(_on_base(scheme, PORTABLE)) if has_portable else []
+        portable_rows = _kept_rows(_on_base(default, PORTABLE)) if has_portable else []
         cycles, portable = ({row.op: row.cycles for row in rows} for rows in (default_rows, portable_rows))
         for row in (row for rows in own.values() for row in rows):
             row.baseline = baseline

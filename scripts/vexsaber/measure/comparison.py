@@ -9,8 +9,8 @@ from vexsaber import results
 from vexsaber.choices import Names, Socs, chosen_schemes, chosen_soc, chosen_socs, split
 from vexsaber.console import counting
 from vexsaber.errors import InputError, VexSaberError
+from vexsaber.extensions import SearchPath
 from vexsaber.fpga.target import BoardTarget, connect
-from vexsaber.isa import table
 from vexsaber.measure.bench import Measurement, Point, add_baselines, measure, points
 from vexsaber.measure.sharing import with_progress
 from vexsaber.outside.any_scheme import ANY, UNKNOWN_MAX_CYCLES, AnyScheme
@@ -82,7 +82,7 @@ def compare(request: Request, on_progress: Callable[[Results], None] = lambda _:
         raise InputError("a profile reads the simulator's signals, so it cannot go with a board's port")
     socs = chosen_socs(request.soc, request.settings)
     code, max_cycles = request.code, request.max_cycles
-    with board_at(request.port, board_patience(request.scheme, max_cycles)) as board:
+    with board_at(request.port, board_patience(request.scheme, max_cycles), socs[0].path) as board:
         socs = fitted(socs, board, named=bool(request.soc))
         wanted = chosen_points(request.scheme, socs, request.impl, code, max_cycles, beside_ours=True)
         if board:
@@ -171,7 +171,8 @@ def known_schemes(names: Names, impls: Names, code: Code) -> tuple[list[Scheme],
 
 def _require_own_names(folders: Sequence[Folder], schemes: Sequence[Scheme]) -> None:
     """Rows are told apart by the implementation's name, and a table of a .toml file may have any."""
-    everything = chosen_soc("full", [f"{group}=on" for group in sorted(table.load().groups)])
+    full = chosen_soc("full", None)
+    everything = full.with_settings(f"{group}=on" for group in sorted(full.isa.groups))
     ours = {name for scheme in schemes for name in scheme.implementations(everything)}
     if name := next((folder.label for folder in folders if folder.label in ours), None):
         raise InputError(f"{name} names one of our implementations, so the table [{name}] needs another name")
@@ -193,11 +194,11 @@ def board_patience(names: Names, max_cycles: int | None) -> int:
 
 
 @contextmanager
-def board_at(port: str | None, max_cycles: int) -> Iterator[BoardTarget | None]:
+def board_at(port: str | None, max_cycles: int, path: SearchPath) -> Iterator[BoardTarget | None]:
     if port is None:
         yield None
         return
-    with connect(port, max_cycles) as board:
+    with connect(port, max_cycles, path) as board:
         yield board
 
 

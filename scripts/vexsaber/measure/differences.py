@@ -17,7 +17,7 @@ def describe(one: Sequence[Moment], other: Sequence[Moment], first_cycle: int, i
         return next((moment.execute_pc for moment in one[cycle::-1] if moment.execute_pc), 0)
 
     def instruction(pc: int) -> str:
-        return disassemble(image.word_at(pc) or 0, pc)
+        return disassemble(image.soc.isa, image.word_at(pc) or 0, pc)
 
     # From the oldest instruction in the pipeline to the youngest.
     if a.retired_pc == b.retired_pc and a.operands != b.operands:

@@ -84,7 +84,7 @@ def _sample(counts: dict[str, Any], image: Image) -> Sample:
 
     @cache
     def kind_of_instruction(address: int) -> str | None:
-        decoded = decode(image.word_at(address) or 0)
+        decoded = decode(image.soc.isa, image.word_at(address) or 0)
         return _KIND_OF_PIPE.get(decoded.instruction.definition.pipe) if decoded else None
 
     callers: list[tuple[str, ...]] = []

@@ -7,8 +7,7 @@ from typing import Any
 
 from vexsaber import extensions
 from vexsaber.errors import InputError
-from vexsaber.isa import table
-from vexsaber.isa.table import Instruction
+from vexsaber.isa.table import Instruction, Isa
 from vexsaber.model import operations
 from vexsaber.model.lanes import VECTOR_BITS, Lanes
 from vexsaber.model.notation import join, signed, split
@@ -21,9 +20,9 @@ Writer = Callable[[Any], None]
 
 
 @cache
-def _named_parameters(row: Instruction) -> list[str]:
+def _named_parameters(isa: Isa, row: Instruction) -> list[str]:
     """The keyword-only parameters of the model, once its others are known to suit the entry."""
-    operation = operations.find(row)
+    operation = operations.find(isa, row)
     wanted = inspect.getfullargspec(operation)
     sources = [name for name, operand in row.operands.items() if operand.access != "w" or operand.span > 1]
     try:
@@ -37,7 +36,8 @@ def _named_parameters(row: Instruction) -> list[str]:
 
 
 def compile_custom(m: State, row: Instruction, operands: Operands) -> Step:
-    operation, n = operations.find(row), row.lane_bits or 32
+    isa = m.soc.isa
+    operation, n = operations.find(isa, row), row.lane_bits or 32
     sources: list[Reader] = []
     writers: dict[str, Writer] = {}
     for written, (name, operand) in zip(row.definition.operands, row.operands.items(), strict=True):
@@ -51,7 +51,7 @@ def compile_custom(m: State, row: Instruction, operands: Operands) -> Step:
         if "w" in operand.access:
             writers[written] = (_vector_writer if operand.kind == "vector" else _scalar_writer)(m, value, n)
     writers |= {name: _csr_writer(m, name) for name in row.definition.writes}
-    context = {name: _context(m, row, name, n) for name in _named_parameters(row)}
+    context = {name: _context(m, row, name, n) for name in _named_parameters(isa, row)}
 
     def step(pc: int) -> int:
         result = operation(*[read() for read in sources], **{name: read() for name, read in context.items()})
@@ -62,7 +62,7 @@ def compile_custom(m: State, row: Instruction, operands: Operands) -> Step:
             writers[name](value)
         return next_pc & WORD
 
-    if table.load().origin(row) == extensions.PROJECT:
+    if isa.origin(row) == extensions.PROJECT:
         return step
     return _blaming_the_model(step, f"{inspect.getfile(operation)}: the model of {row.name}")
 

@@ -20,7 +20,7 @@ def beat_diagram(soc: Soc, issues: Sequence[Issue]) -> str:
     if not issues:
         return "no instructions"
     origin = issues[0].cycle - len(issues[0].stalls)
-    texts = [disassemble(issue.word) for issue in issues]
+    texts = [disassemble(soc.isa, issue.word) for issue in issues]
     width = max(map(len, texts))
     lines = [_LEGEND]
     left_edge = None

@@ -37,7 +37,7 @@ class Machine(State):
         return None
 
     def _compile(self, word: int) -> Step:
-        decoded = decode(word)
+        decoded = decode(self.soc.isa, word)
         if decoded and decoded.instruction.definition.group == rv32im.GROUP:
             step = compile_standard(self, *decoded)
         elif decoded and self.soc.implements(decoded.instruction):
@@ -55,7 +55,8 @@ class Machine(State):
         for _ in range(limit):
             if trap := self.step():
                 pc = self.csr["mepc"]
-                raise ResultError(f"the model trapped at {pc:#010x}, {disassemble(self.word, pc)}: {trap}")
+                text = disassemble(self.soc.isa, self.word, pc)
+                raise ResultError(f"the model trapped at {pc:#010x}, {text}: {trap}")
             if self.pc == _RETURN_ADDRESS:
                 return self.x[10]
         raise ResultError(f"the function at {function:#010x} did not return within {limit:,} instructions")

@@ -4,6 +4,7 @@ from functools import cache
 
 from vexsaber.isa import rv32im
 from vexsaber.isa.encoding import csr_addresses
+from vexsaber.isa.table import Isa
 from vexsaber.model.state import WORD, State, Trap
 from vexsaber.soc import Soc
 
@@ -31,8 +32,8 @@ _NEED_A_CLOCK = ("mip", "mcycle", "mcycleh", "cycle", "cycleh")
 
 
 @cache
-def csr_names() -> dict[int, str]:
-    return {address: name for name, address in csr_addresses().items()}
+def csr_names(isa: Isa) -> dict[int, str]:
+    return {address: name for name, address in csr_addresses(isa).items()}
 
 
 def is_read_only(address: int) -> bool:

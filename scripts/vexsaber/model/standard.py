@@ -157,7 +157,7 @@ def _store(m: State, name: str, operands: Operands) -> Step:
 
 def _csr(m: State, row: Instruction, operands: Operands) -> Step:
     rd, address, source = operands.values()
-    name, action = privileged.csr_names().get(address, ""), row.name[4]
+    name, action = privileged.csr_names(m.soc.isa).get(address, ""), row.name[4]
     writes = action == "w" or source != 0
 
     def step(pc: int) -> int:

@@ -15,7 +15,7 @@ from vexsaber.isa import rv32im
 from vexsaber.isa.encoding import decode
 from vexsaber.isa.pipeline import Stall
 from vexsaber.isa.schema import BACKGROUND_PIPES
-from vexsaber.isa.table import VECTOR_PIPES, Instruction
+from vexsaber.isa.table import VECTOR_PIPES, Instruction, Isa
 from vexsaber.soc import Soc
 
 BEATS = 4
@@ -227,16 +227,16 @@ class Issue(NamedTuple):
 
 def predict(soc: Soc, executed: Sequence[tuple[int, int]]) -> list[Issue]:
     """Time a run without traps, given as the address and the word of each instruction in turn."""
-    pipeline = Pipeline(soc)
+    pipeline, isa = Pipeline(soc), soc.isa
     issues = []
     for index, (pc, word) in enumerate(executed):
-        demand, predicted = _analysed(word)
+        demand, predicted = _analysed(isa, word)
         bounds = pipeline.bounds(demand)
         lost = range(pipeline.cycle + 1, pipeline.issue(demand))
         issues.append(Issue(pc, word, demand, pipeline.cycle, tuple(_reason(bounds, at) for at in lost)))
         if index + 1 < len(executed):
             successor = executed[index + 1][0]
-            jumps = successor != pc + 4 or _always_jumps(word)
+            jumps = successor != pc + 4 or _always_jumps(isa, word)
             pipeline.branch(predicted=predicted, taken=jumps)
     return issues
 
@@ -252,15 +252,15 @@ def _reason(bounds: Sequence[int], cycle: int) -> Stall:
 
 
 @lru_cache(maxsize=1 << 16)
-def _always_jumps(word: int) -> bool:
-    decoded = decode(word)
+def _always_jumps(isa: Isa, word: int) -> bool:
+    decoded = decode(isa, word)
     return decoded is not None and decoded.instruction.name in ("jal", "jalr")
 
 
 @lru_cache(maxsize=1 << 16)
-def _analysed(word: int) -> tuple[Demand, bool]:
+def _analysed(isa: Isa, word: int) -> tuple[Demand, bool]:
     """The word's demand, and whether the core predicts that it jumps."""
-    decoded = decode(word)
+    decoded = decode(isa, word)
     if decoded is None:
         raise InputError(f"{word:#010x} is not an instruction")
     row, values = decoded

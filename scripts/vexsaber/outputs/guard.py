@@ -66,7 +66,7 @@ def guarding(outputs: Sequence[Output], others: Iterable[Path | None] = ()) -> I
 
 def require_apart(option: str, files: Iterable[Path], others: Iterable[Path | None]) -> None:
     """Whatever the spelling of their paths, and through links."""
-    extension_files = [file for folder in extensions.in_use() for file in folder.files().values()]
+    extension_files = [file for folder in extensions.current().extensions for file in folder.files().values()]
     used = [real_path(file) for file in (*others, *extension_files) if file]
     taken = {_identity(file) for file in used}
     needed_folders = {folder for file in used for folder in file.parents if not folder.exists()}

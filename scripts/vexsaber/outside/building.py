@@ -285,7 +285,7 @@ class HostBuild(Build):
         return [file for file in files if file.suffix == ".c"]
 
     def _objects(self, sources: Sources) -> list[Path]:
-        return compile_native(sources, _LIKE_THE_SOC)
+        return compile_native(sources, self.soc.path, _LIKE_THE_SOC)
 
     def _randombytes_as(self, names: Sequence[str]) -> dict[str, str]:
         declaration = "int randombytes(void *, unsigned long);\n"

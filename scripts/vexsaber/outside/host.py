@@ -49,7 +49,9 @@ class Host:
         )
         taken = build.units(functions)
         with build.linking(taken):
-            program = link_native([*compile_native(driver), *build.objects(taken)], ["-Wl,--gc-sections"])
+            program = link_native(
+                [*compile_native(driver, build.soc.path), *build.objects(taken)], ["-Wl,--gc-sections"]
+            )
         return cls(api, program, void_functions(build, taken, functions))
 
     def call(self, op: str, inputs: Fields, generator: Drbg | None = None) -> Reply:

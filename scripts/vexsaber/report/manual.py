@@ -5,16 +5,15 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from vexsaber.isa import intrinsics, table
-from vexsaber.isa.table import Instruction
+from vexsaber.isa import intrinsics
+from vexsaber.isa.table import Instruction, Isa
 from vexsaber.model import operations
 
 _ACCESS = {"": "", "r": ", read", "w": ", written", "rw": ", read and written"}
 
 
-def manual(groups: Sequence[str]) -> str:
+def manual(isa: Isa, groups: Sequence[str]) -> str:
     """Markdown."""
-    isa = table.load()
     lines = []
     for name in groups:
         lines += [
@@ -30,10 +29,10 @@ def manual(groups: Sequence[str]) -> str:
         ]
         lines += [_entry([*forms]) for _, forms in groupby(rows, lambda row: id(row.definition))]
         lines.append("")
-    return "\n".join([*lines, *_registers(), *_operands()])
+    return "\n".join([*lines, *_registers(isa), *_operands(isa)])
 
 
-def details(row: Instruction) -> str:
+def details(isa: Isa, row: Instruction) -> str:
     """All that there is to know of one form."""
     groups = " or ".join(row.definition.groups)
     return "\n".join(
@@ -44,7 +43,7 @@ def details(row: Instruction) -> str:
             f"    group {groups}, pipe {row.definition.pipe}, latency {row.definition.latency}",
             f"    C: {intrinsics.prototype(row) or 'assembly only'}",
             "",
-            inspect.getsource(operations.find(row)),
+            inspect.getsource(operations.find(isa, row)),
         ]
     )
 
@@ -75,9 +74,9 @@ def _entry(forms: Sequence[Instruction]) -> str:
     return f"| {' | '.join(cells)} |"
 
 
-def _registers() -> Iterator[str]:
+def _registers(isa: Isa) -> Iterator[str]:
     yield from ("## Registers", "", "| CSR | address | with | meaning |", "|---|---|---|---|")
-    for name, csr in table.load().csrs.items():
+    for name, csr in isa.csrs.items():
         groups = ", ".join(csr.groups) or "every SoC"
         yield f"| `{name}` | `{csr.address:#x}` | {groups} | {_prose(csr.summary)} |"
 
@@ -93,9 +92,9 @@ def _bit_ranges(bits: Sequence[int]) -> str:
     return ", ".join(f"{run[-1]}:{run[0]}" if len(run) > 1 else str(run[0]) for run in reversed(runs))
 
 
-def _operands() -> Iterator[str]:
+def _operands(isa: Isa) -> Iterator[str]:
     yield from ("", "## Operands", "", "| operand | bits | kind | values |", "|---|---|---|---|")
-    for name, operand in table.load().operands.items():
+    for name, operand in isa.operands.items():
         bits = _bit_ranges(operand.bits)
         values = operand.values
         kind = operand.kind + _ACCESS[operand.access]

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TypeVar
 
-from vexsaber import schemes
+from vexsaber import extensions, schemes
 from vexsaber.isa import table
 from vexsaber.report import conditions
 from vexsaber.report.conditions import Conditions, Mark
@@ -91,7 +91,7 @@ class Run:
     def is_users(self) -> bool:
         """Whether the code is a folder's or an extension's."""
         scheme = schemes.catalogue().get(self.first.scheme)
-        return scheme is None or self.first.impl not in manifests(scheme.family)
+        return scheme is None or self.first.impl not in manifests(scheme.family, extensions.current())
 
     def cycles(self, op: str) -> int | None:
         return self.rows[op].cycles if op in self.rows else None
@@ -125,7 +125,7 @@ def switched(label: str) -> str:
     name, _, listed = label.removesuffix(")").partition(" (")
     if "," not in listed:
         return label
-    isa, settings = table.load(), listed.split(",")
+    isa, settings = table.load(extensions.current()), listed.split(",")
     followed = set()
     for group in isa.groups:
         for needed in isa.needed(group) - {group}:
@@ -167,7 +167,7 @@ def _with_baselines(name: str, group: Sequence[Run]) -> list[Run]:
     For the same reason, the default must have been compiled as we compile it, or as the run was.
     """
     scheme = schemes.catalogue().get(name)
-    default = scheme.implementation(RUNGS["base"]).name if scheme else None
+    default = scheme.implementation(RUNGS["base"].on(extensions.current())).name if scheme else None
     seeds_matter = scheme is None or scheme.seeds > 1
 
     def setting(run: Run) -> Hashable:

@@ -19,7 +19,7 @@ def write(folder: Path) -> str:
     name = _name_of(folder)
     spelt = extensions.identifier(name)
     files = {}
-    for source, file in extensions.Folder(_EXAMPLE).everything().items():
+    for source, file in extensions.every_file(_EXAMPLE).items():
         place = _EXAMPLES_NAME.sub(name if source.startswith("sw/") else spelt, source)
         text = file.read_text(encoding="utf-8").replace("/mine/", "/\0/")
         files[folder / place] = _EXAMPLES_NAME.sub(spelt, text).replace("\0", name)
@@ -38,9 +38,9 @@ def _name_of(folder: Path) -> str:
             "Start with a letter, and use at most 40 letters, digits, - and _."
         )
     taken = {
-        *table.load().groups,
+        *table.load(extensions.current()).groups,
         *rules.RESERVED_GROUPS,
-        *manifests("saber"),
+        *manifests("saber", extensions.current()),
         "all",
         extensions.PROJECT.name,
     }
@@ -55,6 +55,6 @@ def _require_nothing_to_lose(folder: Path, files: dict[Path, str]) -> None:
     """Hidden files such as .git may be there, and so may what an interrupted run has written."""
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file, not a folder. Name a new folder.")
-    for file in extensions.Folder(folder).everything().values():
+    for file in extensions.every_file(folder).values():
         if file not in files or file.read_bytes() != files[file].encode():
             raise InputError(f"{folder} is not empty: it has {file.relative_to(folder)}. Name a new folder.")

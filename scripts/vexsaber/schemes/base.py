@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from vexsaber import extensions
 from vexsaber.build.compilation import USUAL, Compilation
 from vexsaber.build.firmware import Sources, build_server
 from vexsaber.build.image import Image
@@ -177,7 +176,7 @@ class Scheme(ABC):
         """What a program needs to include "api.h" and "hash/fips202.h"."""
         hashing = choose("hash", self.name, soc, self.implementation(soc, name).manifest.hash)
         defines = [f"{name}={value}" for name, value in hashing.defines.items()]
-        return Sources(includes=[extensions.source(self.family)], defines=[*self.defines, *defines])
+        return Sources(includes=[soc.path.source(self.family)], defines=[*self.defines, *defines])
 
     def image(self, soc: Soc, name: str | None = None) -> Image:
         """The request server with one implementation."""

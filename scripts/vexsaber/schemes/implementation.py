@@ -9,8 +9,8 @@ from typing import TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from vexsaber import extensions
 from vexsaber.errors import InputError
+from vexsaber.extensions import PROJECT, Extension, SearchPath
 from vexsaber.isa import table
 from vexsaber.soc import RUNGS, Soc
 
@@ -71,60 +71,60 @@ class Implementation:
 
 
 @functools.cache
-def manifests(family: str) -> Mapping[str, Manifest]:
+def manifests(family: str, path: SearchPath) -> Mapping[str, Manifest]:
     """By name, the highest rank first."""
     found = {}
-    for name, (origin, path) in _manifest_files(family).items():
-        manifest = load_manifest(path)
-        found[name] = manifest if origin == extensions.PROJECT else _located(manifest, origin)
+    for name, (origin, file) in _manifest_files(family, path).items():
+        manifest = load_manifest(file, table.load(path))
+        found[name] = manifest if origin == PROJECT else _located(manifest, origin, path)
     return dict(sorted(found.items(), key=lambda item: -item[1].rank))
 
 
 @functools.cache
-def _manifest_files(family: str) -> Mapping[str, tuple[extensions.Folder, Path]]:
+def _manifest_files(family: str, path: SearchPath) -> Mapping[str, tuple[Extension, Path]]:
     """Those of every folder of the search path, by the name that `--impl` takes."""
-    files: dict[str, tuple[extensions.Folder, Path]] = {}
-    for origin in extensions.folders():
-        for path in sorted((origin.sw / family).glob("impl/*/impl.toml")):
-            _, first = files.setdefault(path.parent.name.lower(), (origin, path))
-            if first != path:
-                raise InputError(f"{path.parent} has the same name as {first.parent}. Rename it.")
+    files: dict[str, tuple[Extension, Path]] = {}
+    for origin in path.folders:
+        for file in sorted((origin.sw / family).glob("impl/*/impl.toml")):
+            _, first = files.setdefault(file.parent.name.lower(), (origin, file))
+            if first != file:
+                raise InputError(f"{file.parent} has the same name as {first.parent}. Rename it.")
     return files
 
 
-def _located(part: Part, origin: extensions.Folder) -> Part:
+def _located(part: Part, origin: Extension, path: SearchPath) -> Part:
     """An extension's manifest names its own files as ours do, and may name ours too."""
     changes: dict[str, object] = {
-        "sources": tuple(str(extensions.source(name, origin)) for name in part.sources),
+        "sources": tuple(str(path.source(name, origin)) for name in part.sources),
         "generators": tuple(map(origin.generator, part.generators)),
     }
     if isinstance(part, Manifest):
-        changes["variant"] = tuple(_located(variant, origin) for variant in part.variant)
+        changes["variant"] = tuple(_located(variant, origin, path) for variant in part.variant)
     return part.model_copy(update=changes)
 
 
-def load_manifest(path: Path) -> Manifest:
+def load_manifest(file: Path, isa: table.Isa) -> Manifest:
     try:
-        manifest = Manifest(**tomllib.loads(path.read_text(encoding="utf-8-sig")))
+        manifest = Manifest(**tomllib.loads(file.read_text(encoding="utf-8-sig")))
     except ValidationError as error:
         first = error.errors()[0]
-        raise InputError(f"{path}: {'.'.join(map(str, first['loc']))}: {first['msg']}") from None
+        raise InputError(f"{file}: {'.'.join(map(str, first['loc']))}: {first['msg']}") from None
     except ValueError as error:
-        raise InputError(f"{path}: {error}") from None
+        raise InputError(f"{file}: {error}") from None
     for part in (manifest, *manifest.variant):
-        if unknown := {*part.needs, *(manifest.only or ())} - set(table.load().groups):
-            raise InputError(f"{path} names the unknown instruction group {min(unknown)!r}")
+        if unknown := {*part.needs, *(manifest.only or ())} - set(isa.groups):
+            raise InputError(f"{file} names the unknown instruction group {min(unknown)!r}")
     return manifest
 
 
 def runnable(family: str, scheme: str, soc: Soc) -> dict[str, Implementation]:
     """The family's implementations of `scheme` that `soc` can run, the default first."""
     found = {}
-    for name, manifest in manifests(family).items():
+    for name, manifest in manifests(family, soc.path).items():
         variants = [variant for variant in manifest.variant or [Variant()] if soc.has(*variant.needs)]
         if variants and soc.has(*manifest.needs) and scheme in (manifest.schemes or [scheme]):
-            _, path = _manifest_files(family)[name]
-            found[name] = Implementation(name, path.parent, manifest, variants[-1])
+            _, file = _manifest_files(family, soc.path)[name]
+            found[name] = Implementation(name, file.parent, manifest, variants[-1])
     return found
 
 
@@ -132,11 +132,11 @@ def choose(family: str, scheme: str, soc: Soc, name: str | None) -> Implementati
     choices = runnable(family, scheme, soc)
     if name is None or name in choices:
         return choices[name or next(iter(choices))]
-    if name not in manifests(family):
+    if name not in manifests(family, soc.path):
         raise InputError(
             f"{scheme} has no implementation {name!r}; on `{soc.name}` it has {', '.join(choices)}"
         )
-    rungs = [rung.name for rung in RUNGS.values() if name in runnable(family, scheme, rung)]
+    rungs = [rung.name for rung in RUNGS.values() if name in runnable(family, scheme, rung.on(soc.path))]
     raise InputError(
         f"{name!r} cannot run {scheme} on `{soc.name}`. SoCs that can run it: {', '.join(rungs) or 'none'}. "
         f"Implementations that `{soc.name}` can run: {', '.join(choices)}."

@@ -10,7 +10,6 @@ from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from vexsaber import extensions
 from vexsaber.build import stack
 from vexsaber.build.compilation import USUAL, Compilation
 from vexsaber.build.firmware import Sources, compile_for, link_alone
@@ -19,7 +18,6 @@ from vexsaber.build.image import Image, needed_symbols, referenced_symbols
 from vexsaber.build.namespaces import API_PREFIX, global_symbols
 from vexsaber.cache import cached
 from vexsaber.errors import InputError
-from vexsaber.isa import table
 from vexsaber.kernels.generated import HEADER, Assembly, header, joined
 from vexsaber.paths import SW
 from vexsaber.schemes import spelling
@@ -57,9 +55,13 @@ class Recipe:
         """The sizes that the generators state, and the defines of impl.toml."""
         return {**joined(self._own_texts().values()).sizes, **self.implementation.defines}
 
+    @property
+    def _family(self) -> Path:
+        return self.soc.path.source(self.implementation.family)
+
     def sources(self, beside: Sources | None = None) -> Sources:
         """`beside` is what the family is built on, such as the hashing. It is part of the result."""
-        family = extensions.source(self.implementation.family)
+        family = self._family
         defines = [f"{name}={value}" for name, value in self.implementation.defines.items()]
         own = Sources(files=sorted(family.glob("*.c")), includes=[family], defines=[*self.defines, *defines])
         portable = (beside or Sources(flags=())) + self.compilation.applied_to(own)
@@ -127,7 +129,7 @@ class Recipe:
         defined, portable = global_symbols(scheme)
         uncalled = kernels.provided - image.symbols.keys() - called_by_own
         wanted = defined.union(*map(needed_symbols, scheme))
-        spelling.check(self.implementation, uncalled, wanted, self.macros)
+        spelling.check(self.implementation, self._family, uncalled, wanted, self.macros)
 
         api = {name for name in defined if name.startswith(API_PREFIX)}
         if api and (replacements := (kernels.written & portable) - called_by_own):
@@ -151,16 +153,18 @@ class Recipe:
     def _texts(self, generators: Iterable[str], options: Mapping[str, object]) -> dict[str, Assembly]:
         """A generator may ask for the constants, the options, `unit`, and any group by name."""
         soc = self.implementation.kept_of(self.soc)
-        groups = {group: soc.has(group) for group in table.load().groups}
+        groups = {group: soc.has(group) for group in soc.isa.groups}
         available = {**self.constants, **options, **groups, "unit": soc.vector_unit}
-        return {f"{name.replace(':', '.')}.S": generate(name, available) for name in generators}
+        return {f"{name.replace(':', '.')}.S": generate(name, available, soc.path) for name in generators}
 
     def _check_options(self) -> None:
         """An option may be meant for the generator of another variant, and `bench` reads `layers`."""
         manifest = self.implementation.manifest
         generators = [name for part in (manifest, *manifest.variant) for name in part.generators]
-        taken = {key for name in generators for key in parameters(name)} if manifest.options else set()
-        choices = sorted(taken - {"unit", *table.load().groups})
+        if not manifest.options:
+            return
+        taken = {key for name in generators for key in parameters(name, self.soc.path)}
+        choices = sorted(taken - {"unit", *self.soc.isa.groups})
         if unknown := manifest.options.keys() - {*choices, "layers"}:
             raise InputError(
                 f"{self.implementation.folder / 'impl.toml'}: no generator has the option {min(unknown)!r}. "

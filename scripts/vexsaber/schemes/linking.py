@@ -9,7 +9,6 @@ from collections.abc import Iterable, Sequence, Set
 from dataclasses import replace
 from pathlib import Path
 
-from vexsaber import extensions
 from vexsaber.build.firmware import Sources, compile_for
 from vexsaber.build.image import read_constants
 from vexsaber.build.namespaces import Library
@@ -85,7 +84,7 @@ def header_path(scheme: Scheme) -> str:
 
 def header(scheme: Scheme, soc: Soc) -> str:
     """The family's api.h for one parameter set: with its sizes as numbers, and every name prefixed."""
-    text = (extensions.source(scheme.family) / "api.h").read_text(encoding="utf-8-sig")
+    text = (soc.path.source(scheme.family) / "api.h").read_text(encoding="utf-8-sig")
     sizes = _evaluate(_SIZE.findall(text), scheme, soc)
     text = _SIZE.sub(lambda size: f"#define {size[1]} {sizes[size[1]]} ", text).replace(" \n", "\n")
     text = _FOR_PLAIN_NAMES.sub("", text).replace("\n\n\n", "\n\n")

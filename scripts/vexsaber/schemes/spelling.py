@@ -8,7 +8,6 @@ from collections.abc import Iterable, Set
 from difflib import get_close_matches
 from pathlib import Path
 
-from vexsaber import extensions
 from vexsaber.errors import InputError
 from vexsaber.paths import SW
 from vexsaber.schemes.implementation import Implementation
@@ -19,10 +18,9 @@ _LIKENESS = 0.75
 
 
 def check(
-    implementation: Implementation, uncalled: Set[str], kernels: Set[str], macros: Iterable[str]
+    implementation: Implementation, family: Path, uncalled: Set[str], kernels: Set[str], macros: Iterable[str]
 ) -> None:
     """`uncalled` are its functions that the linker drops. One that a header mentions is meant."""
-    family = extensions.source(implementation.family)
     own = [SW / source for source in implementation.sources]
     portable = [file for folder in (family, SW / "common", SW / "hash") for file in folder.glob("*.[ch]")]
     folders = {implementation.folder, *(file.parent for file in own), *family.glob("*/")}

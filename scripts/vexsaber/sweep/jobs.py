@@ -1,7 +1,6 @@
 """One point of a sweep, as plain data that any process or machine can run."""
 
 import sys
-import threading
 from collections.abc import Iterator, Sequence
 from itertools import product
 from typing import Any
@@ -15,7 +14,6 @@ from vexsaber.fpga import rows, synthesis
 from vexsaber.fpga.boards import BOARDS
 from vexsaber.fpga.design import Design
 from vexsaber.fpga.flows import Flow, choose_flow
-from vexsaber.isa import table
 from vexsaber.measure.bench import Point, add_baselines, measure
 from vexsaber.measure.comparison import any_scheme
 from vexsaber.outside.any_scheme import ANY
@@ -23,13 +21,6 @@ from vexsaber.outside.listing import folder_digest
 from vexsaber.outside.settings import Folder
 from vexsaber.results import Row, sources_digest
 from vexsaber.soc import NAMED_SOCS, RUNGS, Soc
-
-_changing_extensions = threading.Lock()
-_taken_up: list[object] = []
-
-
-def _folders_in_use() -> tuple[str, ...]:
-    return tuple(str(folder.root) for folder in extensions.in_use())
 
 
 class Job(BaseModel):
@@ -50,11 +41,12 @@ class Job(BaseModel):
     board: str | None = None
     seed: int | None = None
     # The extensions, which a worker elsewhere must find at the same paths.
-    folders: tuple[str, ...] = Field(default_factory=_folders_in_use)
+    folders: tuple[str, ...] = Field(default_factory=lambda: extensions.current().roots)
 
     @property
     def soc(self) -> Soc:
-        return NAMED_SOCS[self.rung].with_settings(filter(None, self.settings.split(",")))
+        rung = NAMED_SOCS[self.rung].on(extensions.current())
+        return rung.with_settings(filter(None, self.settings.split(",")))
 
     def __str__(self) -> str:
         """It names the point in the result file, so it holds all that makes two points differ."""
@@ -80,7 +72,8 @@ class Outcome(BaseModel):
 
 def fingerprint() -> str:
     """What a worker must share with the sweep for its figures to belong in the same file."""
-    return " ".join([sources_digest(), *extensions.digests().values(), toolchain.version(toolchain.gcc())])
+    digests = extensions.current().digests.values()
+    return " ".join([sources_digest(), *digests, toolchain.version(toolchain.gcc())])
 
 
 def crossed(socs: Sequence[Soc], words: Sequence[str]) -> list[Soc]:
@@ -98,12 +91,12 @@ def crossed(socs: Sequence[Soc], words: Sequence[str]) -> list[Soc]:
 
 
 def ablation() -> Iterator[Soc]:
-    full = RUNGS["full"]
+    base, scalar, full = (RUNGS[name].on(extensions.current()) for name in ("base", "scalar", "full"))
     yield from crossed([full], ["beats=1", "2", "4", "overlap=on", "off"])
     yield from crossed([full], ["taps=8", "32"])
-    yield from (full.with_settings([f"{group}=off"]) for group in table.load().groups if full.has(group))
-    yield from crossed([RUNGS["base"]], ["keccak=on", "off"])
-    yield from (RUNGS["base"].with_settings(["zbb=on", "zbkb=on"]), RUNGS["scalar"])
+    yield from (full.with_settings([f"{group}=off"]) for group in full.isa.groups if full.has(group))
+    yield from crossed([base], ["keccak=on", "off"])
+    yield from (base.with_settings(["zbb=on", "zbkb=on"]), scalar)
 
 
 def run(request: str, most_cores: int = 1) -> str:
@@ -117,16 +110,8 @@ def run(request: str, most_cores: int = 1) -> str:
     return outcome.model_dump_json()
 
 
-def _take_up_extensions(job: Job) -> None:
-    """A worker outlives a sweep, so it reads the folders afresh for each new fingerprint."""
-    with _changing_extensions:
-        if _taken_up != [job.folders, job.fingerprint]:
-            extensions.use(*job.folders)
-            _taken_up[:] = job.folders, job.fingerprint
-
-
 def _rows(job: Job, most_cores: int) -> Sequence[Row]:
-    _take_up_extensions(job)
+    extensions.use(*job.folders)  # a worker outlives a sweep
     if job.fingerprint != fingerprint():
         raise InputError("the worker has other VexSaber sources, or another GCC, than the sweep started with")
     if job.scheme:

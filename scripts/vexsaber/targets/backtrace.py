@@ -51,7 +51,7 @@ def unwind(
 
 
 def _is_call(image: Image, address: int) -> bool:
-    decoded = decode(image.word_at(address) or 0) if address % 4 == 0 else None
+    decoded = decode(image.soc.isa, image.word_at(address) or 0) if address % 4 == 0 else None
     return (
         decoded is not None and decoded.instruction.name in ("jal", "jalr") and decoded.operands["rd"] == RA
     )

@@ -59,7 +59,8 @@ class Watch:
         _, _, address, latest, *earlier = FINDING.unpack(finding)
         pc = self._culprit(latest, earlier)
         word = next((each.word for each in scene.retirements if each.pc == pc), scene.ram.word(pc))
-        instruction = "the instruction" if word is None else f"`{encoding.disassemble(word, pc)}`"
+        isa = self.image.soc.isa
+        instruction = "the instruction" if word is None else f"`{encoding.disassemble(isa, word, pc)}`"
         return ResultError(
             f"{self.function} wrote where it must not: {instruction} at {scene.place(pc)} "
             f"stores to {address:#010x}, {self._place(address)}\n{scene}"
@@ -75,7 +76,7 @@ class Watch:
         return latest
 
     def _decode(self, pc: int) -> encoding.Decoded | None:
-        return encoding.decode(self.image.word_at(pc) or 0)
+        return encoding.decode(self.image.soc.isa, self.image.word_at(pc) or 0)
 
     def _place(self, address: int) -> str:
         if address in _PERIPHERALS:

@@ -96,7 +96,8 @@ class Scene:
         cycle, pc, word, writes, value = retirement
         result = f"{value:08x}" if writes else ""
         source = f"{lines[0].function} at {lines[0]}" if lines else self._function(pc)
-        return f"  {cycle:>9}  {pc:08x}  {disassemble(word, pc):<28}  {result:<8}  {source}"
+        text = disassemble(self.image.soc.isa, word, pc)
+        return f"  {cycle:>9}  {pc:08x}  {text:<28}  {result:<8}  {source}"
 
     def _function(self, address: int) -> str:
         function = self.image.function_at(address)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from vexsaber.build.frames import RA, SP
 from vexsaber.build.image import Image
 from vexsaber.errors import ResultError
-from vexsaber.isa import encoding, table
+from vexsaber.isa import encoding
 from vexsaber.soc import RAM_BASE, RAM_BYTES, RUNGS, Soc
 from vexsaber.targets.link import Link
 from vexsaber.targets.scene import Retirement, Scene, StoppedRam
@@ -68,12 +68,13 @@ def _is_stack_overflow(trap: Trap, soc: Soc, scene: Scene) -> bool:
 def _headline(trap: Trap, soc: Soc, scene: Scene) -> str:
     """The program may have overwritten its code, so the word is not taken from the image."""
     word = trap.value if trap.cause == _ILLEGAL_INSTRUCTION else scene.ram.word(trap.pc)
-    instruction = "" if word is None else f", `{encoding.disassemble(word, trap.pc)}`"
+    instruction = "" if word is None else f", `{encoding.disassemble(soc.isa, word, trap.pc)}`"
     reason = _reason(soc, trap.cause, trap.value, word)
     headline = f"the firmware trapped at {scene.place(trap.pc)}{instruction}: {reason}"
     loaded = scene.image.word_at(trap.pc)
     if word is not None and loaded is not None and word != loaded:
-        headline += f"\nThat word has been overwritten. It was `{encoding.disassemble(loaded, trap.pc)}`."
+        before = encoding.disassemble(soc.isa, loaded, trap.pc)
+        headline += f"\nThat word has been overwritten. It was `{before}`."
     return headline
 
 
@@ -90,7 +91,7 @@ def _reason(soc: Soc, cause: int, value: int, word: int | None) -> str:
         return "an interrupt with no handler"
     if cause != _ILLEGAL_INSTRUCTION:
         return _CAUSES.get(cause, f"cause {cause}").format(value=value)
-    decoded = None if word is None else table.load().decode(word)
+    decoded = None if word is None else encoding.decode(soc.isa, word)
     if decoded and not soc.implements(row := decoded[0]):
         groups = " or ".join(f"`{group}`" for group in row.definition.groups)
         advice = "Choose a higher rung, or add" if RUNGS["full"].has(row.definition.group) else "Add"

@@ -11,16 +11,17 @@ from vexsaber.build.image import Image
 from vexsaber.errors import ResultError
 from vexsaber.isa.encoding import disassemble, encode
 from vexsaber.isa.pipeline import Stall
-from vexsaber.isa.table import VECTOR_PIPES, Instruction
+from vexsaber.isa.table import VECTOR_PIPES, Instruction, Isa
 from vexsaber.model.timing import predict
 from vexsaber.schemes.base import Scheme
+from vexsaber.soc import RUNGS
 from vexsaber.targets import Simulator, Trace, trace
 from vexsaber.targets.trace import Event, Kind
 from vexsaber.verification import programs
 from vexsaber.verification.lockstep import Lockstep, Observer
 from vexsaber.verification.stimulus import Stimulus
 
-_DRAIN = programs.csr("csrrs", programs.ZERO, "features", programs.ZERO)
+_DRAIN = programs.any_csr(RUNGS["base"], "csrrs", programs.ZERO, "features", programs.ZERO)
 _NOTHING = encode("addi", programs.ZERO, programs.ZERO, 0)
 
 
@@ -83,6 +84,7 @@ def check_timing(simulator: Simulator, seed: int, stretches: int = 50) -> int:
     A division or a mispredicted branch can cost one cycle more than the model says, depending on the
     instructions behind it. So they stand only at the end of a stretch, or in one of their own.
     """
+    isa = simulator.soc.isa
     stimulus, body = Stimulus(simulator.soc, seed), []
     for _ in range(stretches):
         stimulus.refocus()
@@ -94,7 +96,7 @@ def check_timing(simulator: Simulator, seed: int, stretches: int = 50) -> int:
             *stimulus.straight(16),
             *stimulus.loop(),
         ]
-        body += [_NOTHING if _divides(word) else word for word in code]
+        body += [_NOTHING if _divides(isa, word) else word for word in code]
         body += [_DRAIN, *stimulus.used_at_once("divu", programs.ANCHOR, programs.ANCHOR), _DRAIN]
     events = retirements(simulator, body, seed)
     for first, end in pairwise(n for n, event in enumerate(events) if event.b == _DRAIN):
@@ -103,16 +105,17 @@ def check_timing(simulator: Simulator, seed: int, stretches: int = 50) -> int:
             if issue.stalls.count(Stall.FETCH) > 1:
                 break
             # The trace has a division in its last cycle, and the model in its first.
-            if (cycle := event.cycle - events[first].cycle) != issue.cycle and not _divides(event.b):
+            if (cycle := event.cycle - events[first].cycle) != issue.cycle and not _divides(isa, event.b):
                 raise ResultError(
-                    f"`{disassemble(event.b, event.a)}` at {event.a:#010x} issues in cycle {cycle} of its "
-                    f"stretch in the RTL, and in cycle {issue.cycle} in the timing model"
+                    f"`{disassemble(isa, event.b, event.a)}` at {event.a:#010x} issues in cycle {cycle} of "
+                    f"its stretch in the RTL, and in cycle {issue.cycle} in the timing model"
                 )
     return len(events)
 
 
 def check_shadows(simulator: Simulator) -> None:
     """A vector instruction that a branch skips must not delay those that wait for complete results."""
+    isa = simulator.soc.isa
     rows = [row for row in simulator.soc.instructions if row.definition.pipe in VECTOR_PIPES]
     shadows = [_on_first_register(row) for row in rows if not {"rd", "rs1"} & row.operands.keys()]
     waiting = [_DRAIN, *(_on_first_register(row) for row in rows if row.definition.whole)]
@@ -126,7 +129,7 @@ def check_shadows(simulator: Simulator) -> None:
         delays = [after.cycle - branch.cycle for branch, after in zip(events[::3], events[1::3], strict=True)]
         for shadow, delay in zip(shadows, delays[1:], strict=True):
             if delay != delays[0]:
-                raise ResultError(f"a skipped `{disassemble(shadow)}` delays `{disassemble(word)}`")
+                raise ResultError(f"a skipped `{disassemble(isa, shadow)}` delays `{disassemble(isa, word)}`")
 
 
 def _on_first_register(row: Instruction) -> int:
@@ -138,5 +141,5 @@ def _on_first_register(row: Instruction) -> int:
     )
 
 
-def _divides(word: int) -> bool:
-    return disassemble(word).startswith(("div", "rem"))
+def _divides(isa: Isa, word: int) -> bool:
+    return disassemble(isa, word).startswith(("div", "rem"))

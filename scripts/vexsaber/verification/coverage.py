@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import product
 
-from vexsaber.isa import rv32im, table
+from vexsaber.isa import rv32im
 from vexsaber.isa.encoding import decode
-from vexsaber.isa.table import VECTOR_PIPES, Instruction
+from vexsaber.isa.table import VECTOR_PIPES, Instruction, Isa
 from vexsaber.model.machine import Machine
 from vexsaber.model.state import WORD, Cause
 from vexsaber.model.timing import Demand, background_cycles
@@ -48,8 +48,8 @@ class _Use:
 
 
 @lru_cache(maxsize=1 << 16)
-def _use(word: int) -> _Use | None:
-    if not (decoded := decode(word)):
+def _use(isa: Isa, word: int) -> _Use | None:
+    if not (decoded := decode(isa, word)):
         return None
     row, values = decoded
 
@@ -78,7 +78,9 @@ def goals(soc: Soc) -> dict[str, list[str]]:
         ],
         "flushes and interrupts": [f"{pipe} {place}" for pipe, place in product(pipes, _DISTURBANCES)],
         "memory order": _order_goals(soc),
-        "bit manipulation": [f"{row.name} {corner}" for row in soc.instructions for corner in _corners(row)],
+        "bit manipulation": [
+            f"{row.name} {corner}" for row in soc.instructions for corner in _corners(soc.isa, row)
+        ],
         "vector hazards": _vector_goals(soc),
         "Keccak hazards": _keccak_goals(soc),
         "sampling": _sampling_goals(soc),
@@ -89,14 +91,14 @@ def goals(soc: Soc) -> dict[str, list[str]]:
 
 def _origins(soc: Soc, row: Instruction) -> list[str]:
     """The SoC's ratified extensions that have the instruction, or else the folder that defines it."""
-    isa = table.load()
+    isa = soc.isa
     ratified = [name for name in row.definition.groups if soc.has(name) and isa.groups[name].ratified]
     return [name.capitalize() for name in ratified] or [isa.origin(row).name]
 
 
-def _corners(row: Instruction) -> dict[str, Callable[[int, int], bool]]:
+def _corners(isa: Isa, row: Instruction) -> dict[str, Callable[[int, int], bool]]:
     corners = {corner: is_met for corner, (names, is_met) in _CORNERS.items() if row.name in names}
-    return corners if corners and table.load().is_ratified(row) else {}
+    return corners if corners and isa.is_ratified(row) else {}
 
 
 def _has_unit(soc: Soc) -> bool:
@@ -162,7 +164,7 @@ class Coverage:
     """An observer for `Lockstep`. One may follow several programs."""
 
     def __init__(self, soc: Soc) -> None:
-        self.soc = soc
+        self.soc, self._isa = soc, soc.isa
         self.hits: Counter[str] = Counter()
         self._recent: deque[tuple[_Use, int | None]] = deque(maxlen=_WINDOW)
         self._last_pc = 0
@@ -177,7 +179,7 @@ class Coverage:
         return [goal for each in goals(self.soc).values() for goal in each if not self.hits[goal]]
 
     def __call__(self, machine: Machine, event: Event) -> None:
-        use = _use(_word_at(machine, event.a))
+        use = _use(self._isa, _word_at(machine, event.a))
         self.hits.update(
             self._trapped(use, event) if event.kind == Kind.TRAP else self._retired(machine, use, event)
         )
@@ -204,7 +206,7 @@ class Coverage:
         if use is None:
             return
         yield use.row.name
-        for corner, is_met in _corners(use.row).items():
+        for corner, is_met in _corners(self._isa, use.row).items():
             if is_met(machine.x[use.operands["rs1"]], machine.x[use.operands.get("rs2", 0)]):
                 yield f"{use.row.name} {corner}"
         address = None
@@ -244,7 +246,7 @@ class Coverage:
             self._operand_words = range(address, address + (definition.bytes or 0) // 4)
 
     def _after(self, machine: Machine, older: _Use, use: _Use, *, jumped: bool) -> Iterator[str]:
-        skipped = _use(_word_at(machine, self._last_pc + 4)) if jumped else None
+        skipped = _use(self._isa, _word_at(machine, self._last_pc + 4)) if jumped else None
         if skipped and skipped.row.definition.group != rv32im.GROUP:
             yield f"{skipped.pipe} in a branch shadow"
         if older.row.name == "loop" and use.pipe != "scalar":

@@ -18,9 +18,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from vexsaber import extensions
 from vexsaber.errors import InputError
-from vexsaber.isa import table
+from vexsaber.extensions import PROJECT, Extension
 from vexsaber.soc import Soc
 from vexsaber.steps import run_step
 from vexsaber.verification.settings import environment_for
@@ -30,7 +29,7 @@ from vexsaber.verification.settings import environment_for
 class Test:
     """One test function, which gets a simulation to itself. Its cases are its parametrizations."""
 
-    folder: extensions.Folder
+    folder: Extension
     module: str
     function: str
     top: str
@@ -39,18 +38,18 @@ class Test:
 
     @property
     def suite(self) -> str:
-        return self.module if self.folder == extensions.PROJECT else f"{self.folder.name}.{self.module}"
+        return self.module if self.folder == PROJECT else f"{self.folder.name}.{self.module}"
 
     @property
     def name(self) -> str:
         return f"{self.suite}.{self.function}"
 
 
-def tests_folder(folder: extensions.Folder) -> Path:
+def tests_folder(folder: Extension) -> Path:
     return folder.root / "cocotb_tests"
 
 
-def python_environment(folder: extensions.Folder, soc: Soc) -> dict[str, str]:
+def python_environment(folder: Extension, soc: Soc) -> dict[str, str]:
     """For a process that imports the folder's tests. A shell's own cocotb settings must not choose them."""
     inherited = {name: value for name, value in os.environ.items() if not name.startswith("COCOTB_")}
     path = [tests_folder(folder), *(Path(entry).absolute() for entry in sys.path)]
@@ -64,12 +63,12 @@ def python_environment(folder: extensions.Folder, soc: Soc) -> dict[str, str]:
 
 
 def discover(soc: Soc) -> list[Test]:
-    return [test for folder in extensions.folders() for test in _tests_of(folder, soc)]
+    return [test for folder in soc.path.folders for test in _tests_of(folder, soc)]
 
 
-def _tests_of(folder: extensions.Folder, soc: Soc) -> Iterator[Test]:
+def _tests_of(folder: Extension, soc: Soc) -> Iterator[Test]:
     modules = _modules(tests_folder(folder))
-    if not modules and folder != extensions.PROJECT:
+    if not modules and folder != PROJECT:
         return
     found = _inspect_apart(folder, soc, list(modules))
     if "error" in found:
@@ -77,14 +76,14 @@ def _tests_of(folder: extensions.Folder, soc: Soc) -> Iterator[Test]:
     if not any(each["tests"] for each in found["modules"].values()):
         raise InputError(f"{tests_folder(folder)} has no test. Mark each with @cocotb.test().")
 
-    isa = table.load()
+    isa = soc.isa
     own_groups = [group for group in isa.groups if isa.origins["groups", group] == folder]
     for module, description in found["modules"].items():
         if not description["tests"] and modules[module].stem.lower().startswith("test"):
             raise InputError(f"{modules[module]} has no test. Mark each with @cocotb.test().")
         groups = description["groups"]
         if groups is None:
-            groups = [] if folder == extensions.PROJECT else own_groups
+            groups = [] if folder == PROJECT else own_groups
         if unknown := [group for group in groups if group not in isa.groups]:
             raise InputError(f"{modules[module]}: GROUPS has {unknown[0]!r}, which is no group")
         lacking = [f"{group} is off" for group in groups if not soc.has(group)]
@@ -105,7 +104,7 @@ def _modules(tests: Path) -> dict[str, Path]:
     return modules
 
 
-def _inspect_apart(folder: extensions.Folder, soc: Soc, modules: list[str]) -> Any:
+def _inspect_apart(folder: Extension, soc: Soc, modules: list[str]) -> Any:
     with tempfile.TemporaryDirectory() as work:
         answer = Path(work, "tests.json")
         command = [sys.executable, "-m", __name__, str(answer), str(tests_folder(folder)), *modules]

@@ -64,7 +64,7 @@ class Lockstep(Machine):
     def describe_next(self) -> str:
         """Where the model stands, which is where a program that hangs has stopped."""
         word = self._image.word_at(self.pc) or 0
-        return f"{self._image.locate(self.pc)}, in `{disassemble(word, self.pc)}`"
+        return f"{self._image.locate(self.pc)}, in `{disassemble(self._image.soc.isa, word, self.pc)}`"
 
     def _take(self, event: Event) -> None:
         if event.kind == Kind.HOST_WRITE:
@@ -150,7 +150,7 @@ class Lockstep(Machine):
     def _report(self, difference: str) -> str:
         def text(event: Event) -> str:
             word = event.b if event.kind == Kind.RETIRE else self._image.word_at(event.a) or 0
-            return disassemble(word, event.a)
+            return disassemble(self._image.soc.isa, word, event.a)
 
         def line(event: Event, mark: str = " ") -> str:
             trapped = f"  (trap {event.b:#x})" if event.kind == Kind.TRAP else ""

@@ -12,7 +12,7 @@ from vexsaber.model.notation import join, signed, split
 from vexsaber.model.state import WORD, Cause
 from vexsaber.soc import Soc
 from vexsaber.verification import programs
-from vexsaber.verification.programs import COUNTER, ZERO, constant, csr
+from vexsaber.verification.programs import COUNTER, ZERO, any_csr, constant
 
 _VECTOR_BYTES = VECTOR_BITS // 8
 _VECTORS = programs.DATA  # where the vector sources are loaded from
@@ -25,7 +25,7 @@ class OneInstruction:
     """Operand N of the instruction is register N + 1, of the scalar or the vector ones."""
 
     def __init__(self, soc: Soc, mnemonic: str, values: Mapping[str, Value]) -> None:
-        row = instructions().get(mnemonic)
+        row = instructions(soc.isa).get(mnemonic)
         if row is None or not soc.implements(row):
             forms = [each.name for each in soc.instructions if each.stem == mnemonic.partition(".")[0]]
             advice = f"; it has {', '.join(forms)}" if forms else ""
@@ -44,7 +44,10 @@ class OneInstruction:
                 f"but was given {', '.join(values) or 'nothing'}"
             )
         for name in (name for name in csrs if name in values):
-            self.code += [*constant(COUNTER, _number(name, values[name])), csr("csrrw", ZERO, name, COUNTER)]
+            self.code += [
+                *constant(COUNTER, _number(name, values[name])),
+                any_csr(soc, "csrrw", ZERO, name, COUNTER),
+            ]
         fields = [
             self._prepare(name, operand, register, values.get(name, 0))
             for register, (name, operand) in enumerate(row.operands.items(), start=1)

@@ -44,7 +44,13 @@ def constant(register: int, value: int) -> list[int]:
 
 
 def csr(mnemonic: str, rd: int, name: str, source: int) -> int:
-    return encode(mnemonic, rd, csr_addresses()[name], source)
+    """An access to a standard register."""
+    return encode(mnemonic, rd, rv32im.CSRS[name], source)
+
+
+def any_csr(soc: Soc, mnemonic: str, rd: int, name: str, source: int) -> int:
+    """Likewise to any register of the SoC's table."""
+    return encode(mnemonic, rd, csr_addresses(soc.isa)[name], source)
 
 
 @cache
@@ -89,7 +95,9 @@ def _prologue(soc: Soc, source: random.Random) -> list[int]:
     for register in (ANCHOR, *POINTERS):
         code += constant(register, MIDDLE)
     code += constant(DEVICES, MEMORY_MAP["UART_DATA"])
-    code += [csr("csrrw", ZERO, name, source.choice(VALUES)) for name in (*custom_csrs(soc), "mscratch")]
+    code += [
+        any_csr(soc, "csrrw", ZERO, name, source.choice(VALUES)) for name in (*custom_csrs(soc), "mscratch")
+    ]
     code.append(encode("ecall"))  # which defines the trap registers
     if soc.has("helium"):
         code += [encode("vld", vector, ANCHOR, 16 * vector) for vector in range(16)]
@@ -111,7 +119,9 @@ def _epilogue(soc: Soc) -> list[int]:
         code.append(encode("ksqueeze", ANCHOR, ZERO, 25))
     if soc.has("toeplitz"):
         code += [encode("tmac", ANCHOR, 1), encode("tstore", ANCHOR)]
-    code += [csr("csrrs", COUNTER, name, ZERO) for name in (*custom_csrs(soc), "instret", "features")]
+    code += [
+        any_csr(soc, "csrrs", COUNTER, name, ZERO) for name in (*custom_csrs(soc), "instret", "features")
+    ]
     code += [encode("addi", COUNTER, ZERO, PIN_HALTED), encode("sw", COUNTER, DEVICES, _PINS)]
     return [*code, encode("jal", ZERO, 0)]
 

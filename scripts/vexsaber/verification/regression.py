@@ -11,9 +11,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from vexsaber import extensions, files
+from vexsaber import files
 from vexsaber.errors import InputError, ResultError, VexSaberError
-from vexsaber.isa import table
 from vexsaber.parallel import each_finished, outcomes
 from vexsaber.soc import NAMED_SOCS, Soc
 from vexsaber.verification import simulation
@@ -53,8 +52,8 @@ class Report:
     def replay(self, case: str) -> str:
         """The command that runs one case again, on the same stimulus."""
         words = ["vexsaber", "verify", "--soc", self.soc.name]
-        for folder in extensions.in_use():
-            words += ["--with", str(folder.root)]
+        for root in self.soc.path.roots:
+            words += ["--with", root]
         if settings := _settings_from_default(self.soc):
             words += ["--set", settings]
         return shlex.join([*words, "--seed", str(self.seed), "--test", case, "--waves"])
@@ -69,15 +68,15 @@ class Report:
 
 def soc_to_verify(rung: Soc, settings: Sequence[str] = ()) -> Soc:
     """Every extension's groups are on, unless `settings` turn them off."""
-    return rung.with_settings([*(f"{group}=on" for group in table.load().extension_groups), *settings])
+    return rung.with_settings([*(f"{group}=on" for group in rung.isa.extension_groups), *settings])
 
 
 def _settings_from_default(soc: Soc) -> str:
     """What --set must say for `soc`, given that the extensions' groups start on."""
-    default = soc_to_verify(NAMED_SOCS[soc.name])
+    default = soc_to_verify(NAMED_SOCS[soc.name].on(soc.path))
     changed = sorted(soc.groups ^ default.groups)
     switches = [f"{group}={'on' if soc.has(group) else 'off'}" for group in changed]
-    others = [each for each in soc.settings.split(",") if each.partition("=")[0] not in table.load().groups]
+    others = [each for each in soc.settings.split(",") if each.partition("=")[0] not in soc.isa.groups]
     return ",".join(filter(None, [*switches, *others]))
 
 

@@ -3,6 +3,7 @@
 import os
 from functools import cache
 
+from vexsaber import extensions
 from vexsaber.errors import InputError
 from vexsaber.soc import NAMED_SOCS, Soc
 
@@ -12,7 +13,7 @@ _RUNG, _SETTINGS = "VEXSABER_BENCH_RUNG", "VEXSABER_BENCH_SETTINGS"
 
 
 def environment_for(soc: Soc) -> dict[str, str]:
-    return {_RUNG: soc.name, _SETTINGS: soc.settings}
+    return {_RUNG: soc.name, _SETTINGS: soc.settings, extensions.VARIABLE: os.pathsep.join(soc.path.roots)}
 
 
 @cache
@@ -20,4 +21,5 @@ def soc_under_test() -> Soc:
     """It is known while a test module is imported, so a test can be parametrized by it."""
     if _RUNG not in os.environ:
         raise InputError("cocotb tests are run by `vexsaber verify`, which chooses their SoC")
-    return NAMED_SOCS[os.environ[_RUNG]].with_settings(filter(None, os.environ[_SETTINGS].split(",")))
+    rung = NAMED_SOCS[os.environ[_RUNG]].on(extensions.current())
+    return rung.with_settings(filter(None, os.environ[_SETTINGS].split(",")))

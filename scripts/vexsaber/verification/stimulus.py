@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 
 from vexsaber.build.image import Image
-from vexsaber.isa import rv32im, table
-from vexsaber.isa.encoding import decode, encode, instructions
+from vexsaber.isa import rv32im
+from vexsaber.isa.encoding import decode, encode
 from vexsaber.isa.schema import Operand
 from vexsaber.isa.table import Instruction
 from vexsaber.model.privileged import CUSTOM_OPCODES, STATUS_ENABLE
@@ -20,6 +20,7 @@ from vexsaber.verification.programs import (
     POINTERS,
     VALUES,
     ZERO,
+    any_csr,
     constant,
     csr,
 )
@@ -152,7 +153,7 @@ class Stimulus:
         sample = row.encode(*{**values, "rs1": pointer}.values())
         code += [self._aim(pointer, alignment(row)), sample, self._aim(pointer)]
         if self.random.random() < 0.5:
-            code.append(csr("csrrs", self._scalar(), "sampled", ZERO))
+            code.append(any_csr(self.soc, "csrrs", self._scalar(), "sampled", ZERO))
         return code
 
     def on_fresh_operands(self, row: Instruction) -> list[int]:
@@ -161,7 +162,10 @@ class Stimulus:
         code = []
         for name in programs.custom_csrs(self.soc):
             if name in row.definition.reads:
-                code += [*constant(COUNTER, self._related(kinship)), csr("csrrw", ZERO, name, COUNTER)]
+                code += [
+                    *constant(COUNTER, self._related(kinship)),
+                    any_csr(self.soc, "csrrw", ZERO, name, COUNTER),
+                ]
         word = next((word for word in use if (word & row.mask) == row.match), row.match)
         for operand in (operand for operand in row.operands.values() if "r" in operand.access):
             register = operand.decode(word)
@@ -187,7 +191,7 @@ class Stimulus:
     def plain(self) -> list[int]:
         row = self.random.choice(_PLAIN)
         slow = row.name.startswith(("div", "rem")) and self.random.random() < 0.8
-        return [self.instruction(instructions()["mul"] if slow else row)]
+        return [self.instruction(rv32im.INSTRUCTIONS["mul"] if slow else row)]
 
     def access(self) -> list[int]:
         return [self.instruction(self.random.choice(_ACCESSES))]
@@ -202,7 +206,9 @@ class Stimulus:
     def control_register(self) -> list[int]:
         """A register that only holds data. No trap."""
         name = self.random.choice([*programs.custom_csrs(self.soc), "mscratch"])
-        return [csr(self.random.choice(_CSR_INSTRUCTIONS), self._scalar(), name, self._scalar())]
+        return [
+            any_csr(self.soc, self.random.choice(_CSR_INSTRUCTIONS), self._scalar(), name, self._scalar())
+        ]
 
     def any_control_register(self) -> list[int]:
         """Any register, read-only ones too, or an address that is likely to be none."""
@@ -259,7 +265,7 @@ class Stimulus:
     def bad_word(self) -> list[int]:
         """A reserved encoding next to a real one, an instruction that the SoC lacks, or a system trap."""
         while True:
-            row = self.random.choice(list(table.load().instructions.values()))
+            row = self.random.choice(list(self.soc.isa.instructions.values()))
             word = row.match | (self.random.getrandbits(32) & ~row.mask)
             match self.random.randrange(8):
                 case 0:
@@ -270,7 +276,7 @@ class Stimulus:
                     word = (self.random.getrandbits(25) << 7) | self.random.choice(CUSTOM_OPCODES)
                 case 3 | 4 | 5:
                     word ^= 1 << self.random.randrange(7, 32)
-            decoded = decode(word)
+            decoded = decode(self.soc.isa, word)
             if not decoded or not self.soc.implements(decoded.instruction):
                 return [word, *self.custom()]
 

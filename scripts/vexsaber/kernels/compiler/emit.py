@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import count
 
-from vexsaber.isa import rv32im, table
+from vexsaber.isa import rv32im
 from vexsaber.isa.encoding import csr_symbol
 from vexsaber.kernels.compiler import program
 from vexsaber.kernels.compiler.allocate import SAVED
@@ -64,7 +64,7 @@ class Function:
     def _line(self, each: Operation, label: str) -> str:
         arguments = [(name, each.arguments[name]) for name in each.row.operands]
         texts = {name: label if it == program.AGAIN else self._text(it) for name, it in arguments}
-        if texts.get("csr") in table.load().csrs:
+        if texts.get("csr") in self.soc.isa.csrs:
             texts["csr"] = csr_symbol(texts["csr"])
         if each.row.definition.group == rv32im.GROUP and "offset" in texts:
             texts["offset"] += f"({texts.pop('rs1')})"

@@ -11,10 +11,11 @@ from itertools import count, groupby
 from typing import Any, Literal
 
 from vexsaber.errors import InputError
+from vexsaber.extensions import NO_EXTENSIONS
 from vexsaber.isa import rv32im
 from vexsaber.isa.encoding import instructions
 from vexsaber.isa.schema import BACKGROUND_PIPES
-from vexsaber.isa.table import Instruction
+from vexsaber.isa.table import Instruction, load
 from vexsaber.kernels.tables import signed
 from vexsaber.model.timing import Demand
 
@@ -150,8 +151,8 @@ class Operation:
 
 
 def operation(mnemonic: str, *arguments: Argument, buffers: Set[Hashable] = frozenset()) -> Operation:
-    """The arguments are in assembly order, with a base before its offset."""
-    row = instructions()[mnemonic]
+    """An instruction of the project. The arguments are in assembly order, with a base before its offset."""
+    row = instructions(load(NO_EXTENSIONS))[mnemonic]
     return Operation(row, dict(zip(row.operands, arguments, strict=True)), buffers)
 
 

@@ -6,6 +6,7 @@ Between two loop boundaries, accesses through different pointer values must not 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 
+from vexsaber import extensions
 from vexsaber.isa import table as isa_table
 from vexsaber.kernels import kernel
 from vexsaber.kernels.compiler import loops, program
@@ -104,7 +105,8 @@ class Function:
     """`headroom` registers are kept from the spiller, for the scheduler to hide latencies with."""
 
     def __init__(self, name: str, headroom: int = 0) -> None:
-        scalar_core = Soc("scalar", frozenset(isa_table.load().groups) - {"helium"})
+        path = extensions.current()  # the manual shows this without a SoC
+        scalar_core = Soc("scalar", frozenset(isa_table.load(path).groups) - {"helium"}, path=path)
         self.name, self.kernel = name, kernel.Kernel(name, scalar_core)
         self.kernel.disjoint, self.kernel.headroom = True, headroom
         self.tables: dict[str, Sequence[int]] = {}

@@ -18,9 +18,9 @@ from vexsaber.isa import table
 
 
 @cache
-def find(row: table.Instruction) -> Callable[..., Any]:
+def find(isa: table.Isa, row: table.Instruction) -> Callable[..., Any]:
     """The model of `row`, from the folder that defines it."""
-    folder = table.load().origin(row)
+    folder = isa.origin(row)
     for name in (row.name.replace(".", "_"), row.stem):
         for module in folder.models():
             function: Callable[..., Any] | None = getattr(module, name, None)
