@@ -230,11 +230,28 @@ def extension(tmp_path, group="", name="mine_op", **keys):
 
 
 @pytest.mark.parametrize(
+    "clash",
+    [
+        {"group": "bit = 12"},
+        {"name": "rol"},
+        {"format": '"ratified"', "function": ROWS["andn"].definition.function},
+    ],
+    ids=["bit", "name", "encoding"],
+)
+def test_they_give_way_to_an_extension_that_was_written_without_them(tmp_path, clash):
+    hardware = SCALAR.elaboration(trace=False)
+    with extension(tmp_path, **clash) as path:
+        assert [row.name for row in with_groups("mine", soc=BASE.on(path)).instructions] == [
+            clash.get("name", "mine_op")
+        ]
+        assert SCALAR.on(path).elaboration(trace=False) == hardware
+        with pytest.raises(InputError, match=r"zbs cannot go with this extension: .*mine.isa\.toml"):
+            with_groups("zbs", soc=BASE.on(path))
+
+
+@pytest.mark.parametrize(
     ("fault", "complaint"),
     [
-        ({"group": "bit = 12"}, "the same bit as zbb"),
-        ({"name": "rol"}, "instructions.rol: .* has that name already"),
-        ({"format": '"ratified"', "function": ROWS["andn"].definition.function}, "overlaps that of andn"),
         ({"group": "ratified = true"}, "cannot be `ratified`"),
         ({"case_of": '"pack"'}, "`case_of` names 'pack'"),
         ({"groups": '["mine"]'}, "groups: unknown key"),

@@ -218,6 +218,8 @@ class Soc:
         if key == "ram":
             return replace(self, ram_bytes=_ram_size(value))
         isa = self.isa
+        if key in isa.displaced:
+            raise InputError(f"{key} cannot go with this extension: {isa.displaced[key]}")
         if key not in (*_NUMBERS, "overlap", *isa.groups):
             raise InputError(
                 f"unknown setting {key!r}; choose from beats, overlap, taps, ram, {', '.join(isa.groups)}. "

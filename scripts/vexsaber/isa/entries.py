@@ -7,7 +7,7 @@ from typing import Any, NoReturn
 from pydantic import ValidationError
 
 from vexsaber.errors import InputError
-from vexsaber.extensions import Extension
+from vexsaber.extensions import PROJECT, Extension
 from vexsaber.files import read_text
 from vexsaber.isa.schema import Document
 
@@ -19,11 +19,16 @@ _MOST_INSTRUCTIONS = 500  # in one file: every pair is checked for an overlap
 class Entries:
     """`document` has every folder's entries, and `origins` says whose each is, by section and name."""
 
-    def __init__(self, folders: Sequence[Extension]) -> None:
+    def __init__(self, folders: Sequence[Extension], *, with_ratified: bool = True) -> None:
         self.origins: dict[tuple[str, str], Extension] = {}
+        self.left_out: list[str] = []  # groups
         sections: dict[str, dict[str, Any]] = {section: {} for section in Document.model_fields}
         for folder in folders:
-            for section, entries in _read(folder):
+            document = _read(folder)
+            if folder == PROJECT and not with_ratified:
+                self.left_out = [name for name, group in document.groups.items() if group.ratified]
+                document = _without_ratified(document)
+            for section, entries in document:
                 for name, entry in entries.items():
                     first = self.origins.setdefault((section, name), folder)
                     is_alike = sections[section].setdefault(name, entry) == entry and section in _SHAREABLE
@@ -58,6 +63,27 @@ def _read(folder: Extension) -> Document:
     if len(document.instructions) > _MOST_INSTRUCTIONS:
         raise InputError(f"{folder.isa} has more than {_MOST_INSTRUCTIONS} instructions")
     return document
+
+
+def _without_ratified(document: Document) -> Document:
+    """The ratified groups go, with their own instructions and the operands and formats of only those."""
+    groups = {name: group for name, group in document.groups.items() if not group.ratified}
+    instructions = {
+        name: entry.model_copy(update={"groups": kept})
+        for name, entry in document.instructions.items()
+        if (kept := tuple(group for group in entry.groups if group in groups))
+    }
+    before, after = document.instructions.values(), instructions.values()
+    operands = {name for entry in before for name in entry.operands}
+    operands -= {name for entry in after for name in entry.operands}
+    formats = {entry.format for entry in before} - {entry.format for entry in after}
+    remainder = {
+        "groups": groups,
+        "instructions": instructions,
+        "operands": {name: entry for name, entry in document.operands.items() if name not in operands},
+        "formats": {name: entry for name, entry in document.formats.items() if name not in formats},
+    }
+    return document.model_copy(update=remainder)
 
 
 def _complaint(error: Mapping[str, Any]) -> str:

@@ -54,6 +54,8 @@ class Isa:
     instructions: Mapping[str, Instruction]
     # The folder that defines each entry, by section and name. Instructions are there by row.
     origins: Mapping[tuple[str, str], Extension] = field(default_factory=dict)
+    # The ratified groups that an extension has pushed out of the table, each with the reason.
+    displaced: Mapping[str, str] = field(default_factory=dict)
 
     def origin(self, row: Instruction) -> Extension:
         return self.origins["instructions", row.name]

@@ -1,8 +1,10 @@
 """Build the instruction table from the `isa.toml` files of the search path, and check its encodings."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import cache
 
+from vexsaber.errors import InputError
 from vexsaber.extensions import SearchPath
 from vexsaber.isa import rules, rv32im
 from vexsaber.isa.entries import Entries
@@ -16,7 +18,21 @@ _MOST_FUNCTIONS_TRIED = 1024
 
 @cache
 def load(path: SearchPath) -> Isa:
-    entries = Entries([folder for folder in path.folders if folder.isa.exists()])
+    """The ratified groups give way to an extension that has one of their names, bits or encodings."""
+    folders = [folder for folder in path.folders if folder.isa.exists()]
+    try:
+        return _table(Entries(folders))
+    except InputError as clash:
+        try:
+            entries = Entries(folders, with_ratified=False)
+            isa = _table(entries)
+        except InputError:
+            raise clash from None
+        displaced = {name: str(clash) for name in entries.left_out if name not in isa.groups}
+        return replace(isa, displaced=displaced)
+
+
+def _table(entries: Entries) -> Isa:
     rules.check_references(entries)
     document = entries.document
     _require_distinct(entries, "csrs", "address", {name: csr.address for name, csr in document.csrs.items()})
