@@ -13,10 +13,12 @@ import vexsaber
 from vexsaber.errors import InputError, ResultError
 from vexsaber.measure import bench as measuring
 from vexsaber.measure import leaks, sharing
-from vexsaber.measure.bench import Point, measure
+from vexsaber.measure.bench import Point, measure, run_challenge
 from vexsaber.measure.comparison import any_scheme
-from vexsaber.outside import forgeries, host
-from vexsaber.outside.settings import chosen_code
+from vexsaber.outside import host
+from vexsaber.outside.folder_impl import FolderImpl
+from vexsaber.outside.settings import Folder, chosen_code
+from vexsaber.schemes import forgeries
 from vexsaber.targets import Simulator
 
 slow = pytest.mark.slow
@@ -32,10 +34,11 @@ def scheme_of(folder, **options):
 
 
 def on_the_host(folder, **options):
-    oracle = scheme_of(folder, **options).oracle
-    for op in oracle.api.ops:
-        oracle.step(0, op)
-    forgeries.try_all(oracle, forgeries.forgeries(oracle, 0, thorough=True), None, may_sample=False)
+    scheme = scheme_of(folder, **options)
+    for op in scheme.ops:
+        scheme.oracle.step(0, op)
+    for forgery in scheme.forgeries(0, thorough=True):
+        run_challenge(forgery, None)
 
 
 def answers(folder, text):
@@ -125,7 +128,7 @@ def test_a_file_finds_what_the_host_build_cannot(tmp_path):
 @pytest.mark.parametrize(
     ("change", "complaint"),
     [
-        (lambda text: text[:-7], "bytes in ss, not 16"),
+        (lambda text: text[:-7], "bytes in ss, but Toy takes 16"),
         (lambda text: text.replace("\nss", "\n#"), "lacks ss"),
         (lambda text: text + "z = 00\n", "a field 'z', which cannot be checked"),
     ],
@@ -211,11 +214,11 @@ def test_a_fault_of_the_soc_alone(tmp_path, line, complaint):
 @slow
 def test_forgeries_are_sampled_only_if_the_host_has_the_same_code(tmp_path):
     folder = toys.pqclean(tmp_path)
-    assert scheme_of(folder).oracle.host_has_same_code
+    assert scheme_of(folder).oracle.has_same_code
     edit(
         folder / "kem.c", "    uint32_t rejects", ON_THE_SOC.format("difference &= 127;") + "uint32_t rejects"
     )
-    assert not scheme_of(folder).oracle.host_has_same_code
+    assert not scheme_of(folder).oracle.has_same_code
 
 
 @slow
@@ -234,7 +237,7 @@ def test_old_code_may_need_common_variables(tmp_path):
 
 @slow
 def test_kat_says_which_operations_ran(tmp_path):
-    suite = scheme_of(toys.pqclean(tmp_path), op="keygen").known_answers(None, None)
+    suite = scheme_of(toys.pqclean(tmp_path), op="keygen").known_answers()
     assert suite.note.endswith("Only keygen ran on the SoC.")
 
 
@@ -256,7 +259,7 @@ def test_a_slow_scheme_gets_time_progress_and_fewer_forgeries(tmp_path, monkeypa
 
 def test_every_core_takes_seeds_and_the_figures_stay(tmp_path, monkeypatch):
     scheme = scheme_of(toys.signature(tmp_path))
-    point, sessions = Point(scheme, BASE, scheme.folder), []
+    point, sessions = Point(scheme, BASE, FolderImpl(Folder.at(tmp_path))), []
     exercise = measuring._exercise
     alone = measure(point, Simulator(BASE), seeds=4, challenged=False, most_cores=1).rows
     both_started = threading.Barrier(2, timeout=600)
@@ -297,7 +300,7 @@ def test_without_a_folder_they_are_for_our_code():
 def test_leaks_judges_what_it_can(tmp_path):
     def check(folder):
         scheme = scheme_of(folder)
-        return [*leaks.check(Point(scheme, BASE, scheme.folder), usual_runs=3)]
+        return [*leaks.check(Point(scheme, BASE, FolderImpl(Folder.at(folder))), usual_runs=3)]
 
     folder = toys.pqclean(tmp_path / "kem")
     assert [(each.op, each.checked_runs) for each in check(folder)] == [

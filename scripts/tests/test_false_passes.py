@@ -13,10 +13,13 @@ from vexsaber.build.firmware import Sources, build_server, compile_for
 from vexsaber.errors import InputError, ResultError
 from vexsaber.measure.bench import Point, measure
 from vexsaber.measure.known_answers import run_cases
+from vexsaber.outside.folder_impl import FolderImpl
+from vexsaber.outside.settings import Folder
 from vexsaber.paths import SW
 from vexsaber.protocol import words
 from vexsaber.reference import mldsa
-from vexsaber.schemes.base import Case
+from vexsaber.schemes.cases import Case
+from vexsaber.schemes.impls import NamedImpl
 from vexsaber.targets import Out, Session, Simulator, monitor
 
 KEM, SIGNATURE = SCHEMES["lightsaber"], SCHEMES["ml-dsa-44"]
@@ -43,7 +46,7 @@ class Planted(Point):
     stand_ins: dict = field(default_factory=dict)
     settings: tuple = ()
 
-    def image(self):
+    def image(self, ops=()):
         image = with_planted_functions(self.scheme)
         symbols = image.symbols | {name: image.symbols.get(other) for name, other in self.stand_ins.items()}
         return replace(
@@ -52,11 +55,9 @@ class Planted(Point):
             segments=[*image.segments, (image.address("settings"), words(*self.settings))],
         )
 
-    image_as_far_as_it_goes = image
-
 
 def planted(scheme, *settings, **stand_ins):
-    return Planted(scheme, FULL, Path("theirs"), stand_ins, settings)
+    return Planted(scheme, FULL, FolderImpl(Folder.at(Path("theirs"))), stand_ins, settings)
 
 
 def bench(point, seeds=1):
@@ -101,9 +102,9 @@ def test_forgeries_reach_every_part_and_bit_and_keep_the_message(name):
     scheme, tried = SCHEMES[name], []
     sk, ct = scheme.answer(0)["sk"], scheme.answer(0)["ct"]
 
-    def decapsulate(function, ss, forged, key):
+    def decapsulate(function, ss, forged, key, coins):
         tried.append(forged.data)
-        return SimpleNamespace(outputs=[scheme.decaps(key.data, forged.data)])
+        return SimpleNamespace(value=0, cycles=1, outputs=[scheme.decaps(key.data, forged.data)])
 
     for forgery in scheme.forgeries(0, thorough=True):
         forgery.run(SimpleNamespace(call=decapsulate))
@@ -124,7 +125,7 @@ def test_code_that_is_wrong_for_one_input_in_four(residue):
 
 
 def test_the_number_of_runs():
-    ours, theirs = Point(KEM, FULL, "ntt"), planted(KEM)
+    ours, theirs = Point(KEM, FULL, NamedImpl("ntt")), planted(KEM)
     rows = [bench(*each)[0] for each in [(ours, None), (ours, 3), (theirs, None), (theirs, 2)]]
     assert [row.runs for row in rows] == [1, 3, 8, 2]
     assert [row.note for row in rows] == [None, None, None, "2 of the usual 8 seeds."]
@@ -162,7 +163,10 @@ def test_an_empty_function_beside_a_right_derand_form(command, function):
 def test_an_empty_signature_function_beside_a_right_derand_form(function):
     point = planted(SIGNATURE, **{function: "does_nothing"})
     (check,) = (each for each in point.challenges(0) if each.name == function)
-    with Simulator(FULL).start(point.image()) as session, pytest.raises(ResultError, match="differs at byte"):
+    with (
+        Simulator(FULL).start(point.image()) as session,
+        pytest.raises(ResultError, match=r"differs at byte|has the length"),
+    ):
         check.run(session)
 
 
@@ -214,9 +218,11 @@ def test_a_verifier_that_lacks_one_check(verifier, complaint):
     """The faulty verifier is in Python, in the firmware's place. None checks the context's length."""
     reference = verifier(**asdict(SIGNATURE.reference))
 
-    def verify(function, signature, siglen, message, mlen, context, ctxlen, pk):
-        valid = reference.verify(pk.data, bytes([0, ctxlen % 256]) + context + message.data, signature.data)
-        return SimpleNamespace(value=0 if valid else -1)
+    def verify(function, signature, siglen, message, mlen, context, ctxlen, pk, coins):
+        valid = reference.verify(
+            pk.data, bytes([0, ctxlen % 256]) + context.data + message.data, signature.data
+        )
+        return SimpleNamespace(value=0 if valid else -1, outputs=[])
 
     forgeries = SIGNATURE.forgeries(0, thorough=True)
     (forgery,) = (each for each in forgeries if complaint in each.name)

@@ -7,6 +7,7 @@ import figures
 from vexsaber import results
 from vexsaber.measure.bench import Point, measure
 from vexsaber.report.runs import runs
+from vexsaber.schemes.impls import NamedImpl
 from vexsaber.soc import NAMED_SOCS
 from vexsaber.targets import Simulator
 
@@ -69,7 +70,10 @@ def is_quick(scheme, soc, impl):
 )
 def test_todays_cycles_are_the_published_ones(scheme, soc, impl):
     """Of a mean over many seeds, this repeats the first. `make figures` measures all again."""
-    point, published = Point(SCHEMES[scheme], NAMED_SOCS[soc], impl), PUBLISHED[scheme, soc, impl].rows
+    point, published = (
+        Point(SCHEMES[scheme], NAMED_SOCS[soc], NamedImpl(impl)),
+        PUBLISHED[scheme, soc, impl].rows,
+    )
     for row in measure(point, Simulator(point.soc), kernels=True, seeds=1, challenged=False).rows:
         known = published[row.op]
         assert (row.op, row.cycles, row.code_bytes) == (row.op, known.first_cycles, known.code_bytes)

@@ -8,9 +8,10 @@ from support import vexsaber as command
 import vexsaber
 from vexsaber.errors import InputError, ResultError
 from vexsaber.outside.building import Build
-from vexsaber.outside.calls import read_api
 from vexsaber.outside.images import image_of, linked
 from vexsaber.outside.settings import Folder, chosen_code
+from vexsaber.outside.sizes import read_interface
+from vexsaber.schemes.interface import Parameter
 from vexsaber.targets import Out, Simulator
 
 ANY_ON_BASE = "--scheme", "any", "--soc", "base", "--impl-dir"
@@ -38,7 +39,7 @@ def decapsulating_with(statement, folder, files):
 
 def image(folder, **options):
     build = Build(*chosen_code(folder, **options).folders, BASE)
-    return linked(build, read_api(build).interface.functions.values())
+    return linked(build, read_interface(build)[0].functions.values())
 
 
 @pytest.mark.parametrize(
@@ -184,3 +185,23 @@ def test_signing_may_return_void_but_verifying_may_not(tmp_path):
     edit(folder / "sign.c", "return siglen !=", "(void)siglen; siglen !=")
     with pytest.raises(InputError, match="returns void, so it cannot reject"):
         vexsaber.bench("any", "base", impl_dir=folder, seeds=1)
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_parameters_are_seen_through_typedefs(tmp_path, compiler):
+    folder = toys.signature(tmp_path)
+    edit(
+        folder / "sign.c",
+        "#define SALT",
+        "typedef const uint8_t *key;\ntypedef uint64_t count;\n#define SALT",
+    )
+    edit(
+        folder / "sign.c", "unsigned long long mlen,\n                const uint8_t *sk", "count mlen, key sk"
+    )
+    build = Build(*chosen_code(folder, define="NIST", compiler=compiler).folders, BASE)
+    interface, _ = read_interface(build)
+    assert interface.parameters["sign"] == [
+        *[Parameter.POINTER] * 3,
+        Parameter.WIDE_LENGTH,
+        Parameter.POINTER,
+    ]

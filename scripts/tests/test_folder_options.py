@@ -11,10 +11,10 @@ from vexsaber.errors import InputError
 from vexsaber.measure.comparison import chosen_points
 from vexsaber.outside import listing
 from vexsaber.outside.building import Build
-from vexsaber.outside.calls import read_api
+from vexsaber.outside.functions import find_functions
 from vexsaber.outside.images import image_of, linked
-from vexsaber.outside.interface import find_interface
 from vexsaber.outside.settings import Folder, chosen_code
+from vexsaber.outside.sizes import read_interface
 from vexsaber.paths import cache_dir
 
 COMMANDS = typer.main.get_command(app).commands
@@ -22,7 +22,7 @@ COMMANDS = typer.main.get_command(app).commands
 
 def build(folder, **options):
     built = Build(*chosen_code(folder, **options).folders, BASE)
-    return linked(built, read_api(built).interface.functions.values())
+    return linked(built, read_interface(built)[0].functions.values())
 
 
 @pytest.mark.parametrize("name", COMMANDS)
@@ -66,7 +66,7 @@ def test_folders_add_up_and_keep_apart(tmp_path):
         toys.written(tmp_path / name, {"a.c": ""}) for name in ("x/ref", "y/ref", "other", "x/../x/ref")
     ]
     points = chosen_points("saber", [BASE], None, chosen_code(folders))
-    assert [point.impl_name for point in points] == ["x/ref/", "y/ref/", "other/"]
+    assert [point.impl.label for point in points] == ["x/ref/", "y/ref/", "other/"]
 
 
 @pytest.mark.parametrize(
@@ -175,8 +175,8 @@ def test_our_helper_never_stands_in_for_a_broken_one(tmp_path):
 
 def test_which_functions_are_the_scheme(tmp_path):
     def found(names, **options):
-        interface = find_interface(*chosen_code(tmp_path, **options).folders, set(names.split()))
-        return interface and " ".join(interface.functions.values())
+        functions = find_functions(*chosen_code(tmp_path, **options).folders, set(names.split()))
+        return functions and " ".join(functions.by_op.values())
 
     two = "a_keypair a_enc a_dec b_keygen b_encaps b_decaps"
     with pytest.raises(

@@ -47,9 +47,9 @@ def deep_kernel(tmp_path, name="mlkem_add", result="assembly(code)"):
 def stacks_after_keygen(simulator, scheme, image):
     """The distinct ones, of two runs with other secrets."""
     stacks = set()
-    for run in next(scheme.twins()).runs[:2]:
+    for trial in next(scheme.twins()).runs[:2]:
         with simulator(image.soc).start(image) as session:
-            call = run(session)
+            call = trial.run(session)
             stacks.add(session.read(call.stack_pointer - 20_000, 20_000))
     return stacks
 

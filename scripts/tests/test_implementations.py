@@ -69,7 +69,7 @@ def check_extremes(scheme, session, name):
     # Any bytes are a secret key, whose coefficients then reach -8; any bytes are a ciphertext.
     minus_eights = sum(0x1FF8 << 13 * n for n in range(N * rank)).to_bytes(416 * rank, "little")
     sk, ct = minus_eights + scheme.answer(0)["sk"][416 * rank :], b"\xff" * scheme.ct_bytes
-    assert scheme.run_decaps(session, sk, ct).outputs == [scheme.decaps(sk, ct)]
+    assert scheme.interface.call(session, "decaps", {"sk": sk, "ct": ct}).outputs == [scheme.decaps(sk, ct)]
 
 
 @pytest.mark.parametrize(("scheme", "soc", "name"), [*builds(), *toeplitz_builds()])

@@ -7,8 +7,10 @@ from dilithium_py.ml_dsa import ML_DSA_44
 from kyber_py.ml_kem import ML_KEM_512
 from support import BASE, FULL, SCALAR, SCHEMES, VECTOR, case, public_file, vexsaber
 
+from vexsaber import vectors
 from vexsaber.measure.bench import Point
 from vexsaber.measure.known_answers import run_cases
+from vexsaber.schemes.impls import NamedImpl
 from vexsaber.soc import RUNGS
 from vexsaber.targets import Simulator
 
@@ -97,8 +99,8 @@ def test_ml_kem_refuses_invalid_keys_and_zeroes_its_outputs():
     scheme = SCHEMES["ml-kem-512"]
     answer = scheme.answer(0)
     with Simulator(FULL).start(scheme.image(FULL)) as session:
-        encaps = scheme.run_encaps(session, b"\x01\x0d" + answer["pk"][2:], bytes(32))
-        decaps = scheme.run_decaps(session, answer["sk"][:-64] + bytes(64), answer["ct"])
+        encaps = scheme.interface.call(session, "encaps", {"pk": b"\x01\x0d" + answer["pk"][2:]}, bytes(32))
+        decaps = scheme.interface.call(session, "decaps", {**answer, "sk": answer["sk"][:-64] + bytes(64)})
     assert (encaps.value, decaps.value) == (-1, -1)
     assert not any(b"".join(encaps.outputs + decaps.outputs))
 
@@ -131,10 +133,10 @@ def builds():
 @pytest.mark.parametrize(("name", "soc", "impl"), [*builds()])
 def test_the_references_answers_and_forgeries(name, soc, impl):
     """Saber's are its official file, and whole on `full`. Elsewhere test_implementations runs the first."""
-    cases = SCHEMES[name].known_answers(None, None).cases
+    cases = SCHEMES[name].known_answers().cases
     assert len(cases) == 100
     is_whole = name in SABERS and soc == FULL
-    run_cases(Point(SCHEMES[name], soc, impl), None, cases if is_whole else cases[1:3])
+    run_cases(Point(SCHEMES[name], soc, NamedImpl(impl)), None, cases if is_whole else cases[1:3])
 
 
 def public_files(name):
@@ -150,7 +152,7 @@ def public_files(name):
 @pytest.mark.parametrize(("name", "soc", "impl"), [*builds()])
 def test_public_files_whole_on_full_and_sampled_elsewhere(simulator, name, soc, impl):
     scheme = SCHEMES[name]
-    suites = [scheme.known_answers(file, answers) for file, answers in public_files(name)]
+    suites = [vectors.suite(scheme, file, answers) for file, answers in public_files(name)]
     with simulator(soc).start(scheme.image(soc, impl)) as session, session.isolated():
         for cases in (suite.cases for suite in suites):
             assert len(cases) >= 25

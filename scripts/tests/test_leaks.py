@@ -9,6 +9,7 @@ from vexsaber.build.firmware import Sources, build_server
 from vexsaber.isa.encoding import disassemble
 from vexsaber.measure import leaks
 from vexsaber.measure.bench import Point
+from vexsaber.schemes.impls import NamedImpl
 from vexsaber.soc import RAM_BASE, RUNGS
 from vexsaber.targets import Out, Simulator
 
@@ -38,7 +39,7 @@ def builds():
 
 @pytest.mark.parametrize(("scheme", "soc", "impl"), [*builds()])
 def test_no_leak(scheme, soc, impl):
-    verdicts = [*leaks.check(Point(SCHEMES[scheme], soc, impl), usual_runs=0)]
+    verdicts = [*leaks.check(Point(SCHEMES[scheme], soc, NamedImpl(impl)), usual_runs=0)]
     assert len(verdicts) >= 2
     assert all(verdict.runs >= 4 and verdict.checked_runs and verdict.cycles > 3_000 for verdict in verdicts)
 
@@ -67,9 +68,9 @@ def leftovers(scheme, soc, sources):
     image = build_server([sources, Sources(files=[FIRMWARE / "dump_units.c"])], soc)
     for twins in scheme.twins():
         seen = set()
-        for run in twins.runs[:2]:
+        for trial in twins.runs[:2]:
             with Simulator(soc).start(image) as session:
-                call = run(session)
+                call = trial.run(session)
                 stack = session.read(RAM_BASE, call.stack_pointer - RAM_BASE)
                 seen.add((stack, *session.call("dump_units", Out(2048)).outputs))
         yield twins.op, seen

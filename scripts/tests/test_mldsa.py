@@ -176,7 +176,7 @@ def test_every_build_signs_alike_with_a_malformed_key(name, soc, impl):
     sk = with_fields(scheme, random.Random(1).randbytes, random.Random(0).randbytes)
     for hardware, implementation in ((FULL, None), (soc, impl)):
         with Simulator(hardware).start(scheme.image(hardware, implementation)) as session:
-            call = scheme.run_sign(session, sk, b"message", bytes(32))
+            call = scheme.interface.call(session, "sign", {"sk": sk, "message": b"message"}, bytes(32))
             results.append((call.value, call.outputs))
     assert results[0] == results[1]
     assert results[0][0] == 0
@@ -194,7 +194,8 @@ def test_a_public_key_may_have_the_extreme_t1(name, soc, impl, t1):
     sk = header + packed(small, sizes.eta_bits) + packed([1 << (D - 1)] * N * sizes.k, D)
     signature = scheme.sign(sk, b"message", bytes(32))
     with Simulator(soc).start(scheme.image(soc, impl)) as session:
-        assert scheme.run_verify(session, pk, b"message", signature).value == 0
+        claim = {"pk": pk, "message": b"message", "signature": signature}
+        assert scheme.interface.call(session, "verify", claim).value == 0
 
 
 @pytest.mark.slow
@@ -205,6 +206,6 @@ def test_signing_gives_up_and_zeroes_the_signature():
         scheme, bytes, lambda size: packed(source.choices([0, (1 << D) - 1], k=8 * size // D), D)
     )
     with Simulator(FULL).start(scheme.image(FULL)) as session:
-        call = scheme.run_sign(session, sk, b"message", bytes(32))
+        call = scheme.interface.call(session, "sign", {"sk": sk, "message": b"message"}, bytes(32))
     assert call.value == -1
     assert not any(b"".join(call.outputs))

@@ -36,7 +36,9 @@ def test_malformed_keys(simulator, name, soc, impl):
             fields = [0] * place + [(Q, 4095)[place % 3 == 2]] + [0] * (count - 1 - place)
             assert check(fields, place % 2) == -1, place
 
-        refused = scheme.run_encaps(session, encoded([Q] * count) + bytes(32), bytes(32))
+        refused = scheme.interface.call(
+            session, "encaps", {"pk": encoded([Q] * count) + bytes(32)}, bytes(32)
+        )
         assert refused.value == -1
         assert not any(b"".join(refused.outputs))
 
@@ -45,7 +47,9 @@ def test_malformed_keys(simulator, name, soc, impl):
         honest = [number >> 12 * n & 4095 for n in range(count)]
         raised = [field + Q if field + Q < 4096 else field for field in honest]
         rest = answer["sk"][12 * count // 8 :]
-        assert scheme.run_decaps(session, encoded(raised) + rest, answer["ct"]).outputs == [answer["ss"]]
+        call = scheme.interface.call(session, "decaps", {**answer, "sk": encoded(raised) + rest})
+        assert call.outputs == [answer["ss"]]
         for ct in (b"\xff" * scheme.ct_bytes, random.Random(0).randbytes(scheme.ct_bytes)):
             sk = encoded([4095] * count) + rest
-            assert scheme.run_decaps(session, sk, ct, misalign=1).outputs == [scheme.decaps(sk, ct)]
+            call = scheme.interface.call(session, "decaps", {"sk": sk, "ct": ct}, misalign=1)
+            assert call.outputs == [scheme.decaps(sk, ct)]

@@ -16,11 +16,13 @@ from vexsaber.build.firmware import Sources, build_server
 from vexsaber.errors import InputError, ResultError
 from vexsaber.measure import leaks
 from vexsaber.measure.bench import Point
+from vexsaber.outside.folder_impl import FolderImpl
+from vexsaber.outside.settings import Folder
 from vexsaber.reference import mldsa
 from vexsaber.reference.ring import unpack
-from vexsaber.schemes.base import Twins
 from vexsaber.schemes.kem import Kem
 from vexsaber.schemes.saber import Saber
+from vexsaber.schemes.twins import Trial, Twins
 from vexsaber.targets import In
 
 
@@ -34,7 +36,8 @@ def call_with(secret, function, session):
 
 
 def compare_secrets(function, run=call_with, **options):
-    runs = [partial(run, secret, function) for secret in (bytes(16), bytes([200] * 16))]
+    secrets = enumerate((bytes(16), bytes([200] * 16)))
+    runs = [Trial(f"secret {n}", partial(run, secret, function), lambda _: None) for n, secret in secrets]
     return leaks.compare(Twins(function, "secret", runs), leaky_image(), BASE, **options)
 
 
@@ -85,11 +88,11 @@ def inputs_of(twins):
     """The buffers that each run passes in, from a session that only notes them."""
 
     def call(function, *arguments, **_):
-        return [each.data for each in arguments if isinstance(each, In)]
+        return [each.data for each in arguments if isinstance(each, In) and each.data]
 
     names = "crypto_kem_keypair", "crypto_kem_enc", "crypto_sign_keypair", "crypto_sign_signature_ctx"
     image = SimpleNamespace(symbols={f"{name}_derand" for name in names})
-    return [run(SimpleNamespace(call=call, image=image)) for run in twins.runs]
+    return [trial.run(SimpleNamespace(call=call, image=image)) for trial in twins.runs]
 
 
 def varied_bits(values):
@@ -219,8 +222,8 @@ def check_as_a_folder(name, fault, monkeypatch):
     """A folder has no marks."""
     image = planted_image(name, fault)
     del image.symbols["vx_marks"]
-    monkeypatch.setattr(Point, "image", lambda _: image)
-    return [*leaks.check(Point(SCHEMES[name], FULL, Path("planted")), usual_runs=0)]
+    monkeypatch.setattr(Point, "image", lambda _, marking: image)
+    return [*leaks.check(Point(SCHEMES[name], FULL, FolderImpl(Folder.at(Path("planted")))), usual_runs=0)]
 
 
 @pytest.mark.parametrize(
@@ -265,21 +268,12 @@ def test_a_leak_behind_a_forged_ciphertext_is_found():
         ("lightsaber", "stub", "ct from encaps differs"),
         ("lightsaber", "seldom_wrong", "with a key of equal coefficients: ss from decaps differs"),
         ("ml-kem-512", "stub", "pk from keygen differs"),
-        ("ml-dsa-44", "stub", "signature from sign differs"),
+        ("ml-dsa-44", "stub", "signature from sign has the length"),
     ],
 )
 def test_a_wrong_output_does_not_pass(scheme, fault, report):
     with pytest.raises(ResultError, match=report):
         compare_planted(scheme, fault)
-
-
-def test_nor_does_it_where_a_scheme_has_twins_without_answers(monkeypatch):
-    def twins(scheme):
-        yield Twins("keygen", "nothing", [partial(scheme.run_keygen, coins=bytes(96))] * 2)
-
-    monkeypatch.setattr(Saber, "twins", twins)
-    with pytest.raises(ResultError, match="ct from encaps differs"):
-        check_as_a_folder("lightsaber", "stub", monkeypatch)
 
 
 def test_both_forms_of_a_folder_are_judged(monkeypatch):

@@ -8,10 +8,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as some
 from support import SCHEMES
 
-from vexsaber import files, results
+from vexsaber import files, results, vectors
 from vexsaber.errors import InputError
 from vexsaber.protocol import MAX_PAYLOAD, Decoder, Frame
-from vexsaber.schemes.rsp import parse_records, read_records
+from vexsaber.vectors.rsp import parse_records, read_records
 
 seeded = settings(derandomize=True, database=None, deadline=None)
 records = some.lists(
@@ -93,7 +93,7 @@ ANSWER = {"tcId": 7, "ek": "00" * 800, "dk": "00" * 1632}
 def test_a_bad_acvp_file_names_its_fault(tmp_path, tests, answers, scheme, complaint):
     expected = answers and acvp_file(tmp_path / "answers.json", answers)
     with pytest.raises(InputError, match=complaint):
-        SCHEMES[scheme].known_answers(acvp_file(tmp_path / "prompt.json.gz", tests), expected)
+        vectors.suite(SCHEMES[scheme], acvp_file(tmp_path / "prompt.json.gz", tests), expected)
 
 
 def test_every_vector_set_of_a_list_is_run_or_counted(tmp_path):
@@ -105,7 +105,7 @@ def test_every_vector_set_of_a_list_is_run_or_counted(tmp_path):
         for name in ("ML-KEM-512", "ML-KEM-768", "ML-KEM-512")
     ]
     file.write_text(json.dumps([{"acvVersion": "1.0"}, *sets]))
-    suite = SCHEMES["ml-kem-512"].known_answers(file, None)
+    suite = vectors.suite(SCHEMES["ml-kem-512"], file, None)
     assert (len(suite.cases), suite.left_out) == (2, 1)
 
 

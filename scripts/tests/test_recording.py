@@ -16,6 +16,7 @@ from vexsaber.debug.instruction_trace import trace_for_text
 from vexsaber.errors import InputError, ResultError
 from vexsaber.measure import profiling
 from vexsaber.measure.bench import Point, measure
+from vexsaber.schemes.impls import NamedImpl
 from vexsaber.targets import Simulator
 
 INSTRUCTION = re.compile(r"^ *(\d+)  [0-9a-f]{8}  [0-9a-f]{8}  (.*)", re.MULTILINE)
@@ -186,7 +187,7 @@ def test_a_profile_follows_longjmp_and_interrupts(tmp_path):
 
 
 def test_bench_gives_the_profile_of_a_call_that_hangs():
-    point = Point(SCHEMES["saber"], FULL, "toeplitz")
+    point = Point(SCHEMES["saber"], FULL, NamedImpl("toeplitz"))
     with pytest.raises(
         ResultError, match=r"(?s)hangs.*\n  crypto_kem_keypair\w* at .*function of that call:\n +[\d,]+  \w+"
     ):

@@ -41,7 +41,7 @@ def read(tmp_path):
 
     def read(name, content):
         (file := tmp_path / "cases").write_text(content if isinstance(content, str) else write.text(content))
-        return SCHEMES[name].known_answers(file, None)
+        return vectors.suite(SCHEMES[name], file, None)
 
     return read
 
@@ -274,7 +274,7 @@ def test_answers_meet_their_prompt_or_the_message_says_why_not(tmp_path, prompt,
     (tmp_path / "prompt").write_text(prompt)
     (tmp_path / "answers").write_text(write.acvp("keyGen", ({}, [{}])))
     with pytest.raises(InputError, match=complaint):
-        SCHEMES[KEM].known_answers(tmp_path / "prompt", tmp_path / "answers")
+        vectors.suite(SCHEMES[KEM], tmp_path / "prompt", tmp_path / "answers")
 
 
 @pytest.mark.parametrize(
@@ -350,7 +350,7 @@ def test_the_command_says_how_it_read_a_pre_hashed_file(tmp_path):
 )
 def test_the_public_file_of_each_layout(name, file, answers):
     expected = public_file(f"layouts/{answers}") if answers else None
-    suite = SCHEMES[name].known_answers(public_file(f"layouts/{file}"), expected)
+    suite = vectors.suite(SCHEMES[name], public_file(f"layouts/{file}"), expected)
     assert suite.cases
     assert ("pre-hashed with SHA2-256" in suite.note) == ("hashed" in file)
     run(name, suite)

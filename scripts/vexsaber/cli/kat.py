@@ -55,7 +55,7 @@ def kat(
     with options.board_at(port, board_patience(scheme, max_cycles), socs[0].path) as board:
         socs = options.fitted([board.soc] if board and not (soc or settings) else socs, board, named=True)
         for point in options.chosen_points(scheme, socs, impl, code, max_cycles):
-            suite = suites.get(point.scheme) or point.scheme.known_answers(None, None)
+            suite = suites.get(point.scheme) or point.scheme.known_answers()
             cases = suite.cases[:limit]
             with counting(str(point), len(cases)) as advance:
                 lacking = run_cases(point, board, cases, advance, max_cycles)

@@ -3,73 +3,46 @@
 import json
 import tempfile
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from statistics import mean
 
 from vexsaber.build.compilation import Compilation
-from vexsaber.build.firmware import Sources, build_server, footprint
+from vexsaber.build.firmware import Sources, footprint
 from vexsaber.build.image import Image
 from vexsaber.build.simulator import build_simulator
 from vexsaber.cache import cached, digest
 from vexsaber.errors import InputError, ResultError
 from vexsaber.measure import profiling
 from vexsaber.measure.sharing import Share, share_runs, with_progress
-from vexsaber.outside import keccak
-from vexsaber.outside.any_scheme import AnyScheme
-from vexsaber.outside.images import image_of
-from vexsaber.outside.settings import Folder
-from vexsaber.paths import PACKAGE, SW
+from vexsaber.paths import PACKAGE
 from vexsaber.reference.drbg import official_seeds
 from vexsaber.results import CycleRow, as_one_run, image_digest, rtl_digest
-from vexsaber.schemes.base import Case, Scheme
+from vexsaber.schemes.base import Scheme
+from vexsaber.schemes.cases import Case
+from vexsaber.schemes.impls import Impl, NamedImpl
 from vexsaber.soc import RUNGS, Soc
 from vexsaber.targets import Call, Session, Simulator, Target
-from vexsaber.targets.simulator import DEFAULT_MAX_CYCLES
 
 PORTABLE = "ref"
 USERS_RUNS = 8  # the fewest that a user's code gets by default
-PYTHON_REFERENCE = "Python reference"
 
 
 @dataclass(frozen=True)
 class Point:
-    """`impl` is the name of one of ours, or a user's folder."""
-
     scheme: Scheme
     soc: Soc
-    impl: str | Path | Folder
-    compilation: Compilation = field(default_factory=Compilation, kw_only=True)  # a folder has its own
-
-    @property
-    def folder(self) -> Folder | None:
-        if isinstance(self.impl, str):
-            return None
-        return Folder.at(self.impl) if isinstance(self.impl, Path) else self.impl
-
-    @property
-    def impl_name(self) -> str:
-        return self.folder.label if self.folder else str(self.impl)
+    impl: Impl
 
     @property
     def is_users(self) -> bool:
-        """Whether the code is a folder's or an extension's, which no test of ours has seen."""
-        if not isinstance(self.impl, str):
-            return True
-        return not self.scheme.implementation(self.soc, self.impl).folder.is_relative_to(SW)
+        return self.impl.is_users(self.scheme, self.soc)
 
     @property
     def usual_runs(self) -> int:
-        if isinstance(self.scheme, AnyScheme):  # whose file of answers may hold few
-            return self.scheme.seeds
-        return max(self.scheme.seeds, USERS_RUNS) if self.is_users else self.scheme.seeds
-
-    @property
-    def check(self) -> str:
-        """What its outputs are held against."""
-        return self.scheme.oracle.description if isinstance(self.scheme, AnyScheme) else PYTHON_REFERENCE
+        return min(max(self.scheme.seeds, USERS_RUNS if self.is_users else 1), self.scheme.oracle.runs)
 
     def challenges(self, run: int) -> Sequence[Case]:
         """What must hold beside the right answers of a run, or of a case of `kat`. None is measured.
@@ -85,33 +58,15 @@ class Point:
         return [*api_checks, forgeries[run % len(forgeries)]] if forgeries else api_checks
 
     def __str__(self) -> str:
-        return f"{self.scheme.name} on {self.soc.label} with {self.impl_name}"
+        return f"{self.scheme.name} on {self.soc.label} with {self.impl.label}"
 
-    def image(self) -> Image:
-        if isinstance(self.scheme, AnyScheme):
-            return self.scheme.image(self.soc)
-        if self.folder:
-            return image_of(self.folder, self.scheme, self.soc)
-        if self.compilation == Compilation():
-            return self.scheme.image(self.soc, str(self.impl))
-        return build_server(self.library(), self.soc)
-
-    def image_as_far_as_it_goes(self) -> Image:
-        """A folder for one of our schemes may then have key generation alone."""
-        if self.folder and not isinstance(self.scheme, AnyScheme):
-            return image_of(self.folder, self.scheme, self.soc, may_lack_functions=True)
-        return self.image()
-
-    def library(self) -> Sources:
-        """The sources of one of ours."""
-        return self.scheme.library(self.soc, str(self.impl), self.compilation)
+    def image(self, ops: Collection[str] = (), marking: Sources | None = None) -> Image:
+        """It has at least `ops`, or by default every operation."""
+        return self.impl.image(self.scheme, self.soc, ops or self.scheme.ops, marking)
 
     def simulator(self, max_cycles: int | None = None) -> Simulator:
-        """Unless `max_cycles` is given, a scheme that is slow on the host may take long here too."""
-        if max_cycles is None and isinstance(self.scheme, AnyScheme):
-            with self.blamed():
-                max_cycles = self.scheme.max_cycles
-        return Simulator(self.soc, max_cycles or DEFAULT_MAX_CYCLES)
+        with self.blamed():
+            return Simulator(self.soc, max_cycles or self.scheme.max_cycles)
 
     def shown(self, target: Target) -> Target:
         """The target for one session, which tells of long operations if it can."""
@@ -127,7 +82,9 @@ class Point:
             raise ResultError(f"{self}: {error}") from error
 
 
-def points(schemes: Sequence[Scheme], socs: Sequence[Soc], impls: Sequence[str]) -> list[Point]:
+def points(
+    schemes: Sequence[Scheme], socs: Sequence[Soc], impls: Sequence[str], compilation: Compilation
+) -> list[Point]:
     """Each scheme on each SoC: with the named implementations, `all` that it can run, or the default."""
 
     def names(scheme: Scheme, soc: Soc) -> list[str]:
@@ -135,7 +92,12 @@ def points(schemes: Sequence[Scheme], socs: Sequence[Soc], impls: Sequence[str])
             return list(scheme.implementations(soc))
         return [scheme.implementation(soc, name).name for name in impls] or [scheme.implementation(soc).name]
 
-    return [Point(scheme, soc, name) for scheme in schemes for soc in socs for name in names(scheme, soc)]
+    return [
+        Point(scheme, soc, NamedImpl(name, compilation))
+        for scheme in schemes
+        for soc in socs
+        for name in names(scheme, soc)
+    ]
 
 
 @dataclass
@@ -168,8 +130,8 @@ def measure(
     `advance` is called after each seed. No call finds anything of another, so any core may take any seed.
     """
     scheme, image = point.scheme, point.image()
-    if isinstance(scheme, AnyScheme) and (seeds or 0) > scheme.seeds:
-        raise InputError(f"--seeds is {seeds}, but {scheme.folder.rsp} has the answers of {scheme.seeds}")
+    if (seeds or 0) > scheme.oracle.runs:
+        raise InputError(f"--seeds is {seeds}, but the file has the answers of {scheme.oracle.runs}")
     runs: dict[int, dict[str, Call]] = {}
     parts: dict[str, Call] = {}
 
@@ -187,8 +149,8 @@ def measure(
                         run_challenge(challenge, session)
                     advance()
             # Not isolated, as a stage may use the modulus that the one before it has set.
-            if kernels and share.first == 0 and isinstance(point.impl, str):
-                parts.update(scheme.exercise_kernels(session, scheme.implementation(point.soc, point.impl)))
+            if kernels and share.first == 0:
+                parts.update(point.impl.exercise_kernels(scheme, session))
 
     with tempfile.TemporaryDirectory() as folder, point.blamed():
         counts = Path(folder) / "profile"
@@ -223,13 +185,12 @@ def _row(
     api = [name for name in point.scheme.api if name in image.symbols]
     size = footprint(image, [calls[0].function] if is_kernel else api)
     cycles = [call.cycles for call in calls]
-    folder = point.folder
-    compilation = folder.compilation if folder else point.compilation
+    compilation = point.impl.compilation
     return CycleRow(
         scheme=point.scheme.name,
         soc=point.soc.name,
         settings=point.soc.settings,
-        impl=point.impl_name,
+        impl=point.impl.label,
         op=op,
         cycles=round(mean(cycles)),
         instructions=round(mean(call.instructions for call in calls)),
@@ -243,9 +204,9 @@ def _row(
         target=target.description,
         hardware=None if target.soc.features == point.soc.features else target.soc.label,
         note=_note(point, image, len(calls)) if not is_kernel else point.scheme.note or None,
-        check=point.check,
+        check=point.scheme.oracle.description,
         compiler=compilation.description,
-        flags=compilation.recorded_flags(folder.defines if folder else ()),
+        flags=compilation.recorded_flags(point.impl.defines),
     )
 
 
@@ -253,16 +214,13 @@ def _note(point: Point, image: Image, runs: int) -> str | None:
     sentences = [point.scheme.note]
     if runs < point.usual_runs:
         sentences.append(f"{runs} of the usual {point.usual_runs} seeds.")
-    if point.folder and point.folder.keccak is None and keccak.has_its_own(image):
-        sentences.append(
-            f"{point.impl_name} has its own Keccak, so every rung hashes alike; --keccak ours replaces it."
-        )
+    sentences.append(point.impl.note(image))
     return " ".join(filter(None, sentences)) or None
 
 
 def _on_base(point: Point, impl: str | None = None) -> Point:
     base = RUNGS["base"].on(point.soc.path)
-    return Point(point.scheme, base, point.scheme.implementation(base, impl).name)
+    return Point(point.scheme, base, NamedImpl(point.scheme.implementation(base, impl).name))
 
 
 def _kept_rows(point: Point) -> list[CycleRow]:
@@ -283,9 +241,9 @@ def add_baselines(done: Mapping[Point, Measurement], *, with_portable: bool = Fa
     A mean over many seeds on `base` takes minutes, so it is never measured unasked.
     """
     for scheme in dict.fromkeys(point.scheme for point in done):
-        if isinstance(scheme, AnyScheme):
-            continue
         own = {point: each.rows for point, each in done.items() if point.scheme == scheme}
+        if not scheme.implementations(next(iter(own)).soc):  # only a folder describes it
+            continue
         default, is_quick = _on_base(next(iter(own))), scheme.seeds == 1
         baseline = digest((image_digest(default.image()), rtl_digest(default.soc)))
         default_rows = own.get(default) or (_kept_rows(default) if is_quick else [])

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 from vexsaber import results
+from vexsaber.build.compilation import USUAL
 from vexsaber.choices import Names, Socs, chosen_schemes, chosen_soc, chosen_socs, split
 from vexsaber.console import counting
 from vexsaber.errors import InputError, VexSaberError
@@ -14,6 +15,7 @@ from vexsaber.fpga.target import BoardTarget, connect
 from vexsaber.measure.bench import Measurement, Point, add_baselines, measure, points
 from vexsaber.measure.sharing import with_progress
 from vexsaber.outside.any_scheme import ANY, UNKNOWN_MAX_CYCLES, AnyScheme
+from vexsaber.outside.folder_impl import FolderImpl
 from vexsaber.outside.listing import folder_digest
 from vexsaber.outside.settings import Code, Folder
 from vexsaber.parallel import outcomes
@@ -145,10 +147,9 @@ def chosen_points(
     theirs = []
     for folder in code.folders:
         described = [any_scheme(folder, socs[-1], max_cycles)] if has_any else []
-        theirs += [Point(scheme, soc, folder) for scheme in (*known, *described) for soc in socs]
-    ours = points(known, socs, split(impls)) if impls or beside_ours or not code.folders else []
-    if not code.folders:
-        return [replace(point, compilation=code.compilation) for point in ours]
+        theirs += [Point(scheme, soc, FolderImpl(folder)) for scheme in (*known, *described) for soc in socs]
+    compilation = USUAL if code.folders else code.compilation  # beside a folder, ours keep their own
+    ours = points(known, socs, split(impls), compilation) if impls or beside_ours or not code.folders else []
     return ours + theirs if beside_ours else theirs + ours
 
 
@@ -178,7 +179,7 @@ def _require_own_names(folders: Sequence[Folder], schemes: Sequence[Scheme]) -> 
         raise InputError(f"{name} names one of our implementations, so the table [{name}] needs another name")
 
 
-def any_scheme(folder: Folder, soc: Soc, max_cycles: int | None = None) -> AnyScheme:
+def any_scheme(folder: Folder, soc: Soc, max_cycles: int | None = None) -> Scheme:
     """`soc` must be able to run the folder. Of several rungs, the last is the likeliest to."""
     simulator = Simulator(soc, max_cycles or UNKNOWN_MAX_CYCLES)
     return AnyScheme.described_by(folder, with_progress(simulator, f"Drawing the coins of {folder.label}"))

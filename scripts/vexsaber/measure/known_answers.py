@@ -7,7 +7,7 @@ from vexsaber.build.image import MissingSymbol
 from vexsaber.errors import ResultError
 from vexsaber.measure.bench import Point, run_challenge
 from vexsaber.measure.sharing import Share, share_runs
-from vexsaber.schemes.base import Case
+from vexsaber.schemes.cases import Case
 from vexsaber.targets import Target
 
 
@@ -23,7 +23,7 @@ def run_cases(
     A file's cases seldom hold a forgery, so those of `Point.challenges` go with them.
     Returns how many cases were left out because a user's folder lacks their function.
     """
-    image, target = point.image_as_far_as_it_goes(), board or point.simulator(max_cycles)
+    image, target = point.image(["keygen"]), board or point.simulator(max_cycles)
     lacking: list[MissingSymbol] = []
 
     def run_share(share: Share) -> None:
@@ -51,7 +51,7 @@ def _unless_lacking(point: Point, run: Callable[[], object]) -> MissingSymbol | 
     try:
         run()
     except MissingSymbol as error:
-        if isinstance(point.impl, str):
+        if not point.impl.has_own_api:
             raise
         return error
     return None

@@ -12,15 +12,14 @@ from functools import partial
 from itertools import chain, zip_longest
 from pathlib import Path
 
-from vexsaber.build.firmware import build_server
 from vexsaber.build.image import Image
 from vexsaber.errors import InputError, ResultError
 from vexsaber.measure import differences, marks
 from vexsaber.measure.bench import Point
 from vexsaber.measure.marks import TRACKING, Marks
 from vexsaber.measure.sharing import with_progress
-from vexsaber.schemes.base import Twins, expect, expect_outputs
-from vexsaber.schemes.twins import FIRST_ADDED, Trial
+from vexsaber.schemes.cases import expect
+from vexsaber.schemes.twins import FIRST_ADDED, Trial, Twins
 from vexsaber.soc import Soc
 from vexsaber.targets import Call, Simulator
 from vexsaber.targets.observation import BLOCK_CYCLES, Digests, Moment, Moments
@@ -44,7 +43,7 @@ class Verdict:
     cycles: int
     marks: list[str]  # what the firmware declares public
     random_runs: int = 0
-    checked_runs: int = 0  # those whose outputs were compared with the reference's
+    checked_runs: int = 0  # those whose outputs were compared with the oracle's
     function: str = ""
 
 
@@ -59,7 +58,7 @@ def check(
 
     Each operation gets the secrets of its `Twins`, and `usual_runs + more_runs` random ones.
     """
-    image = point.image() if point.folder else build_server(point.library() + TRACKING, point.soc)
+    image = point.image(marking=TRACKING)
     simulator = point.simulator(max_cycles)
     compare_on = partial(
         compare,
@@ -84,11 +83,8 @@ def check(
                     raise
                 doubts.append(f"It cannot tell whether only public values decide this: {difference}")
                 continue
-            if not verdict.checked_runs:  # a scheme's own twins may come without answers
-                with simulator.start(image) as session:
-                    point.scheme.exercise(session, 0)
             yield verdict
-            if point.folder and verdict.function.endswith("_derand"):
+            if point.impl.has_own_api and verdict.function not in point.scheme.api:
                 # Our other form only draws the coins for this one. A folder's may do anything.
                 drawing = replace(twins, op=f"{twins.op} through randombytes")
                 yield compare_on(drawing, _without(image, verdict.function))
@@ -163,8 +159,7 @@ def compare(
 def _trials(twins: Twins, random_runs: int) -> Iterator[Trial]:
     """Made one at a time, as there may be any number."""
     added = map(twins.random_run, range(FIRST_ADDED, FIRST_ADDED + random_runs)) if twins.random_run else ()
-    for number, run in enumerate(chain(twins.runs, added)):
-        yield run if isinstance(run, Trial) else Trial(f"secret {number}", run)
+    return chain(twins.runs, added)
 
 
 @dataclass(frozen=True)
@@ -191,16 +186,15 @@ class _Watcher:
             with replace(self.simulator, plusargs=digests.plusargs).start(self.image) as session:
                 if replayed:
                     marks.replay(session, replayed)
-                call = trial(session)
+                call = trial.run(session)
                 marked, were_replaced = marks.read(session), marks.were_replaced(session)
-            if trial.answer and were_replaced:
+            if were_replaced:
                 expect(f"the status of {self.op}", call.value, 0)
-            elif trial.answer:
-                expect_outputs(self.op, call, **trial.answer())
+            else:
+                trial.check(call)
         except ResultError as error:
             raise ResultError(f"{self.op} with {trial.name}: {error}") from error
-        is_checked = trial.checks_itself or (trial.answer is not None and not were_replaced)
-        return _Run(trial, digests.read(), call, marked, is_checked)
+        return _Run(trial, digests.read(), call, marked, is_checked=not were_replaced)
 
     def explain(self, one: _Run, other: _Run, replayed: Marks) -> str:
         block = next(n for n, (a, b) in enumerate(zip_longest(one.digests, other.digests)) if a != b)
@@ -213,5 +207,5 @@ class _Watcher:
         moments = Moments(self.file, cycles)
         with replace(self.simulator, plusargs=moments.plusargs).start(self.image) as session:
             marks.replay(session, replayed)
-            trial(session)
+            trial.run(session)
         return list(moments.read())

@@ -1,21 +1,21 @@
 """`--scheme any`: the KEM or signature scheme that a folder's header describes."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from functools import partial
-from pathlib import Path
+import hashlib
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 
-from vexsaber.build.image import Image
 from vexsaber.errors import InputError
-from vexsaber.outside import forgeries, twins
 from vexsaber.outside.building import Build
-from vexsaber.outside.images import linked
-from vexsaber.outside.oracle import Oracle, oracle_for
+from vexsaber.outside.oracles import oracle_for
 from vexsaber.outside.settings import Folder
+from vexsaber.outside.sizes import read_interface
 from vexsaber.reference.drbg import official_seeds
-from vexsaber.schemes.base import Case, Scheme, Suite, Twins, expect
+from vexsaber.schemes import forgeries
+from vexsaber.schemes.base import Scheme
+from vexsaber.schemes.cases import Suite
 from vexsaber.schemes.implementation import Implementation
-from vexsaber.soc import Soc
+from vexsaber.schemes.oracle import Oracle
+from vexsaber.schemes.twins import SecretField, Twins
 from vexsaber.targets import Call, Session, Simulator
 from vexsaber.targets.simulator import DEFAULT_MAX_CYCLES
 
@@ -27,28 +27,28 @@ _CYCLES_OF_A_HOST_SECOND = 1_000_000_000_000
 
 @dataclass(frozen=True, kw_only=True)
 class AnyScheme(Scheme):
-    folder: Folder
-    oracle: Oracle
-    ops: tuple[str, ...]  # those to run on the SoC
+    folders_oracle: Oracle
+    chosen_ops: tuple[str, ...]
 
     @classmethod
     def described_by(cls, folder: Folder, simulator: Simulator) -> "AnyScheme":
         """The folder must build for the simulator's SoC."""
-        oracle = oracle_for(Build(folder, simulator.soc), simulator)
-        api = oracle.api
-        if unknown := [op for op in folder.ops if op not in api.ops]:
-            raise InputError(f"--op: {api.sizes.name} has {', '.join(api.ops)}, but no {unknown[0]}")
-        ops = tuple(op for op in api.ops if op in (folder.ops or api.ops))
+        build = Build(folder, simulator.soc)
+        interface, header = read_interface(build, prefers_attached=folder.rsp is not None)
+        oracle = oracle_for(build, interface, header, simulator)
+        if unknown := [op for op in folder.ops if op not in interface.ops]:
+            raise InputError(f"--op: {header.name} has {', '.join(interface.ops)}, but no {unknown[0]}")
+        ops = tuple(op for op in interface.ops if op in (folder.ops or interface.ops))
         seeds = min(oracle.runs, len(official_seeds()))
-        return cls(name=api.sizes.name, family=ANY, seeds=seeds, folder=folder, oracle=oracle, ops=ops)
+        return cls(name=header.name, family=ANY, seeds=seeds, folders_oracle=oracle, chosen_ops=ops)
 
     @property
-    def api(self) -> Sequence[str]:
-        return [*self.oracle.api.interface.functions.values()]
+    def oracle(self) -> Oracle:
+        return self.folders_oracle
 
     @property
-    def sizes(self) -> Mapping[str, int]:
-        return self.oracle.api.sizes.values
+    def ops(self) -> Sequence[str]:
+        return self.chosen_ops
 
     @property
     def constants(self) -> Mapping[str, object]:
@@ -56,57 +56,41 @@ class AnyScheme(Scheme):
 
     @property
     def max_cycles(self) -> int:
-        """When a call counts as hung."""
-        if not self.oracle.host:
+        if not self.oracle.takes_any_input:
             return UNKNOWN_MAX_CYCLES
         seconds = max(self.oracle.step(0, op).reply.seconds for op in self.ops)
         return max(DEFAULT_MAX_CYCLES, int(seconds * _CYCLES_OF_A_HOST_SECOND))
 
-    def image(self, soc: Soc, name: str | None = None) -> Image:
-        return linked(Build(self.folder, soc), self.api)
+    @property
+    def secret_fields(self) -> Sequence[SecretField]:
+        """All but the pk and its hash, where a KEM's key holds those."""
+        pk, sk = self.oracle.known(0)["pk"], self.oracle.known(0)["sk"]
+        parts = (pk, hashlib.sha3_256(pk).digest()) if self._key_holds_pk else ()
+        public = sorted((sk.index(part), sk.index(part) + len(part)) for part in parts if part in sk)
+        starts, ends = [0, *(end for _, end in public)], [*(start for start, _ in public), len(sk)]
+        return [SecretField(start, end, opposites=None) for start, end in zip(starts, ends, strict=True)]
 
     def twins(self) -> Iterator[Twins]:
+        """Only where all that is public stays the same does a difference prove a leak."""
         if self.ops == ("verify",):
             raise InputError("verify has no secret, so `leaks` has nothing to judge. Name another --op.")
-        return (each for each in twins.twins(self.oracle) if each.op in self.ops)
-
-    def exercise(self, session: Session, seed: int, misalign: int = 0) -> dict[str, Call]:
-        """Each operation gets the oracle's inputs, so none needs another to have run."""
-        api, calls = self.oracle.api, {}
-        for op in api.ops if self.oracle.host else ():
-            self.oracle.step(seed, op)  # so the host checks the whole exchange, whatever runs on the SoC
-        for op in self.ops:
-            step = self.oracle.step(seed, op)
-            calls[op] = call = api.call(session, op, step.inputs, step.reply.coins)
-            expect(f"the status of {op}", call.value, 0)
-            for name, value in api.results(op, call.value, call.outputs).items():
-                expect(f"{name} from {op}", value, step.reply.fields[name])
-        return calls
+        provable = ("encaps", "decaps") if self._key_holds_pk else ("encaps",)
+        return (replace(each, may_be_public=each.op not in provable) for each in super().twins())
 
     def exercise_kernels(self, session: Session, implementation: Implementation) -> dict[str, Call]:
         return {}
 
-    def forgeries(self, count: int, *, thorough: bool = False) -> Sequence[Case]:
-        oracle, runs_on_soc = self.oracle, self.oracle.api.ops[2] in self.ops
-        listed = forgeries.forgeries(oracle, count, thorough=thorough)
-
-        def try_one(session: Session, forgery: forgeries.Forgery) -> None:
-            forgeries.try_forgery(oracle, forgery, session if runs_on_soc else None)
-
-        def try_all(session: Session) -> None:
-            is_same_code = oracle.host_has_same_code
-            forgeries.try_all(oracle, listed, session if runs_on_soc else None, may_sample=is_same_code)
-
-        if thorough:
-            return [Case("forgeries", try_all)]
-        return [Case(forgery.name, partial(try_one, forgery=forgery)) for forgery in listed]
-
-    def known_answers(self, file: Path | None, expected: Path | None) -> Suite:
-        """A file is the folder's `rsp`."""
-        names = [answer.name for answer in self.oracle.answers]
-        names = names or [f"count = {count}" for count in range(self.oracle.runs)]
-        cases = [Case(name, partial(self.exercise, seed=count)) for count, name in enumerate(names)]
+    def known_answers(self) -> Suite:
         note = f"Checked against the {self.oracle.description}."
-        if self.ops != self.oracle.api.ops:
+        if self.ops != self.oracle.interface.ops:
             note += f" Only {' and '.join(self.ops)} ran on the SoC."
-        return Suite(cases, note=note)
+        return replace(super().known_answers(), note=note)
+
+    @property
+    def _key_holds_pk(self) -> bool:
+        return self.oracle.interface.is_kem and self.oracle.known(0)["pk"] in self.oracle.known(0)["sk"]
+
+    def _forged(self, count: int, *, thorough: bool) -> Iterable[forgeries.Forgery]:
+        if self.oracle.interface.is_kem:
+            return forgeries.of_ciphertext(self.oracle, count, {}, thorough=thorough)
+        return forgeries.of_signature(self.oracle, count, {}, thorough=thorough)

@@ -16,8 +16,8 @@ from vexsaber.build.image import Image
 from vexsaber.build.native import compile_native
 from vexsaber.errors import InputError
 from vexsaber.outside import keccak
+from vexsaber.outside.functions import Functions, find_functions
 from vexsaber.outside.gathering import Shelf, Unit, defined_by, gather, missing_in, read_unit
-from vexsaber.outside.interface import Interface, find_interface
 from vexsaber.outside.listing import code_of, listing
 from vexsaber.outside.settings import Folder
 from vexsaber.outside.stand_ins import hidden_by_our_headers, seemingly_defined, stand_ins
@@ -60,11 +60,11 @@ class Build:
             Sources(includes=includes, defines=defines, flags=["-std=gnu11"])
         )
 
-    def interface(self, *, prefers_attached: bool = False) -> Interface:
+    def functions(self, *, prefers_attached: bool = False) -> Functions:
         """Subfolders are searched only if the top has no scheme."""
         for shelves in ([], [self._optional]):
             names = defined_by([*self._required, *(unit for shelf in shelves for unit in shelf.units)])
-            if found := find_interface(self.folder, names, prefers_attached=prefers_attached):
+            if found := find_functions(self.folder, names, prefers_attached=prefers_attached):
                 return found
         self._blame_failed_file([name for _, name in self.folder.functions] or ["keypair"])
         if unknown := [name for _, name in self.folder.functions if name not in names]:
@@ -94,12 +94,12 @@ class Build:
     def objects(self, taken: Sequence[Unit]) -> list[Path]:
         """PQClean's own header gives randombytes a prefix."""
         prefixed = sorted(name for name in missing_in(taken) if name.endswith("_randombytes"))
-        aliases = self._objects(Sources(generated=self._randombytes_as(prefixed))) if prefixed else []
+        aliases = self.compile_all(Sources(generated=self._randombytes_as(prefixed))) if prefixed else []
         return [*(unit.compiled for unit in taken), *aliases]
 
     def compile(self, file: Path) -> Unit:
         sources = replace(self.sources, flags=(*self.sources.flags, "-fvisibility=hidden"))
-        (compiled,) = self._objects(self._with_chosen_keccak(replace(sources, files=[file])))
+        (compiled,) = self.compile_all(self._with_chosen_keccak(replace(sources, files=[file])))
         return read_unit(file, compiled)
 
     def preprocessed(self, file: Path, *flags: str) -> str:
@@ -171,7 +171,7 @@ class Build:
 
         def compile_ours(file: Path) -> Unit:
             try:
-                return read_unit(file, *self._objects(replace(ours, files=[file], generated={})))
+                return read_unit(file, *self.compile_all(replace(ours, files=[file], generated={})))
             except StepError as error:  # which a shelf would pass over
                 raise InputError(str(error)) from None
 
@@ -183,7 +183,7 @@ class Build:
     def _usable(self, files: Sequence[Path]) -> list[Path]:
         return [file for file in files if not (self._common_keccak and keccak.is_hashing_file(file))]
 
-    def _objects(self, sources: Sources) -> list[Path]:
+    def compile_all(self, sources: Sources) -> list[Path]:
         return compile_for(self.soc, sources)
 
     def _randombytes_as(self, names: Sequence[str]) -> dict[str, str]:
@@ -284,7 +284,7 @@ class HostBuild(Build):
     def _usable(self, files: Sequence[Path]) -> list[Path]:
         return [file for file in files if file.suffix == ".c"]
 
-    def _objects(self, sources: Sources) -> list[Path]:
+    def compile_all(self, sources: Sources) -> list[Path]:
         return compile_native(sources, self.soc.path, _LIKE_THE_SOC)
 
     def _randombytes_as(self, names: Sequence[str]) -> dict[str, str]:

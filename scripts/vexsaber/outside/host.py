@@ -3,45 +3,39 @@
 import signal
 import struct
 import subprocess
-from collections.abc import Callable, Sequence, Set
+from collections.abc import Sequence, Set
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, NamedTuple
+from typing import IO
 
 from vexsaber.build.compiler import Sources
 from vexsaber.build.native import compile_native, link_native
 from vexsaber.errors import ResultError
 from vexsaber.outside.building import COMPAT, HostBuild
-from vexsaber.outside.calls import Api, Fields, Length, Passed
+from vexsaber.outside.declarations import void_functions
 from vexsaber.outside.sizes import MOST_BYTES
-from vexsaber.outside.statuses import void_functions
-from vexsaber.reference.drbg import Drbg
+from vexsaber.schemes.interface import Interface, Length, Passed, Values
+from vexsaber.schemes.oracle import Draw, Reply
 from vexsaber.targets import In
+from vexsaber.targets.arguments import staggered
 
 MOST_SECONDS = 20  # of the processor, for one call. A SoC would take hundreds of billions of cycles.
 _WANTS_COINS = 0
 _NUMBER = struct.Struct("<q")
 
 
-class Reply(NamedTuple):
-    status: int
-    fields: Fields
-    coins: bytes = b""  # all that it drew from randombytes
-    seconds: float = 0
-
-
 @dataclass(frozen=True)
 class Host:
     """Each call has a process of its own, so it finds nothing of another, and a crash stays its own."""
 
-    api: Api
+    interface: Interface
     program: Path
     without_status: Set[str]  # the functions that return void
 
     @classmethod
-    def built(cls, build: HostBuild, api: Api) -> "Host":
-        functions = api.interface.functions.values()
+    def built(cls, build: HostBuild, interface: Interface) -> "Host":
+        functions = interface.functions.values()
         table = "".join(f"int {name}();\n" for name in functions)
         table += f"int (*const vx_functions[])() = {{{', '.join(functions)}}};\n"
         driver = Sources(
@@ -52,23 +46,23 @@ class Host:
             program = link_native(
                 [*compile_native(driver, build.soc.path), *build.objects(taken)], ["-Wl,--gc-sections"]
             )
-        return cls(api, program, void_functions(build, taken, functions))
+        return cls(interface, program, void_functions(build, functions))
 
-    def call(self, op: str, inputs: Fields, generator: Drbg | None = None) -> Reply:
-        """Without a generator, an operation gets no coins."""
-        arguments, coins = self.api.arguments(op, inputs), bytearray()
+    def call(self, op: str, inputs: Values, source: Draw | None) -> Reply:
+        arguments, coins = self.interface.arguments(op, inputs, staggered(0)), bytearray()
 
         def draw(length: int) -> bytes:
-            if generator is None or len(coins) + length > MOST_BYTES:
+            drawn = source(length) if source and len(coins) + length <= MOST_BYTES else b""
+            if len(drawn) < length:
                 raise ResultError(f"{op} draws more random bytes than it can be given")
-            coins.extend(drawn := generator.random_bytes(length))
+            coins.extend(drawn)
             return drawn
 
         pipe = subprocess.PIPE
         process = subprocess.Popen([self.program], stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL)
         assert process.stdin and process.stdout
         try:
-            request = _request(self.api.ops.index(op), arguments)
+            request = _request(self.interface.ops.index(op), arguments)
             status, microseconds = _converse(process.stdin, process.stdout, request, draw)
             outputs = _outputs(process.stdout, arguments)
         except (EOFError, BrokenPipeError):
@@ -77,9 +71,9 @@ class Host:
             process.kill()
             with suppress(BrokenPipeError):
                 process.communicate()
-        if self.api.interface.functions[op] in self.without_status:
+        if self.interface.functions[op] in self.without_status:
             status = 0
-        return Reply(status, self.api.results(op, status, outputs), bytes(coins), microseconds / 1e6)
+        return Reply(status, self.interface.results(op, status, outputs), bytes(coins), microseconds / 1e6)
 
 
 def _request(function: int, arguments: Sequence[Passed]) -> bytes:
@@ -92,9 +86,7 @@ def _request(function: int, arguments: Sequence[Passed]) -> bytes:
     return b"".join(parts)
 
 
-def _converse(
-    requests: IO[bytes], replies: IO[bytes], request: bytes, draw: Callable[[int], bytes]
-) -> tuple[int, int]:
+def _converse(requests: IO[bytes], replies: IO[bytes], request: bytes, draw: Draw) -> tuple[int, int]:
     """The function's status, and its time."""
     while True:
         requests.write(request)

@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from vexsaber.errors import InputError
-from vexsaber.outside.oracle import OF_A_FILE
+from vexsaber.outside.oracles import OF_A_FILE
 from vexsaber.report.circuits import Circuit
 from vexsaber.report.conditions import Conditions, Mark, is_region
 from vexsaber.report.document import Report

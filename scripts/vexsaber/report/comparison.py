@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 
-from vexsaber.outside.interface import KEM_OPS, SIGNATURE_OPS
 from vexsaber.report.circuits import Circuit, Costs, clock_notes, other_rtl_note
 from vexsaber.report.published import M4, Published, figures_of
 from vexsaber.report.runs import Run, leading, operations_of
 from vexsaber.report.sheet import Cell, Marked, PerOperation, Sheet, marked
 from vexsaber.report.tables import notes, with_operations
 from vexsaber.schemes import catalogue
+from vexsaber.schemes.interface import KEM_OPS, SIGNATURE_OPS
 from vexsaber.schemes.signature import Signature
 
 

@@ -1,99 +1,22 @@
-"""What `bench` and `kat` need to know of a scheme."""
+"""What `bench`, `kat` and `leaks` need to know of a scheme."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
+from functools import partial
 
 from vexsaber.build.compilation import USUAL, Compilation
 from vexsaber.build.firmware import Sources, build_server
 from vexsaber.build.image import Image
-from vexsaber.errors import InputError, ResultError
+from vexsaber.schemes.cases import Case, Suite
+from vexsaber.schemes.forgeries import Forgery, Judge
 from vexsaber.schemes.implementation import Implementation, choose, runnable
 from vexsaber.schemes.library import Recipe
+from vexsaber.schemes.oracle import Oracle
+from vexsaber.schemes.twins import SecretField, Twins, of_scheme
 from vexsaber.soc import Soc
-from vexsaber.targets import Argument, Call, In, Session
-
-
-@dataclass(frozen=True)
-class Case:
-    """One known answer. `run` raises ResultError if the firmware gives another."""
-
-    name: str
-    run: Callable[[Session], object]
-
-
-@dataclass(frozen=True)
-class Suite:
-    cases: Sequence[Case]
-    left_out: int = 0  # cases of the file that are for other schemes
-    note: str = ""  # how the file was read, if it left a choice
-
-
-@dataclass(frozen=True)
-class Twins:
-    """Runs of one operation that must look alike from outside."""
-
-    op: str
-    varied: str
-    runs: Sequence[Callable[[Session], Call]]
-    random_run: Callable[[int], Callable[[Session], Call]] | None = None  # one more, for any number
-    needs_marks: bool = False  # it branches on public values that derive from secrets
-    unmarked: "Callable[[], Twins] | None" = None  # makes runs that vary less, and so need no marks
-    beyond: str = ""  # what these runs leave unjudged
-    may_be_public: bool = False  # runs may differ in public values, so a difference proves no leak
-
-
-@dataclass(frozen=True)
-class SecretField:
-    """Secret bytes of a key, which hold values of `bits` bits."""
-
-    start: int
-    end: int
-    bits: int = 8
-    # Two values that are valid in every place and differ in every bit. None if they are not known.
-    opposites: tuple[int, int] | None = (0x00, 0xFF)
-
-
-def expect(field: str, got: bytes | int, wanted: bytes | int) -> None:
-    """Require a result of the firmware to be right, or else name its first wrong byte."""
-    if got == wanted:
-        return
-    if isinstance(got, int) or isinstance(wanted, int):
-        raise ResultError(f"{field} is {got!r}, expected {wanted!r}")
-    if len(got) != len(wanted):
-        raise ResultError(f"{field} has {len(got)} bytes, expected {len(wanted)}")
-    first = next(n for n, byte in enumerate(got) if byte != wanted[n])
-    raise ResultError(f"{field} differs at byte {first}: got {got[first]:02X}, expected {wanted[first]:02X}")
-
-
-def expect_outputs(op: str, call: Call, **wanted: bytes) -> Call:
-    """Require success, and these outputs in their order."""
-    expect(f"the status of {op}", call.value, 0)
-    for (field, value), output in zip(wanted.items(), call.outputs, strict=True):
-        expect(f"{field} from {op}", output, value)
-    return call
-
-
-def call_with_coins(
-    session: Session, function: str, arguments: Sequence[Argument], coins: In, *, derand: bool = True
-) -> Call:
-    """Call the `_derand` form if there is one and it is wanted. The other draws from randombytes."""
-    if derand and f"{function}_derand" in session.image.symbols:
-        return session.call(f"{function}_derand", *arguments, coins)
-    return session.call(function, *arguments, coins=coins.data)
-
-
-def beside_derand(function: str, check: Callable[[Session], object]) -> Case:
-    """`check` runs `function` itself, which other cases pass over if it has a `_derand` form."""
-
-    def run(session: Session) -> None:
-        if f"{function}_derand" in session.image.symbols:
-            if function not in session.image.symbols:
-                raise InputError(f"the firmware defines {function}_derand, but not {function}")
-            check(session)
-
-    return Case(function, run)
+from vexsaber.targets import Call, Session
+from vexsaber.targets.simulator import DEFAULT_MAX_CYCLES
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -107,30 +30,58 @@ class Scheme(ABC):
 
     @property
     @abstractmethod
-    def api(self) -> Sequence[str]:
-        """The C functions whose code and static data count as the scheme's."""
-
-    @property
-    @abstractmethod
-    def sizes(self) -> Mapping[str, int]:
-        """What api.h must define."""
+    def oracle(self) -> Oracle:
+        """It has the scheme's interface too."""
 
     @property
     @abstractmethod
     def constants(self) -> Mapping[str, object]:
         """The parameters that its kernel generators may ask for."""
 
+    @property
     @abstractmethod
-    def twins(self) -> Iterator[Twins]:
-        """For `leaks`: each operation that has a secret."""
-
-    @abstractmethod
-    def exercise(self, session: Session, seed: int, misalign: int = 0) -> dict[str, Call]:
-        """Run each operation on inputs made from `seed`, checked against the reference."""
+    def secret_fields(self) -> Sequence[SecretField]:
+        """The parts of a secret key that `leaks` varies."""
 
     @abstractmethod
     def exercise_kernels(self, session: Session, implementation: Implementation) -> dict[str, Call]:
-        """Likewise for the kernels that `bench --kernels` shows."""
+        """Run and check the kernels that `bench --kernels` shows."""
+
+    @abstractmethod
+    def _forged(self, count: int, *, thorough: bool) -> Iterable[Forgery]: ...
+
+    @property
+    def api(self) -> Sequence[str]:
+        """The C functions whose code and static data count as the scheme's."""
+        return tuple(self.oracle.interface.functions.values())
+
+    @property
+    def sizes(self) -> Mapping[str, int]:
+        """What api.h must define."""
+        return self.oracle.interface.macros
+
+    @property
+    def ops(self) -> Sequence[str]:
+        """The operations to run on the SoC."""
+        return self.oracle.interface.ops
+
+    @property
+    def max_cycles(self) -> int:
+        """When a call counts as hung."""
+        return DEFAULT_MAX_CYCLES
+
+    def exercise(self, session: Session, seed: int, misalign: int = 0) -> dict[str, Call]:
+        """Run each operation on inputs made from `seed`, checked against the oracle."""
+        oracle = self.oracle
+        for op in oracle.interface.ops if oracle.takes_any_input else ():
+            oracle.step(seed, op)  # so a host checks the whole exchange, whatever runs on the SoC
+        return {op: oracle.replay(session, seed, op, misalign) for op in self.ops}
+
+    def known_answers(self) -> Suite:
+        """Each run of the oracle, as a case."""
+        names = [answer.name for answer in self.oracle.answers]
+        names = names or [f"count = {count}" for count in range(self.oracle.runs)]
+        return Suite([Case(name, partial(self.exercise, seed=count)) for count, name in enumerate(names)])
 
     def api_checks(self, count: int) -> Sequence[Case]:
         """What else `api` promises, beyond the calls that `exercise` measures."""
@@ -138,13 +89,12 @@ class Scheme(ABC):
 
     def forgeries(self, count: int, *, thorough: bool = False) -> Sequence[Case]:
         """Inputs that must be rejected, damaged in each of their parts. Each `count` takes other places."""
-        return []
+        judge = Judge(self.oracle, count, on_soc=self.oracle.interface.ops[2] in self.ops)
+        return judge.cases([*self._forged(count, thorough=thorough)], thorough=thorough)
 
-    def known_answers(self, file: Path | None, expected: Path | None) -> Suite:
-        """The cases of a vector file, or without one, cases from the reference."""
-        from vexsaber import vectors  # not at the top, as it imports the subclasses
-
-        return vectors.suite(self, file, expected)
+    def twins(self) -> Iterator[Twins]:
+        """For `leaks`: each operation that has a secret."""
+        return (each for each in of_scheme(self.oracle, self.secret_fields) if each.op in self.ops)
 
     def implementations(self, soc: Soc) -> dict[str, Implementation]:
         """Those that `soc` can run, the default first."""

@@ -15,7 +15,7 @@ def parts_of(sizes: Iterable[int]) -> list[range]:
 
 def quarters(size: int) -> list[range]:
     """For a scheme that does not say what its parts are."""
-    return [range(start, end) for start, end in pairwise(size * n // 4 for n in range(5))]
+    return [range(start, end) for start, end in pairwise(size * n // 4 for n in range(5)) if start < end]
 
 
 def ends(parts: Sequence[range]) -> set[int]:

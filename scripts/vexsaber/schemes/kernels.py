@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 
 from vexsaber.model.operations.keccak import keccak_f1600
 from vexsaber.reference.ring import N, Ring
-from vexsaber.schemes.base import expect
+from vexsaber.schemes.cases import expect
 from vexsaber.targets import Call, InOut, Session
 
 _FORMATS = {2: "h", 4: "i"}

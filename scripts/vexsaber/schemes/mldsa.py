@@ -10,9 +10,9 @@ from vexsaber.reference.mldsa import MAX_CONTEXT_BYTES, RING, Q, format_message
 from vexsaber.reference.ring import N
 from vexsaber.schemes import forging, kernels, mldsa_twins
 from vexsaber.schemes import mldsa_forgeries as near
-from vexsaber.schemes.base import SecretField, Twins
 from vexsaber.schemes.implementation import Implementation
 from vexsaber.schemes.signature import Claim, Signature
+from vexsaber.schemes.twins import SecretField, Twins
 from vexsaber.targets import Call, Out, Session
 
 SEED_BYTES, MU_BYTES = 32, 64

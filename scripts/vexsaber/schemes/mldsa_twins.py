@@ -11,12 +11,10 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass
 from functools import partial
 
-from vexsaber.protocol import words
 from vexsaber.reference.mldsa import D, MlDsa, bit_pack, bit_unpack, format_message
 from vexsaber.reference.ring import N, Poly
-from vexsaber.schemes.base import Twins
 from vexsaber.schemes.signature import Signature
-from vexsaber.schemes.twins import Trial
+from vexsaber.schemes.twins import Trial, Twins, trial
 
 _SEEDS_BYTES = 128  # rho, K and the hash of the public key
 _T0_BOUND = 1 << (D - 1)
@@ -55,11 +53,9 @@ def of_signing(scheme: Signature, reference: MlDsa) -> Twins:
     rnd = _coins_with_room(reference, key(lambda: 0), first.message)
 
     def sign(name: str, sk: bytes, *, is_random: bool = False) -> Trial:
-        def answer() -> dict[str, bytes]:
-            signature = scheme.sign(sk, first.message, rnd)
-            return {"signature": signature, "siglen": words(len(signature))}
-
-        return Trial(name, partial(scheme.run_sign, sk=sk, message=first.message, rnd=rnd), answer, is_random)
+        return trial(
+            scheme.oracle, name, "sign", {"sk": sk, "message": first.message}, rnd, is_random=is_random
+        )
 
     def random_key(number: int) -> Trial:
         return sign(

@@ -9,9 +9,9 @@ from vexsaber.reference import mlkem
 from vexsaber.reference.mlkem import RING, Q
 from vexsaber.reference.ring import N
 from vexsaber.schemes import forging, kernels
-from vexsaber.schemes.base import SecretField
 from vexsaber.schemes.implementation import Implementation
 from vexsaber.schemes.kem import Kem
+from vexsaber.schemes.twins import SecretField
 from vexsaber.targets import Call, InOut, Out, Session
 
 SEED_BYTES = 32

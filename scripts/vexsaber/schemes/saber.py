@@ -10,10 +10,10 @@ from vexsaber.reference import saber
 from vexsaber.reference.ring import N, Poly, Ring, pack
 from vexsaber.reference.saber import SEED_BYTES, Q
 from vexsaber.schemes import forging, kernels
-from vexsaber.schemes.base import SecretField
 from vexsaber.schemes.implementation import Implementation
 from vexsaber.schemes.kem import Kem
 from vexsaber.schemes.kernels import expect_residues, to_bytes
+from vexsaber.schemes.twins import SecretField
 from vexsaber.targets import Call, InOut, Out, Session
 
 _PLUS_NOTE = "Saber+ here interoperates with neither Saber nor its authors' code."

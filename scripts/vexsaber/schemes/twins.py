@@ -1,28 +1,36 @@
 """The secrets that `leaks` gives each operation, and the answers that it expects.
 
-An operation gets two random secrets, and then two opposite ones, so that every secret bit takes both
-values. All that is public stays the same, unless a trial has a partner.
+An operation gets two random secrets. A scheme with a reference then gets two opposite ones, so that every
+secret bit takes both values. All that is public stays the same, unless a trial has a partner.
 """
 
 import random
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from itertools import cycle
-from typing import TYPE_CHECKING
 
-from vexsaber.protocol import words
-from vexsaber.schemes.base import SecretField, Twins
+from vexsaber.errors import InputError
+from vexsaber.schemes.forging import flipped
+from vexsaber.schemes.interface import Values
+from vexsaber.schemes.oracle import Draw, Oracle, drawing
 from vexsaber.targets import Call, Session
-
-if TYPE_CHECKING:
-    from vexsaber.schemes.kem import Kem
-    from vexsaber.schemes.signature import Signature
 
 # Where a key's encoding is unknown, a bit that is the same in this many keys counts as fixed.
 _KEYS_SEARCHED = 100
 # Random secrets are numbered. Those from here on are in no operation's own runs.
 FIRST_ADDED = _KEYS_SEARCHED
+_OPPOSITE_COINS: dict[str, Draw] = {"coins of all zeros": bytes, "coins of all ones": lambda n: b"\xff" * n}
+
+
+@dataclass(frozen=True)
+class SecretField:
+    """Secret bytes of a key, which hold values of `bits` bits."""
+
+    start: int
+    end: int
+    bits: int = 8
+    # Two values that are valid in every place and differ in every bit. None if they are not known.
+    opposites: tuple[int, int] | None = (0x00, 0xFF)
 
 
 @dataclass(frozen=True)
@@ -31,120 +39,125 @@ class Trial:
 
     name: str
     run: Callable[[Session], Call]
-    answer: Callable[[], Mapping[str, bytes]] | None = None  # the reference's outputs, in their order
+    check: Callable[[Call], object]  # raises ResultError for a wrong output
     is_random: bool = False
     # For a trial with a public input of its own: one with that input and another secret.
     partner: "Trial | None" = None
-    checks_itself: bool = False  # `run` compares the outputs, so there is no `answer`
-
-    def __call__(self, session: Session) -> Call:
-        return self.run(session)
 
 
-def of_kem(kem: "Kem") -> Iterator[Twins]:
-    first = kem.answer(0)
-    keygen_coins, encaps_coins = kem.coins(first["seed"])
-    pk, ct = first["pk"], first["ct"]
+@dataclass(frozen=True)
+class Twins:
+    """Runs of one operation that must look alike from outside."""
 
-    def encaps(name: str, coins: bytes) -> Trial:
-        run = partial(kem.run_encaps, pk=pk, coins=coins)
-        return Trial(name, run, lambda: dict(zip(("ct", "ss"), kem.encaps(pk, coins), strict=True)))
+    op: str
+    varied: str
+    runs: Sequence[Trial]
+    random_run: Callable[[int], Trial] | None = None  # one more, for any number
+    needs_marks: bool = False  # it branches on public values that derive from secrets
+    unmarked: "Callable[[], Twins] | None" = None  # makes runs that vary less, and so need no marks
+    beyond: str = ""  # what these runs leave unjudged
+    may_be_public: bool = False  # runs may differ in public values, so a difference proves no leak
 
-    def decaps(name: str, sk: bytes, ct: bytes = ct) -> Trial:
-        return Trial(name, partial(kem.run_decaps, sk=sk, ct=ct), lambda: {"ss": kem.decaps(sk, ct)})
 
-    keys = _Keys(kem, first["sk"])
+def trial(
+    oracle: Oracle, name: str, op: str, inputs: Values, coins: bytes = b"", *, is_random: bool = False
+) -> Trial:
+    """The oracle answers only when asked, as an extreme key may take it very long to sign with."""
+
+    def check(call: Call) -> None:
+        with oracle.blamed():
+            reply = oracle.reply(op, inputs, drawing(coins))
+        oracle.require_alike(op, call, reply)
+
+    return Trial(name, lambda session: oracle.interface.call(session, op, inputs, coins), check, is_random)
+
+
+def of_scheme(oracle: Oracle, secret_fields: Sequence[SecretField]) -> Iterator[Twins]:
+    if not oracle.takes_any_input:
+        raise InputError("`leaks` needs a host build for the outputs of its secrets. Add --reference DIR.")
+    keys = _Keys(oracle, secret_fields)
+    yield _of_coins(oracle, "keygen")
+    if oracle.interface.is_kem:
+        yield _of_coins(oracle, "encaps")
+        yield _of_decapsulation(oracle, keys)
+    else:
+        yield _of_signing(oracle, keys)
+
+
+def _of_coins(oracle: Oracle, op: str) -> Twins:
+    inputs = oracle.step(0, op).inputs
+
+    def with_coins(name: str, draw: Draw, *, is_random: bool = False) -> Trial:
+        return trial(oracle, name, op, inputs, oracle.coins(op, inputs, draw), is_random=is_random)
+
+    def random_coins(number: int) -> Trial:
+        return with_coins(f"random coins {number}", _random_draw(oracle, op, number), is_random=True)
+
+    # An unknown scheme might reject such coins for ever.
+    opposite = [with_coins(*each) for each in _OPPOSITE_COINS.items()] if oracle.is_reference else []
+    return Twins(op, "coins", [random_coins(0), random_coins(1), *opposite], random_coins)
+
+
+def _of_decapsulation(oracle: Oracle, keys: "_Keys") -> Twins:
+    valid = oracle.known(0)["ct"]
+    first_forged, last_forged = flipped(valid, [0]), flipped(valid, [-1], 7)
+    # A status that tells of a rejection makes that public, so then every key must reject.
+    is_explicit = oracle.reply("decaps", {"sk": keys.first, "ct": first_forged}).status != 0
+    usual = first_forged if is_explicit else valid
+
+    def decaps(name: str, sk: bytes, ct: bytes = usual) -> Trial:
+        return trial(oracle, name, "decaps", {"sk": sk, "ct": ct})
 
     def random_key(number: int) -> Trial:
-        return replace(decaps(f"random key {number}", keys.random(number)), is_random=True)
+        name = f"random key {number}" if number or is_explicit else "the key that accepts the ciphertext"
+        return replace(decaps(name, keys.random(number)), is_random=True)
 
     def forged(place: str, ct: bytes) -> Trial:
         name = f"a ciphertext forged in its {place} byte"
-        return replace(
-            decaps(name, keys.first, ct), partner=decaps(f"{name} and another key", keys.random(1), ct)
-        )
+        partner = decaps(f"{name} and another key", keys.random(1), ct)
+        return replace(decaps(name, keys.first, ct), partner=partner)
 
-    yield _of_keygen(kem, keygen_coins)
-    yield _of_coins("encaps", "coins", encaps, encaps_coins)
-    trials = [
-        replace(decaps("the key that accepts the ciphertext", keys.first), is_random=True),
-        random_key(1),
-        *(decaps(name, sk) for name, sk in keys.opposite().items()),
-        forged("first", bytes([ct[0] ^ 1]) + ct[1:]),
-        forged("last", ct[:-1] + bytes([ct[-1] ^ 0x80])),
-    ]
-    yield Twins("decaps", "secret key, and accepted or rejected ciphertext", trials, random_key)
+    trials = [random_key(0), random_key(1)]
+    if oracle.is_reference:
+        trials += [decaps(name, sk) for name, sk in keys.opposite().items()]
+        trials += [forged("first", first_forged), forged("last", last_forged)]
+    varied = "secret key" if is_explicit else "secret key, and accepted or rejected ciphertext"
+    return Twins("decaps", varied, trials, random_key)
 
 
-def of_signature(scheme: "Signature") -> Iterator[Twins]:
-    first = scheme.answer(0)
-    keys = _Keys(scheme, first.sk)
-
-    def sign(name: str, sk: bytes, rnd: bytes) -> Trial:
-        def answer() -> dict[str, bytes]:
-            signature = scheme.sign(sk, first.message, rnd)
-            return {"signature": signature, "siglen": words(len(signature))}
-
-        return Trial(name, partial(scheme.run_sign, sk=sk, message=first.message, rnd=rnd), answer)
+def _of_signing(oracle: Oracle, keys: "_Keys") -> Twins:
+    def sign(name: str, sk: bytes, draw: Draw) -> Trial:
+        inputs = {"sk": sk, "message": oracle.known(0)["message"]}
+        return trial(oracle, name, "sign", inputs, oracle.coins("sign", inputs, draw))
 
     def random_key(number: int) -> Trial:
-        rnd = _random_bytes("sign", number, len(first.rnd))
-        return replace(sign(f"random key {number}", keys.random(number), rnd), is_random=True)
+        draw = _random_draw(oracle, "sign", number)
+        return replace(sign(f"random key {number}", keys.random(number), draw), is_random=True)
 
-    coins = cycle(_opposite_coins(len(first.rnd)).values())
-    trials = [
-        replace(sign("random key 0", first.sk, first.rnd), is_random=True),
-        random_key(1),
-        *(sign(name, sk, next(coins)) for name, sk in keys.opposite().items()),
-    ]
-    yield _of_keygen(scheme, first.seed, varied="seed")
-    yield Twins("sign", "secret key and coins", trials, random_key, needs_marks=_rejects_samples(scheme))
+    trials, draws = [random_key(0), random_key(1)], cycle(_OPPOSITE_COINS.values())
+    if oracle.is_reference:
+        trials += [sign(name, sk, next(draws)) for name, sk in keys.opposite().items()]
+    return Twins("sign", "secret key and coins", trials, random_key)
 
 
-def _rejects_samples(scheme: "Kem | Signature") -> bool:
-    """Cycles vary where a scheme rejects samples. In keygen and signing, those derive from secrets."""
-    return scheme.seeds > 1
-
-
-def _of_keygen(scheme: "Kem | Signature", first: bytes, varied: str = "coins") -> Twins:
-    def keygen(name: str, coins: bytes) -> Trial:
-        def answer() -> dict[str, bytes]:
-            pk, sk = scheme.keygen(coins)
-            return {"pk": pk, "sk": sk}
-
-        return Trial(name, lambda session: scheme.run_keygen(session, coins), answer)
-
-    return replace(_of_coins("keygen", varied, keygen, first), needs_marks=_rejects_samples(scheme))
-
-
-def _of_coins(op: str, varied: str, trial: Callable[[str, bytes], Trial], first: bytes) -> Twins:
-    def random_coins(number: int) -> Trial:
-        coins = _random_bytes(op, number, len(first)) if number else first
-        return replace(trial(f"random coins {number}", coins), is_random=True)
-
-    opposite = (trial(name, coins) for name, coins in _opposite_coins(len(first)).items())
-    return Twins(op, varied, [random_coins(0), random_coins(1), *opposite], random_coins)
-
-
-def _opposite_coins(length: int) -> dict[str, bytes]:
-    return {"coins of all zeros": bytes(length), "coins of all ones": b"\xff" * length}
-
-
-def _random_bytes(purpose: str, number: int, length: int) -> bytes:
+def _random_draw(oracle: Oracle, op: str, number: int) -> Draw:
     """The same in every check, so that a failure can be repeated."""
-    return random.Random(f"{purpose} {number}").randbytes(length)
+    return random.Random(f"{op} {number}").randbytes if number else drawing(oracle.step(0, op).reply.coins)
 
 
 class _Keys:
     """Secret keys that have the public fields of the first."""
 
-    def __init__(self, scheme: "Kem | Signature", first: bytes) -> None:
-        self.first = first
-        self._scheme = scheme
-        self._fields = scheme.secret_fields
+    def __init__(self, oracle: Oracle, fields: Sequence[SecretField]) -> None:
+        self.first = oracle.known(0)["sk"]
+        self._oracle = oracle
+        self._fields = fields
 
     def random(self, number: int) -> bytes:
-        _, other = self._scheme.keygen(_random_bytes("key", number, sum(self._scheme.keygen_draws)))
+        if number == 0:
+            return self.first
+        with self._oracle.blamed():
+            other = self._oracle.reply("keygen", {}, random.Random(f"key {number}").randbytes).values["sk"]
         return self._with_fields([other[field.start : field.end] for field in self._fields])
 
     def opposite(self) -> dict[str, bytes]:

@@ -17,9 +17,11 @@ from vexsaber.fpga.flows import Flow, choose_flow
 from vexsaber.measure.bench import Point, add_baselines, measure
 from vexsaber.measure.comparison import any_scheme
 from vexsaber.outside.any_scheme import ANY
+from vexsaber.outside.folder_impl import FolderImpl
 from vexsaber.outside.listing import folder_digest
 from vexsaber.outside.settings import Folder
 from vexsaber.results import Row, sources_digest
+from vexsaber.schemes.impls import NamedImpl
 from vexsaber.soc import NAMED_SOCS, RUNGS, Soc
 
 
@@ -130,7 +132,8 @@ def _cycle_rows(job: Job, name: str, most_cores: int) -> Sequence[Row]:
         if job.folder and name == ANY
         else schemes.catalogue()[name]
     )
-    point = Point(scheme, job.soc, job.folder or str(job.impl), compilation=job.compilation)
+    impl = FolderImpl(job.folder) if job.folder else NamedImpl(str(job.impl), job.compilation)
+    point = Point(scheme, job.soc, impl)
     simulator = point.simulator(job.max_cycles)
     measured = measure(point, simulator, kernels=True, seeds=job.runs, most_cores=most_cores)
     add_baselines({point: measured})

@@ -2,14 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache, partial
 from pathlib import Path
 
 from vexsaber.errors import InputError
 from vexsaber.files import read_text
-from vexsaber.reference.drbg import official_seeds
 from vexsaber.schemes import catalogue
-from vexsaber.schemes.base import Case, Scheme, Suite
+from vexsaber.schemes.base import Scheme
+from vexsaber.schemes.cases import Suite
 from vexsaber.schemes.kem import Kem
 from vexsaber.schemes.mldsa import MlDsa
 from vexsaber.schemes.mlkem import MlKem
@@ -23,7 +22,7 @@ from vexsaber.vectors.signature_text import SIGNATURE_FIELDS, pure_form, signatu
 _SAMPLES = 8  # cases that show a file's scheme. One alone may be damaged, or invalid on purpose.
 
 
-def suite(scheme: Scheme, file: Path | None, expected: Path | None) -> Suite:
+def suite(scheme: Scheme, file: Path | None, expected: Path | None = None) -> Suite:
     """The cases of a vector file, or without one, cases from the reference."""
     return _read(file, expected).suite(scheme)
 
@@ -31,15 +30,11 @@ def suite(scheme: Scheme, file: Path | None, expected: Path | None) -> Suite:
 def suites(
     schemes: Sequence[Scheme], file: Path | None, expected: Path | None, *, are_defaults: bool = False
 ) -> dict[Scheme, Suite]:
-    """Each scheme's `known_answers`. Schemes that are mere defaults give way to those of the file."""
-    read_once = cache(partial(_read, file, expected))  # as the file may be a pipe
+    """The `suite` of each. Schemes that are mere defaults give way to those of the file."""
+    content = _read(file, expected)  # once, as the file may be a pipe
     if are_defaults:
-        schemes = read_once().schemes() or schemes
-    found = {}
-    for scheme in schemes:
-        has_own_reader = type(scheme).known_answers is not Scheme.known_answers
-        found[scheme] = scheme.known_answers(file, expected) if has_own_reader else read_once().suite(scheme)
-    return found
+        schemes = content.schemes() or schemes
+    return {scheme: content.suite(scheme) for scheme in schemes}
 
 
 class _NoFile:
@@ -47,8 +42,7 @@ class _NoFile:
         return []
 
     def suite(self, scheme: Scheme) -> Suite:
-        counts = range(len(official_seeds()))
-        return Suite([Case(f"count = {count}", partial(scheme.exercise, seed=count)) for count in counts])
+        return scheme.known_answers()
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from vexsaber.errors import InputError, ResultError
-from vexsaber.schemes.base import Case, Scheme, expect
-from vexsaber.targets import Call, Session
+from vexsaber.schemes.base import Scheme
+from vexsaber.schemes.cases import Case, expect
+from vexsaber.schemes.interface import Values
+from vexsaber.schemes.referenced import Referenced
+from vexsaber.targets import Session
 
 MAX_CASES = 100_000
 MAX_FIELDS = 64  # of one case
@@ -42,9 +45,14 @@ class Answer(ABC):
         """
 
 
-def outputs(op: str, call: Call) -> list[bytes]:
-    expect(f"the status of {op}", call.value, 0)
-    return call.outputs
+def outputs(
+    scheme: Referenced, session: Session | None, op: str, inputs: Values, coins: bytes = b""
+) -> list[bytes]:
+    """Those of the firmware, or without a session of the reference."""
+    if session is None:
+        return [*scheme.compute(op, inputs, coins).values.values()]
+    interface = scheme.interface
+    return [*interface.successful(op, interface.call(session, op, inputs, coins)).values()]
 
 
 def compared(op: str, stated: Sequence[Stated | None], got: Sequence[bytes]) -> Iterator[Result]:

@@ -40,29 +40,15 @@ class KemAnswer(Answer):
     def results(self, session: Session | None) -> Iterator[Result]:
         pk, sk, ct = (field.value if field else b"" for field in (self.pk, self.sk, self.ct))
         if self.keygen_coins:
-            pk, sk = self._keygen(session)
+            pk, sk = outputs(self.kem, session, "keygen", {}, self.keygen_coins)
             yield from compared("keygen", (self.pk, self.sk), (pk, sk))
         if self.encaps_coins:
-            ct, ss = self._encaps(session, pk)
+            ct, ss = outputs(self.kem, session, "encaps", {"pk": pk}, self.encaps_coins)
             yield from compared("encaps", (self.ct, self.ss), (ct, ss))
         for ciphertext, secret in ((ct, self.ss), (self.invalid_ct, self.rejection_ss)):
             if sk and ciphertext:
-                yield from compared("decaps", [secret], self._decaps(session, sk, ciphertext))
-
-    def _keygen(self, session: Session | None) -> list[bytes]:
-        if session:
-            return outputs("keygen", self.kem.run_keygen(session, self.keygen_coins))
-        return [*self.kem.keygen(self.keygen_coins)]
-
-    def _encaps(self, session: Session | None, pk: bytes) -> list[bytes]:
-        if session:
-            return outputs("encaps", self.kem.run_encaps(session, pk, self.encaps_coins))
-        return [*self.kem.encaps(pk, self.encaps_coins)]
-
-    def _decaps(self, session: Session | None, sk: bytes, ct: bytes) -> list[bytes]:
-        if session:
-            return outputs("decaps", self.kem.run_decaps(session, sk, ct))
-        return [self.kem.decaps(sk, ct)]
+                got = outputs(self.kem, session, "decaps", {"sk": sk, "ct": ciphertext})
+                yield from compared("decaps", [secret], got)
 
 
 def kem_answer(kem: Kem, fields: Fields) -> KemAnswer:

@@ -4,10 +4,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from vexsaber.errors import ResultError
-from vexsaber.schemes.base import call_with_coins
 from vexsaber.schemes.signature import Signature
-from vexsaber.targets import Call, In, Out, Session
+from vexsaber.targets import Call, Session
 from vexsaber.vectors.answers import Answer, Result, Stated, compared, outputs
 
 
@@ -36,25 +34,18 @@ class PureMessage(Message):
     context: bytes
 
     def run_sign(self, session: Session, sk: bytes, rnd: bytes) -> Call:
-        if not self.context:
-            return self.scheme.run_sign(session, sk, self.message, self._coins(rnd))
-        arguments = Out(self.scheme.signature_bytes), Out(4), *self._arguments, sk
-        return call_with_coins(session, "crypto_sign_signature_ctx", arguments, In(self._coins(rnd)))
+        inputs = {"sk": sk, "message": self.message, "context": self.context}
+        return self.scheme.interface.call(session, "sign", inputs, self._coins(rnd))
 
     def run_verify(self, session: Session, pk: bytes, signature: bytes) -> Call:
-        if not self.context:
-            return self.scheme.run_verify(session, pk, self.message, signature)
-        return session.call("crypto_sign_verify_ctx", signature, len(signature), *self._arguments, pk)
+        inputs = {"pk": pk, "message": self.message, "context": self.context, "signature": signature}
+        return self.scheme.interface.call(session, "verify", inputs)
 
     def sign(self, sk: bytes, rnd: bytes) -> bytes:
         return self.scheme.sign(sk, self.message, self._coins(rnd), self.context)
 
     def verify(self, pk: bytes, signature: bytes) -> bool:
         return self.scheme.verify(pk, self.message, signature, self.context)
-
-    @property
-    def _arguments(self) -> tuple[bytes | int, ...]:
-        return self.message, len(self.message), self.context, len(self.context)
 
     def _coins(self, rnd: bytes) -> bytes:
         return rnd or bytes(sum(self.scheme.sign_draws))
@@ -128,15 +119,9 @@ class SignatureAnswer(Answer):
     def _keys(self, session: Session | None) -> list[bytes]:
         if not self.keygen_coins:
             return [field.value if field else b"" for field in (self.pk, self.sk)]
-        if session:
-            return outputs("keygen", self.scheme.run_keygen(session, self.keygen_coins))
-        return [*self.scheme.keygen(self.keygen_coins)]
+        return outputs(self.scheme, session, "keygen", {}, self.keygen_coins)
 
     def _sign(self, session: Session | None, message: Message, sk: bytes) -> bytes:
         if session is None:
             return message.sign(sk, self.rnd)
-        signature, length_word = outputs("sign", message.run_sign(session, sk, self.rnd))
-        length = int.from_bytes(length_word, "little")
-        if length > len(signature):
-            raise ResultError(f"siglen from sign is {length}, but a signature has {len(signature)} bytes")
-        return signature[:length]
+        return self.scheme.interface.successful("sign", message.run_sign(session, sk, self.rnd))["signature"]

@@ -1,0 +1,55 @@
+"""What `--impl` or `--impl-dir` names: anything that yields an image of a scheme."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from vexsaber.build.compilation import USUAL, Compilation
+from vexsaber.build.firmware import Sources, build_server
+from vexsaber.build.image import Image
+from vexsaber.paths import SW
+from vexsaber.schemes.base import Scheme
+from vexsaber.soc import Soc
+from vexsaber.targets import Call, Session
+
+
+class Impl(ABC):
+    label: str  # in tables and result files
+    compilation: Compilation
+    defines: Sequence[str] = ()  # those that the user chose
+    has_own_api = False  # the user wrote its public functions, so some may be missing, or differ from ours
+
+    @abstractmethod
+    def is_users(self, scheme: Scheme, soc: Soc) -> bool:
+        """Whether the code is a folder's or an extension's, which no test of ours has seen."""
+
+    @abstractmethod
+    def image(self, scheme: Scheme, soc: Soc, ops: Collection[str], marking: Sources | None = None) -> Image:
+        """The request server, with at least these operations. `marking` goes to code that has marks."""
+
+    def exercise_kernels(self, scheme: Scheme, session: Session) -> dict[str, Call]:
+        return {}
+
+    def note(self, image: Image) -> str:
+        """What a reader of its figures should know."""
+        return ""
+
+
+@dataclass(frozen=True)
+class NamedImpl(Impl):
+    """One of ours or of an extension, which has an impl.toml."""
+
+    label: str
+    compilation: Compilation = USUAL
+
+    def is_users(self, scheme: Scheme, soc: Soc) -> bool:
+        return not scheme.implementation(soc, self.label).folder.is_relative_to(SW)
+
+    def image(self, scheme: Scheme, soc: Soc, ops: Collection[str], marking: Sources | None = None) -> Image:
+        if marking is None and self.compilation == USUAL:
+            return scheme.image(soc, self.label)
+        library = scheme.library(soc, self.label, self.compilation)
+        return build_server(library + marking if marking else library, soc)
+
+    def exercise_kernels(self, scheme: Scheme, session: Session) -> dict[str, Call]:
+        return scheme.exercise_kernels(session, scheme.implementation(session.image.soc, self.label))
