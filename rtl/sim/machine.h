@@ -28,7 +28,7 @@ struct Trap {
 };
 
 // Where a run has stopped.
-struct Report {
+struct Status {
     uint64_t cycle; // since reset
     uint64_t waves_end_cycle;
     uint32_t waves_are_full, stop;
@@ -79,7 +79,7 @@ class Machine {
     }
 
     // Runs until the host has something to look at: a line, a frame, a breakpoint, or the end.
-    Report run(uint32_t limit, std::vector<uint8_t> &output) {
+    Status run(uint32_t limit, std::vector<uint8_t> &output) {
         const uint64_t end = cycle + limit;
         Stop stop = LIMIT;
         while (stop == LIMIT && cycle < end && !host_is_gone()) {
@@ -93,7 +93,7 @@ class Machine {
 
     // Lets the instructions that have issued finish, and drops all later ones. The core goes on fetching,
     // and may trap on what it finds. That is no trap of the program's.
-    Report idle(uint32_t cycles, std::vector<uint8_t> &output) {
+    Status idle(uint32_t cycles, std::vector<uint8_t> &output) {
         while (cycles--) {
             flip_flops.write("core_cpu.execute_arbitration_isValid", {0});
             begin_cycle();
@@ -178,8 +178,8 @@ class Machine {
         return stop;
     }
 
-    Report report(Stop stop, const std::vector<uint8_t> &output) const {
-        Report report{cycle};
+    Status report(Stop stop, const std::vector<uint8_t> &output) const {
+        Status report{cycle};
         if (watchers) {
             report.waves_end_cycle = watchers->waves_end_cycle;
             report.waves_are_full = watchers->waves_are_full;

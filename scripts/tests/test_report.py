@@ -10,7 +10,7 @@ from result_rows import HOSTILE, area_row, build_rows, cycle_row, profile, save
 from support import vexsaber
 
 import figures
-from vexsaber.report.plots import Point, pareto_front
+from vexsaber.report.plots import Dot, pareto_front
 from vexsaber.report.sheet import markdown
 from vexsaber.report.tables import cycle_sheets
 from vexsaber.results import CycleRow
@@ -122,7 +122,7 @@ def test_a_row_from_a_board_hides_no_regression(tmp_path):
 
 
 def test_the_pareto_front():
-    points = [Point(3, 9, "a"), Point(4, 9, "beaten"), Point(9, 1, "b"), Point(3, 10, "beaten too")]
+    points = [Dot(3, 9, "a"), Dot(4, 9, "beaten"), Dot(9, 1, "b"), Dot(3, 10, "beaten too")]
     assert [point.label for point in pareto_front(points)] == ["a", "b"]
 
 

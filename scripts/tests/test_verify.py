@@ -260,7 +260,7 @@ def test_the_replay_restores_the_soc(tmp_path):
         base, full = BASE.on(path), FULL.on(path)
         for rung, settings in [(full, []), (full, ["mine=off", "beats=4"]), (base, []), (base, ["mine=off"])]:
             soc = regression.soc_to_verify(rung, settings)
-            words = shlex.split(regression.Report(soc, 0).replay("any"))
+            words = shlex.split(regression.Summary(soc, 0).replay("any"))
             replayed = words[words.index("--set") + 1].split(",") if "--set" in words else []
             assert regression.soc_to_verify(rung, replayed) == soc
 

@@ -15,3 +15,7 @@ class InputError(VexSaberError):
     """Bad input or a missing tool."""
 
     exit_status = 2
+
+
+class LinkError(InputError):
+    """The port cannot be used, or the board behind it has stopped answering."""

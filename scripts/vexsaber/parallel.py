@@ -7,8 +7,7 @@ from typing import TypeVar
 
 from vexsaber import stopping
 from vexsaber.console import counting
-from vexsaber.errors import VexSaberError
-from vexsaber.targets.link import LinkError
+from vexsaber.errors import LinkError, VexSaberError
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")

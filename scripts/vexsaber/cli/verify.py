@@ -18,7 +18,7 @@ from vexsaber.verification import coverage as functional
 from vexsaber.verification import regression
 from vexsaber.verification.discovery import Test
 from vexsaber.verification.junit import junit_xml
-from vexsaber.verification.regression import Finished, Report
+from vexsaber.verification.regression import Finished, Summary
 from vexsaber.verification.rtl_coverage import Tally
 from vexsaber.verification.simulation import Status
 
@@ -111,14 +111,14 @@ def _show_line(finished: Finished) -> None:
     out.print(printable(f"{status:8}{test.name} ({', '.join(notes)})"))
 
 
-def _explain_failures(report: Report, finished: Finished) -> None:
+def _explain_failures(report: Summary, finished: Finished) -> None:
     for failure in finished.having(Status.FAILED)[:_EXPLAINED_FAILURES]:
         name = f"{finished.test.suite}.{failure.case}"
         explanation = f"{failure.message}\n{failure.place}".strip() + f"\nReplay: {report.replay(name)}"
         out.print(printable(f"\n{name}\n{textwrap.indent(explanation, '  ')}"))
 
 
-def _show_functional_coverage(report: Report) -> None:
+def _show_functional_coverage(report: Summary) -> None:
     classes = functional.goals(report.soc)
     rows: list[list[Cell]] = []
     for name, goals in classes.items():
@@ -130,7 +130,7 @@ def _show_functional_coverage(report: Report) -> None:
         out.print(textwrap.shorten(f"Not met: {'; '.join(missed)}", _MOST_CHARACTERS))
 
 
-def _show_rtl_coverage(report: Report, folder: Path) -> None:
+def _show_rtl_coverage(report: Summary, folder: Path) -> None:
     modules = report.rtl.by_module()
     modules["total"] = {
         kind: sum((each[kind] for each in modules.values()), Tally()) for kind in ("line", "toggle")

@@ -23,7 +23,7 @@ class Access(IntFlag):
     WRITE = 4
 
 
-class Point(NamedTuple):
+class Breakpoint(NamedTuple):
     """A breakpoint or a watchpoint."""
 
     accesses: Access
@@ -31,7 +31,7 @@ class Point(NamedTuple):
     end: int
 
 
-EVERY_INSTRUCTION = Point(Access.FETCH, 0, 0xFFFF_FFFF)
+EVERY_INSTRUCTION = Breakpoint(Access.FETCH, 0, 0xFFFF_FFFF)
 
 
 class Core:
@@ -58,7 +58,7 @@ class Core:
             if register.name in CHANGED_BY_IDLING
         }
 
-    def resume(self, points: Iterable[Point]) -> None:
+    def resume(self, points: Iterable[Breakpoint]) -> None:
         """Make it ready to run."""
         self._leave_copy()
         if self.is_changed:

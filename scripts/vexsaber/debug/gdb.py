@@ -9,14 +9,14 @@ from enum import IntEnum
 from vexsaber.build.image import Image
 from vexsaber.build.includes import text_folder
 from vexsaber.console import err, printable
-from vexsaber.debug.core import EVERY_INSTRUCTION, Access, Core, Point
+from vexsaber.debug.core import EVERY_INSTRUCTION, Access, Breakpoint, Core
 from vexsaber.debug.listing import GDB_SCRIPT, gdb_script
 from vexsaber.debug.packets import HOST, Connection
 from vexsaber.debug.requests import Requests
 from vexsaber.errors import ResultError
 from vexsaber.protocol import Frame
 from vexsaber.targets import Simulator, Target
-from vexsaber.targets.harness import Report, Stop
+from vexsaber.targets.harness import Status, Stop
 from vexsaber.targets.simulator import Simulation
 from vexsaber.targets.target import Halted
 
@@ -172,7 +172,7 @@ class _DebuggedSimulation:
                 self._resume(is_step=True)
 
 
-def _watchpoint(report: Report, points: list[Point]) -> str:
+def _watchpoint(report: Status, points: list[Breakpoint]) -> str:
     access = Access(report.hit_access)
     if access == Access.FETCH:
         return ""

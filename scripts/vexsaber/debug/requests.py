@@ -3,7 +3,7 @@
 import os
 
 from vexsaber.build.image import Image
-from vexsaber.debug.core import Access, Core, Point
+from vexsaber.debug.core import Access, Breakpoint, Core
 from vexsaber.debug.packets import MOST_PACKET_BYTES
 from vexsaber.debug.registers import PC, target_description
 
@@ -28,7 +28,7 @@ _FIXED_ANSWERS = {
 
 class Requests:
     def __init__(self, core: Core, image: Image) -> None:
-        self.points: list[Point] = []
+        self.points: list[Breakpoint] = []
         self._core, self._image = core, image
 
     def answer(self, packet: str) -> str | bytes:
@@ -71,7 +71,7 @@ class Requests:
 
     def _change_point(self, kind: str, place: str = "", *, is_added: bool) -> str:
         start, length = _start_and_length(place)
-        point = Point(_BREAKPOINT_KINDS[kind], start, start + length)
+        point = Breakpoint(_BREAKPOINT_KINDS[kind], start, start + length)
         if is_added:
             self.points.append(point)
         else:

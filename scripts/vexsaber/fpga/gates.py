@@ -35,7 +35,7 @@ _GATES: dict[str, Callable[..., bool]] = {
 
 
 @dataclass(frozen=True)
-class Library:
+class CellLibrary:
     """Areas are in the library's own unit, which cancels out."""
 
     file: Path
@@ -45,7 +45,7 @@ class Library:
     nand: str  # the smallest cell that is a two-input NAND
 
 
-def read_library(file: Path) -> Library:
+def read_library(file: Path) -> CellLibrary:
     text = read_text(file)
     if not (header := _LIBRARY_NAME.search(text)):
         raise InputError(f"{file} has no `library (NAME)` group. Give a Liberty .lib, not a .db or a .lef.")
@@ -66,7 +66,7 @@ def read_library(file: Path) -> Library:
     nands = [name for name, cell in functions.items() if areas.get(name) and _is_nand(cell)]
     if not nands:
         raise InputError(f"{file} has no two-input NAND with an area, and that cell is the gate equivalent")
-    return Library(file, header[1].strip(), text, areas, min(nands, key=areas.__getitem__))
+    return CellLibrary(file, header[1].strip(), text, areas, min(nands, key=areas.__getitem__))
 
 
 def _area(cell: Mapping[str, Any]) -> float | None:
@@ -99,13 +99,13 @@ def _is_nand(cell: Mapping[str, Any]) -> bool:
     return True
 
 
-def gate_equivalents(soc: Soc, library: Library) -> dict[str, int]:
+def gate_equivalents(soc: Soc, library: CellLibrary) -> dict[str, int]:
     """By unit, without the main RAM."""
     verilog = elaborate(soc.elaboration(trace=False))
     return count_gates(f"Mapping {soc.label} to the cells of {library.file}", verilog, library)
 
 
-def count_gates(title: str, verilog: Path, library: Library) -> dict[str, int]:
+def count_gates(title: str, verilog: Path, library: CellLibrary) -> dict[str, int]:
     """Every memory but the main RAM becomes flip-flops, as a library of cells has nothing else."""
     script = [
         "read_liberty -lib -overwrite -ignore_miss_dir cells.lib",
@@ -134,7 +134,7 @@ def count_gates(title: str, verilog: Path, library: Library) -> dict[str, int]:
     }
 
 
-def _total_area(counts: Mapping[str, int], library: Library) -> float:
+def _total_area(counts: Mapping[str, int], library: CellLibrary) -> float:
     cells = counts.keys() - {_RAM, *_UNITS}
     if unknown := sorted(cells - library.areas.keys()):
         raise InputError(f"{library.file} gives no area for {', '.join(unknown)}, which the design needs")

@@ -7,8 +7,9 @@ import time
 import zlib
 from enum import IntEnum
 
+from vexsaber.errors import LinkError
 from vexsaber.fpga.link import BAUD_RATES, SerialLink
-from vexsaber.targets.link import ATTEMPTS, LinkError
+from vexsaber.targets.link import ATTEMPTS
 from vexsaber.targets.retry import Retrier
 
 # What TEST_RAM gives in place of an address if RAM reads well but does not execute.

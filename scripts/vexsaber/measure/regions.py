@@ -5,11 +5,10 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from vexsaber.build.image import Image, read_footprint
-from vexsaber.errors import InputError, ResultError
+from vexsaber.errors import InputError, LinkError, ResultError
 from vexsaber.protocol import Frame, Kind
 from vexsaber.results import CycleRow, as_one_run
 from vexsaber.targets import Target
-from vexsaber.targets.link import LinkError
 
 MOST_NAME_BYTES = 64
 MOST_REGIONS = 1000  # both of names, and open at once

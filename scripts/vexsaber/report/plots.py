@@ -72,7 +72,7 @@ class Plot:
         return stream.getvalue()
 
 
-class Point(NamedTuple):
+class Dot(NamedTuple):
     cost: int
     cycles: int
     label: str
@@ -80,9 +80,9 @@ class Point(NamedTuple):
     mark: Mark = Mark()
 
 
-def pareto_front(points: Sequence[Point]) -> list[Point]:
+def pareto_front(points: Sequence[Dot]) -> list[Dot]:
     """Those that no other beats in both cost and cycles."""
-    front: list[Point] = []
+    front: list[Dot] = []
     for point in sorted(points):
         if not front or point.cycles < front[-1].cycles:
             front.append(point)
@@ -280,7 +280,7 @@ def against_area(group: Sequence[Run], costs: Costs, width: float) -> Figure | N
         return None
     pairs = _with_area(shown, costs)
     points = [
-        Point(circuit.row.lut, run.total_cycles, _soc_label(run, circuit), _style(run), run.mark)
+        Dot(circuit.row.lut, run.total_cycles, _soc_label(run, circuit), _style(run), run.mark)
         for run, circuit in pairs
     ]
     notes = [area_note(circuit for _, circuit in pairs), other_rtl_note(pairs)]
@@ -290,7 +290,7 @@ def against_area(group: Sequence[Run], costs: Costs, width: float) -> Figure | N
 def _against_memory(group: Sequence[Run], width: float) -> Figure | None:
     if not (shown := on_common_operations(group)):
         return None
-    points = [Point(b.ram_bytes, b.total_cycles, _label(b), _style(b), b.mark) for b in shown]
+    points = [Dot(b.ram_bytes, b.total_cycles, _label(b), _style(b), b.mark) for b in shown]
     cost = f"bytes of RAM, in the largest {'operation' if _is_whole(shown) else 'of these operations'}"
     return _scatter(points, cost, f"cycles of {_summed(shown)}", [], width)
 
@@ -298,7 +298,7 @@ def _against_memory(group: Sequence[Run], width: float) -> Figure | None:
 def _among_published(group: Sequence[Run], costs: Costs, width: float) -> Figure | None:
     """Without key generation, for which some of them give no figure."""
     theirs = [
-        Point(figure.lut, sum(counts), f"{figure.system}\n{_hardware(figure.device, figure.mhz)}", _PUBLISHED)
+        Dot(figure.lut, sum(counts), f"{figure.system}\n{_hardware(figure.device, figure.mhz)}", _PUBLISHED)
         for figure in figures_of(group[0].first.scheme)
         if figure.lut and len(counts := [count for count in figure.counts[1:] if count]) == 2
     ]
@@ -317,7 +317,7 @@ def _among_published(group: Sequence[Run], costs: Costs, width: float) -> Figure
         clocks = [_clock(route, run, circuit.device) for route in costs.clocks(run)] or ["not routed"]
         cycles = sum(row.cycles for row in run.operations[1:])
         label = f"{_soc_label(run, circuit)}\n{_short(', '.join([circuit.device, *clocks]), 60)}"
-        ours.append(Point(circuit.row.lut, cycles, label, _style(run), run.mark))
+        ours.append(Dot(circuit.row.lut, cycles, label, _style(run), run.mark))
     notes = [
         "Squares are published by others, and not all published systems are here.",
         f"Our {area_note(circuit for _, circuit in pairs)}",
@@ -338,7 +338,7 @@ def _hardware(device: str | None, mhz: float | None) -> str:
     return f"{device or 'device not known'}, {text(mhz)} MHz" if mhz else device or "device not known"
 
 
-def _to_name(points: Sequence[Point], front: Collection[tuple[int, int]]) -> Sequence[Point]:
+def _to_name(points: Sequence[Dot], front: Collection[tuple[int, int]]) -> Sequence[Dot]:
     """Of too many, the user's and those on the Pareto front."""
     if len(points) <= _MOST_NAMES:
         return points
@@ -348,7 +348,7 @@ def _to_name(points: Sequence[Point], front: Collection[tuple[int, int]]) -> Seq
 
 
 def _scatter(
-    points: Sequence[Point],
+    points: Sequence[Dot],
     cost: str,
     cycles: str,
     notes: Sequence[str],
@@ -385,7 +385,7 @@ def _scatter(
     return figure
 
 
-def _name_points(axes: Axes, points: Sequence[Point]) -> None:
+def _name_points(axes: Axes, points: Sequence[Dot]) -> None:
     """Call this last, as it fixes the layout. A thin line leads from each name to its point."""
     figure = axes.figure.figure
     figure.draw_without_rendering()

@@ -31,7 +31,7 @@ class Stop(IntEnum):
     OUTPUT, LIMIT, HALTED, TRAPPED, STRAY_STORE, BREAKPOINT = range(6)
 
 
-class Report(NamedTuple):
+class Status(NamedTuple):
     """Where a run has stopped, as in rtl/sim/machine.h."""
 
     cycle: int = 0
@@ -53,7 +53,7 @@ class Harness:
 
     def __init__(self, commands: IO[bytes], answers: IO[bytes]) -> None:
         self._commands, self._answers = commands, answers
-        self.report = Report()  # the latest
+        self.report = Status()  # the latest
         self._report_before_copy = self.report
 
     def poke(self, address: int, data: bytes) -> None:
@@ -125,7 +125,7 @@ class Harness:
 
     def _clock(self, operation: _Operation, cycles: int) -> bytes:
         self._command(operation, cycles)
-        self.report = Report(*_REPORT.unpack(self._answer(_REPORT.size)))
+        self.report = Status(*_REPORT.unpack(self._answer(_REPORT.size)))
         return self._answer(self.report.output_bytes)
 
     def _command(self, operation: _Operation, argument: int = 0, data: bytes = b"") -> None:

@@ -2,14 +2,8 @@
 
 from typing import Protocol
 
-from vexsaber.errors import InputError
-
 # How often the host asks before it gives a line up.
 ATTEMPTS = 12
-
-
-class LinkError(InputError):
-    """The port cannot be used, or the board behind it has stopped answering."""
 
 
 class Link(Protocol):

@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from typing import TypeVar
 
-from vexsaber.targets.link import ATTEMPTS, LinkError
+from vexsaber.errors import LinkError
+from vexsaber.targets.link import ATTEMPTS
 
 T = TypeVar("T")
 

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 from vexsaber.build.image import Image
 from vexsaber.build.source_lines import Line, source_lines
+from vexsaber.errors import LinkError
 from vexsaber.isa.encoding import disassemble
 from vexsaber.isa.rv32im import REGISTER_NAMES
 from vexsaber.soc import RAM_BASE
 from vexsaber.targets.backtrace import unwind
-from vexsaber.targets.link import LinkError
 
 _PAGE_BYTES = 128
 _INNERMOST_SHOWN, _OUTERMOST_SHOWN = 16, 6

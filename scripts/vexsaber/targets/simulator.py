@@ -12,7 +12,7 @@ from vexsaber.errors import ResultError
 from vexsaber.soc import RAM_BASE, Soc
 from vexsaber.targets.arguments import Arena
 from vexsaber.targets.direct import DirectSession
-from vexsaber.targets.harness import SETTLING_CYCLES, Harness, Report, Stop, running
+from vexsaber.targets.harness import SETTLING_CYCLES, Harness, Status, Stop, running
 from vexsaber.targets.monitor import StrayStore, Watch
 from vexsaber.targets.scene import Scene, StoppedRam
 from vexsaber.targets.session import Session
@@ -81,7 +81,7 @@ class Simulator(Target):
             yield "+verilator+rand+reset+2"
             yield f"+verilator+seed+{self.random_state % (2**31 - 1) + 1}"
 
-    def _remark_on_waves(self, report: Report) -> None:
+    def _remark_on_waves(self, report: Status) -> None:
         if report.waves_are_full:
             remark = f"ends before cycle {report.waves_end_cycle:,}, at the size that --max-mb allows"
             err.print(printable(f"{self.waves} {remark}. --from-cycle and --function choose a part."))
@@ -144,7 +144,7 @@ class Simulation:
         retirements = self.harness.retirements()
         return retirements[-1].pc if retirements else RAM_BASE
 
-    def _trap(self, report: Report) -> ResultError:
+    def _trap(self, report: Status) -> ResultError:
         if self.harness.has_busy_port():
             self.harness.idle(SETTLING_CYCLES)
         trap = Trap(report.trap_cause, report.trap_pc, report.trap_value)

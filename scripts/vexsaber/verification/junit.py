@@ -4,11 +4,11 @@ from itertools import groupby
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from vexsaber.console import printable
-from vexsaber.verification.regression import Finished, Report
+from vexsaber.verification.regression import Finished, Summary
 from vexsaber.verification.simulation import Status
 
 
-def junit_xml(report: Report) -> bytes:
+def junit_xml(report: Summary) -> bytes:
     root = Element("testsuites", _totals(report.finished), name=f"vexsaber verify: {report.soc.label}")
     for name, group in groupby(report.finished, key=lambda finished: printable(finished.test.suite)):
         tests = list(group)

@@ -37,7 +37,7 @@ class Finished:
 
 
 @dataclass
-class Report:
+class Summary:
     soc: Soc
     seed: int
     finished: list[Finished] = field(default_factory=list)
@@ -111,9 +111,9 @@ def run(
     waves: Path | None = None,
     coverage: bool = False,
     on_finished: Callable[[Finished], None] = lambda _: None,
-) -> Report:
+) -> Summary:
     """`waves` is a folder, which gets a file for each test. `coverage` counts lines and toggles."""
-    report = Report(soc, seed)
+    report = Summary(soc, seed)
     tops = list(dict.fromkeys(test.top for test in tests if not test.left_out))
     models = _build_models(soc, tops, waves=waves is not None, coverage=coverage)
     # Waveforms can outgrow the temporary folder, so they are written where they will stay.
@@ -168,7 +168,7 @@ def _keep_waves(test: Test, work: Path, folder: Path) -> Path | None:
     return kept
 
 
-def _collect_coverage(report: Report, model: Model, work: Path) -> None:
+def _collect_coverage(report: Summary, model: Model, work: Path) -> None:
     if (work / HITS_FILE).exists():
         for line in (work / HITS_FILE).read_text().splitlines():
             report.hits.update(json.loads(line))
