@@ -11,7 +11,6 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from vexsaber import results
-from vexsaber.paths import ROOT
 from vexsaber.report.choice import Choice
 from vexsaber.report.diagram import example_diagram
 from vexsaber.report.document import Report
@@ -19,6 +18,7 @@ from vexsaber.report.manual import manual
 from vexsaber.report.sheet import Cell, Sheet, markdown
 from vexsaber.report.width import PAGE
 from vexsaber.soc import RUNGS
+from vexsaber.support.paths import ROOT
 
 FOLDER = ROOT / "docs" / "figures"
 _ISA = RUNGS["full"].isa

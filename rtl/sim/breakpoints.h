@@ -1,4 +1,4 @@
-// Where a debugger wants the run to stop. vexsaber/debug/core.py is the other end.
+// Where a debugger wants the run to stop. vexsaber/targets/debug/core.py is the other end.
 //
 // It stops in the cycle in which an instruction issues, before the clock edge. That instruction has had no
 // effect, and the older ones can no longer trap. Nothing in the SoC changes, so no cycle is lost.

@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 from vexsaber import schemes
-from vexsaber.paths import ROOT
 from vexsaber.soc import NAMED_SOCS, RUNGS
+from vexsaber.support.paths import ROOT
 
 SCHEMES = schemes.catalogue()
 BASE, SCALAR, VECTOR, FULL = RUNGS.values()

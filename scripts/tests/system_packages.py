@@ -3,7 +3,7 @@
 import shutil
 import sys
 
-from vexsaber.toolchain import apt_install
+from vexsaber.tools.toolchain import apt_install
 
 PACKAGES = {
     "pdflatex": "texlive-latex-recommended",

@@ -10,15 +10,15 @@ from support import BASE, edit
 from support import vexsaber as command
 
 import vexsaber
-from vexsaber.errors import InputError, ResultError
 from vexsaber.measure import bench as measuring
 from vexsaber.measure import leaks, sharing
 from vexsaber.measure.bench import Point, measure, run_challenge
 from vexsaber.measure.comparison import any_scheme
-from vexsaber.outside import host
-from vexsaber.outside.folder_impl import FolderImpl
-from vexsaber.outside.settings import Folder, chosen_code
 from vexsaber.schemes import forgeries
+from vexsaber.schemes.outside import host
+from vexsaber.schemes.outside.folder_impl import FolderImpl
+from vexsaber.schemes.outside.settings import Folder, chosen_code
+from vexsaber.support.errors import InputError, ResultError
 from vexsaber.targets import Simulator
 
 slow = pytest.mark.slow
@@ -246,7 +246,7 @@ def test_a_slow_scheme_gets_time_progress_and_fewer_forgeries(tmp_path, monkeypa
     folder = toys.pqclean(tmp_path)
     delay = "for (volatile int i = 0; i < 200000; i++) {}\n"
     edit(folder / "kem.c", "    uint32_t rejects", f"{delay}uint32_t rejects")
-    monkeypatch.setattr("vexsaber.outside.any_scheme.DEFAULT_MAX_CYCLES", 100_000)
+    monkeypatch.setattr("vexsaber.schemes.outside.any_scheme.DEFAULT_MAX_CYCLES", 100_000)
     monkeypatch.setattr(sharing, "_REPORTED_CYCLES", 2_000_000)
     monkeypatch.setattr(forgeries, "CYCLE_BUDGET", 1_000_000)
     (row,) = bench(folder, op="decaps")
@@ -272,7 +272,7 @@ def test_every_core_takes_seeds_and_the_figures_stay(tmp_path, monkeypatch):
 
     monkeypatch.setattr(measuring, "_exercise", noted)
     monkeypatch.setattr(sharing, "_free_cores", threading.Semaphore(2))
-    for module in ("vexsaber.parallel", "vexsaber.measure.sharing"):
+    for module in ("vexsaber.support.parallel", "vexsaber.measure.sharing"):
         monkeypatch.setattr(f"{module}.cores", lambda: 2)
     assert measure(point, Simulator(BASE), seeds=4, challenged=False).rows == alone
     assert len(sessions) == 4 and len(set(sessions)) == 2

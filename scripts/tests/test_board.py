@@ -15,13 +15,13 @@ import pytest
 import serial
 from support import BASE, EXAMPLES, PROGRAM, SCHEMES, case, vexsaber
 
-from vexsaber import protocol
+from vexsaber.build import protocol
 from vexsaber.build.includes import text_folder
-from vexsaber.errors import ResultError
 from vexsaber.extensions import NO_EXTENSIONS
 from vexsaber.fpga import link, virtual
 from vexsaber.fpga.loader import Loader
 from vexsaber.fpga.target import connect
+from vexsaber.support.errors import ResultError
 from vexsaber.targets import Simulator
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from vexsaber.cache import cached
+from vexsaber.support.cache import cached
 
 
 @pytest.fixture(autouse=True)
@@ -75,7 +75,7 @@ def test_a_damaged_entry_is_built_again_once(damage, capsys):
 
 USER = """
 import sys
-from vexsaber import cache
+from vexsaber.support import cache
 cache._MOST_BYTES = 2500
 for name in sys.argv[1:]:
     print(cache.cached("kind", name, lambda folder: (folder / "data").write_bytes(bytes(1000))), flush=True)

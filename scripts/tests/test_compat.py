@@ -11,7 +11,7 @@ from support import BASE, FIRMWARE, SCHEMES
 
 from vexsaber.build.firmware import Sources, build_server
 from vexsaber.build.native import build_native
-from vexsaber.outside.building import COMPAT
+from vexsaber.schemes.outside.building import COMPAT
 from vexsaber.targets import Out
 
 DATA = random.Random(0).randbytes(300)

@@ -6,8 +6,8 @@ import re
 import pytest
 from support import vexsaber
 
-from vexsaber import toolchain
-from vexsaber.errors import InputError
+from vexsaber.support.errors import InputError
+from vexsaber.tools import toolchain
 
 
 def complaint_of_doctor(gcc):

@@ -10,10 +10,10 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from vexsaber import conda, toolchain
-from vexsaber.build import maven, scala
-from vexsaber.cache import write_checksums
-from vexsaber.errors import InputError
+from vexsaber.build import scala
+from vexsaber.support.cache import write_checksums
+from vexsaber.support.errors import InputError
+from vexsaber.tools import conda, maven, toolchain
 
 USER, PASSWORD, PASSWORD_IN_URL = "ada", "p<&@ss", "p%3C%26%40ss"
 

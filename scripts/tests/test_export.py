@@ -12,9 +12,11 @@ from pathlib import Path
 import pytest
 from support import EXAMPLES, FIRMWARE, FULL, SCHEMES, vexsaber
 
-from vexsaber import export, folders, toolchain
-from vexsaber.cache import cached
-from vexsaber.errors import InputError
+from vexsaber import export
+from vexsaber.support import folders
+from vexsaber.support.cache import cached
+from vexsaber.support.errors import InputError
+from vexsaber.tools import toolchain
 
 EXPORT = ("export", "--soc", "full", "--scheme", "saber,ml-kem-512")
 TESTBENCH = Path(__file__).parent / "testbench.v"

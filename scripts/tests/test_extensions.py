@@ -13,17 +13,17 @@ from vexsaber import build_program, choose_soc, extensions, results, scaffold, s
 from vexsaber.build import datapaths
 from vexsaber.build.includes import generated_includes
 from vexsaber.build.rtl import elaborate
-from vexsaber.errors import InputError
 from vexsaber.fpga.boards import BOARDS, DEFAULT_BOARD
 from vexsaber.fpga.design import Design
 from vexsaber.isa.encoding import encode
 from vexsaber.kernels.kernel import Kernel, assembly
+from vexsaber.measure.sweep import jobs
 from vexsaber.model.machine import Machine
 from vexsaber.model.timing import predict, straight_line
 from vexsaber.soc import RAM_BASE, RUNGS
-from vexsaber.steps import run_step
-from vexsaber.sweep import jobs
-from vexsaber.toolchain import gcc
+from vexsaber.support.errors import InputError
+from vexsaber.support.steps import run_step
+from vexsaber.tools.toolchain import gcc
 from vexsaber.verification import checks
 from vexsaber.verification.coverage import Coverage
 from vexsaber.verification.stimulus import random_program

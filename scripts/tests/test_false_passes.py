@@ -10,16 +10,16 @@ import pytest
 from support import BASE, FIRMWARE, FULL, SCHEMES
 
 from vexsaber.build.firmware import Sources, build_server, compile_for
-from vexsaber.errors import InputError, ResultError
+from vexsaber.build.protocol import words
 from vexsaber.measure.bench import Point, measure
 from vexsaber.measure.known_answers import run_cases
-from vexsaber.outside.folder_impl import FolderImpl
-from vexsaber.outside.settings import Folder
-from vexsaber.paths import SW
-from vexsaber.protocol import words
 from vexsaber.reference import mldsa
 from vexsaber.schemes.cases import Case
 from vexsaber.schemes.impls import NamedImpl
+from vexsaber.schemes.outside.folder_impl import FolderImpl
+from vexsaber.schemes.outside.settings import Folder
+from vexsaber.support.errors import InputError, ResultError
+from vexsaber.support.paths import SW
 from vexsaber.targets import Out, Session, Simulator, monitor
 
 KEM, SIGNATURE = SCHEMES["lightsaber"], SCHEMES["ml-dsa-44"]

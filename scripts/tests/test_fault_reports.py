@@ -9,11 +9,11 @@ from debugging import ASSEMBLY, FAULTS, faulty, faulty_sources, line_of
 from support import BASE, vexsaber
 from test_board import board_of
 
-from vexsaber import toolchain
 from vexsaber.build.firmware import build_callable
 from vexsaber.build.image import Image
-from vexsaber.errors import ResultError
+from vexsaber.support.errors import ResultError
 from vexsaber.targets import Simulator
+from vexsaber.tools import toolchain
 
 CALLERS = [line_of(FAULTS, "the call in middle"), line_of(FAULTS, "the call in main")]
 STORE = [line_of(FAULTS, "the store"), line_of(FAULTS, "the inlined call")]

@@ -6,12 +6,12 @@ from support import BASE, FULL, SCHEMES, edit, their_saber
 from support import vexsaber as command
 
 import vexsaber
-from vexsaber.errors import InputError, ResultError
-from vexsaber.outside.building import Build
-from vexsaber.outside.images import image_of, linked
-from vexsaber.outside.settings import Folder, chosen_code
-from vexsaber.outside.sizes import read_interface
 from vexsaber.schemes.interface import Parameter
+from vexsaber.schemes.outside.building import Build
+from vexsaber.schemes.outside.images import image_of, linked
+from vexsaber.schemes.outside.settings import Folder, chosen_code
+from vexsaber.schemes.outside.sizes import read_interface
+from vexsaber.support.errors import InputError, ResultError
 from vexsaber.targets import Out, Simulator
 
 ANY_ON_BASE = "--scheme", "any", "--soc", "base", "--impl-dir"

@@ -5,17 +5,17 @@ import toy_folders as toys
 import typer
 from support import BASE, SCHEMES, edit
 
-from vexsaber.choices import chosen_soc
 from vexsaber.cli import app
-from vexsaber.errors import InputError
+from vexsaber.measure.choices import chosen_soc
 from vexsaber.measure.comparison import chosen_points
-from vexsaber.outside import listing
-from vexsaber.outside.building import Build
-from vexsaber.outside.functions import find_functions
-from vexsaber.outside.images import image_of, linked
-from vexsaber.outside.settings import Folder, chosen_code
-from vexsaber.outside.sizes import read_interface
-from vexsaber.paths import cache_dir
+from vexsaber.schemes.outside import listing
+from vexsaber.schemes.outside.building import Build
+from vexsaber.schemes.outside.functions import find_functions
+from vexsaber.schemes.outside.images import image_of, linked
+from vexsaber.schemes.outside.settings import Folder, chosen_code
+from vexsaber.schemes.outside.sizes import read_interface
+from vexsaber.support.errors import InputError
+from vexsaber.support.paths import cache_dir
 
 COMMANDS = typer.main.get_command(app).commands
 

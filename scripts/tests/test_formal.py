@@ -4,7 +4,7 @@ import pytest
 from support import BEAT_CONFIGURATIONS, FULL, WIDE, case
 
 from vexsaber.build.rtl import elaborate
-from vexsaber.errors import ResultError
+from vexsaber.support.errors import ResultError
 from vexsaber.verification import formal
 
 pytestmark = pytest.mark.release

@@ -6,8 +6,8 @@ import pytest
 from support import vexsaber
 
 from vexsaber import results
-from vexsaber.errors import InputError
 from vexsaber.fpga import gates
+from vexsaber.support.errors import InputError
 
 FLIP_FLOP = """
   cell (keep) { area : 12; ff (IQ, IQN) { clocked_on : "C"; next_state : "D"; }

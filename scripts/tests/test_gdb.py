@@ -13,9 +13,9 @@ import pytest
 from debugging import faulty, line_of
 from support import EXAMPLES, FIRMWARE, FULL, PROGRAM, vexsaber
 
-from vexsaber.debug.registers import registers_of
-from vexsaber.paths import ROOT
+from vexsaber.support.paths import ROOT
 from vexsaber.targets import Simulator
+from vexsaber.targets.debug.registers import registers_of
 
 SOURCE = FIRMWARE / "debugged.c"
 PIPES = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "stdin": subprocess.DEVNULL, "text": True}

@@ -6,8 +6,8 @@ from support import FULL, SCHEMES
 from vexsaber import choose_soc, extensions, schemes
 from vexsaber.build.compilation import Compilation
 from vexsaber.build.firmware import build_server
-from vexsaber.errors import InputError, VexSaberError
 from vexsaber.kernels.generated import HEADER, Assembly
+from vexsaber.support.errors import InputError, VexSaberError
 
 SCALAR_NTT = """
 summary = "Mine"

@@ -5,9 +5,9 @@ import json
 import pytest
 from support import BASE, FIRMWARE, SCHEMES, edit, their_saber, vexsaber
 
-from vexsaber.errors import InputError
-from vexsaber.outside.images import image_of
-from vexsaber.outside.settings import Folder
+from vexsaber.schemes.outside.images import image_of
+from vexsaber.schemes.outside.settings import Folder
+from vexsaber.support.errors import InputError
 
 
 @pytest.fixture

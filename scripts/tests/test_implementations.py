@@ -5,10 +5,10 @@ import random
 import pytest
 from support import BASE, FULL, SCALAR, SCHEMES, VECTOR, case, distinct_builds
 
-from vexsaber.errors import InputError
 from vexsaber.reference.ring import N
 from vexsaber.schemes.kernels import expect_residues, to_bytes
 from vexsaber.soc import NAMED_SOCS, RUNGS
+from vexsaber.support.errors import InputError
 from vexsaber.targets import Out
 
 DEFAULT = "ntt"

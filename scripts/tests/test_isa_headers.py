@@ -9,8 +9,8 @@ from vexsaber.build.includes import generated_includes
 from vexsaber.isa import intrinsics
 from vexsaber.isa.encoding import decode, disassemble, encode, instructions
 from vexsaber.soc import RUNGS
-from vexsaber.steps import StepError, run_step
-from vexsaber.toolchain import binutil, gcc
+from vexsaber.support.steps import StepError, run_step
+from vexsaber.tools.toolchain import binutil, gcc
 
 ISA = RUNGS["full"].isa
 

@@ -6,7 +6,7 @@ import struct
 from support import FULL
 
 from vexsaber.build.firmware import Sources, build_server
-from vexsaber.paths import ROOT
+from vexsaber.support.paths import ROOT
 from vexsaber.targets import InOut, Out
 
 PAGE = (ROOT / "docs" / "kernels.md").read_text()

@@ -10,7 +10,7 @@ from support import BASE, FIRMWARE, FULL, SCALAR, SCHEMES, VECTOR, each_soc
 from vexsaber.build.firmware import Sources, build_server
 from vexsaber.kernels.kernel import Kernel, KernelError, assembly
 from vexsaber.kernels.scalar import emitter
-from vexsaber.paths import SW
+from vexsaber.support.paths import SW
 from vexsaber.targets import InOut, Out
 
 WORD = 2**32

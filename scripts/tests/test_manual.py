@@ -6,7 +6,7 @@ import shlex
 import pytest
 from support import vexsaber
 
-from vexsaber.paths import ROOT
+from vexsaber.support.paths import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 WALK = (ROOT / "docs" / "walkthrough.md").read_text()

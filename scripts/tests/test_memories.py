@@ -11,11 +11,11 @@ from support import BASE, FULL
 from vexsaber import export
 from vexsaber.build import preload
 from vexsaber.build.image import Image
+from vexsaber.build.protocol import PIN_HALTED
 from vexsaber.build.rtl import elaborate
 from vexsaber.fpga.boards import BOARDS
 from vexsaber.fpga.design import Design
 from vexsaber.isa.encoding import encode
-from vexsaber.protocol import PIN_HALTED
 from vexsaber.soc import MEMORY_MAP, RAM_BASE
 from vexsaber.targets import Simulator
 from vexsaber.targets.trace import Kind

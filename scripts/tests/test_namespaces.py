@@ -8,9 +8,9 @@ import subprocess
 import pytest
 from support import EXAMPLES, FULL, SCHEMES, vexsaber
 
-from vexsaber import toolchain
 from vexsaber.measure import program
 from vexsaber.schemes import linking
+from vexsaber.tools import toolchain
 
 KEMS = ("saber", "ml-kem-512", "ml-kem-768")
 EXPORTED = ",".join([*KEMS, "ml-dsa-44"])

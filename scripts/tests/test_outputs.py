@@ -8,11 +8,11 @@ from result_rows import area_row, build_rows, save
 from support import EXAMPLES, FIRMWARE, vexsaber
 
 from vexsaber import load_results, results, save_results
-from vexsaber.errors import InputError
-from vexsaber.outputs import kinds
-from vexsaber.paths import ROOT
 from vexsaber.report import sheet
 from vexsaber.report.document import TABLES, Report
+from vexsaber.results.outputs import kinds
+from vexsaber.support.errors import InputError
+from vexsaber.support.paths import ROOT
 
 BENCH = "bench", "--scheme", "lightsaber", "--soc", "base,full", "--seeds", 1
 

@@ -6,8 +6,8 @@ import pytest
 from support import FULL, SCHEMES, case
 
 from vexsaber import extensions, schemes
-from vexsaber.paths import SW
 from vexsaber.schemes import linking
+from vexsaber.support.paths import SW
 from vexsaber.targets import Simulator
 
 COUNTING = """

@@ -16,7 +16,7 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 from support import vexsaber
 
-from vexsaber.paths import ROOT, cache_dir
+from vexsaber.support.paths import ROOT, cache_dir
 
 BENCH = "bench", "--scheme", "lightsaber", "--soc", "scalar"
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]

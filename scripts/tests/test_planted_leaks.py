@@ -13,16 +13,16 @@ import pytest
 from support import BASE, FIRMWARE, FULL, SCHEMES, case, vexsaber
 
 from vexsaber.build.firmware import Sources, build_server
-from vexsaber.errors import InputError, ResultError
 from vexsaber.measure import leaks
 from vexsaber.measure.bench import Point
-from vexsaber.outside.folder_impl import FolderImpl
-from vexsaber.outside.settings import Folder
 from vexsaber.reference import mldsa
 from vexsaber.reference.ring import unpack
 from vexsaber.schemes.kem import Kem
+from vexsaber.schemes.outside.folder_impl import FolderImpl
+from vexsaber.schemes.outside.settings import Folder
 from vexsaber.schemes.saber import Saber
 from vexsaber.schemes.twins import Trial, Twins
+from vexsaber.support.errors import InputError, ResultError
 from vexsaber.targets import In
 
 

@@ -6,9 +6,9 @@ from dataclasses import replace
 import pytest
 from support import BASE, FIRMWARE, FULL, SCHEMES, their_saber, vexsaber
 
-from vexsaber import toolchain
 from vexsaber.build.firmware import Sources, build_program
 from vexsaber.targets import Simulator
+from vexsaber.tools import toolchain
 
 START = "first constructor, constructor, signal 2, "
 

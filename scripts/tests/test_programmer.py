@@ -5,9 +5,9 @@ import os
 import pytest
 from support import vexsaber
 
-from vexsaber.errors import InputError, ResultError
 from vexsaber.fpga.boards import BOARDS
 from vexsaber.fpga.programmer import program
+from vexsaber.support.errors import InputError, ResultError
 
 FOR_35T = bytes.fromhex("ffffffff aa995566 20000000 30018001 0362d093")
 FOR_100T = bytes.fromhex("ffffffff aa995566 20000000 30018001 03631093")

@@ -15,10 +15,10 @@ from support import (
     each_soc,
 )
 
-from vexsaber.errors import ResultError
 from vexsaber.isa.encoding import encode
 from vexsaber.isa.table import VECTOR_PIPES
 from vexsaber.model.state import Cause
+from vexsaber.support.errors import ResultError
 from vexsaber.targets.trace import Kind
 from vexsaber.verification import checks, directed, programs
 from vexsaber.verification.coverage import Coverage

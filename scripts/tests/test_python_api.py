@@ -21,8 +21,8 @@ from vexsaber import InputError, Out, ResultError
 from vexsaber.fpga.boards import BOARDS, Area
 from vexsaber.fpga.design import Design
 from vexsaber.fpga.rows import synthesized
-from vexsaber.paths import PACKAGE, ROOT
 from vexsaber.results import rtl_digest
+from vexsaber.support.paths import PACKAGE, ROOT
 
 MANUAL = (ROOT / "docs" / "python.md").read_text()
 SOURCE = r"""

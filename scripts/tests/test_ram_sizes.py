@@ -6,14 +6,14 @@ import pytest
 from support import BASE, EXAMPLES, FULL, SCHEMES, vexsaber
 
 from vexsaber.build.firmware import Sources, build_server
-from vexsaber.errors import InputError
 from vexsaber.export import export
 from vexsaber.extensions import NO_EXTENSIONS
 from vexsaber.fpga import virtual
 from vexsaber.fpga.boards import BOARDS
 from vexsaber.fpga.design import Design
 from vexsaber.fpga.target import connect
-from vexsaber.sweep.jobs import crossed
+from vexsaber.measure.sweep.jobs import crossed
+from vexsaber.support.errors import InputError
 from vexsaber.targets import Simulator
 from vexsaber.verification import directed
 from vexsaber.verification.checks import check_program

@@ -10,17 +10,17 @@ from support import BASE, SCALAR, SCHEMES, case, vexsaber
 
 from vexsaber import extensions, results
 from vexsaber.build.firmware import Sources, build_server
-from vexsaber.errors import InputError, ResultError
 from vexsaber.fpga import selftest
 from vexsaber.isa import table
 from vexsaber.isa.encoding import decode, encode
+from vexsaber.measure.sweep.jobs import ablation
 from vexsaber.model.machine import Machine
 from vexsaber.model.operations.keccak import keccak_f1600
 from vexsaber.soc import NAMED_SOCS, RAM_BASE, Soc
-from vexsaber.sweep.jobs import ablation
+from vexsaber.support.errors import InputError, ResultError
 from vexsaber.targets import InOut, Out
 from vexsaber.targets.trace import Kind
-from vexsaber.toolchain import binutil, gcc
+from vexsaber.tools.toolchain import binutil, gcc
 from vexsaber.verification import checks, programs
 from vexsaber.verification.coverage import Coverage
 from vexsaber.verification.stimulus import random_program

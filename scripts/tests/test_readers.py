@@ -8,10 +8,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as some
 from support import SCHEMES
 
-from vexsaber import files, results, vectors
-from vexsaber.errors import InputError
-from vexsaber.protocol import MAX_PAYLOAD, Decoder, Frame
-from vexsaber.vectors.rsp import parse_records, read_records
+from vexsaber import results, vectors
+from vexsaber.build.protocol import MAX_PAYLOAD, Decoder, Frame
+from vexsaber.schemes.rsp import parse_records, read_records
+from vexsaber.support import files
+from vexsaber.support.errors import InputError
 
 seeded = settings(derandomize=True, database=None, deadline=None)
 records = some.lists(

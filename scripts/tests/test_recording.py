@@ -12,12 +12,12 @@ import pytest
 from debugging import FAULTS, faulty, line_of, program_of
 from support import BASE, EXAMPLES, FULL, PROGRAM, SCHEMES, vexsaber
 
-from vexsaber.debug.instruction_trace import trace_for_text
-from vexsaber.errors import InputError, ResultError
 from vexsaber.measure import profiling
 from vexsaber.measure.bench import Point, measure
 from vexsaber.schemes.impls import NamedImpl
+from vexsaber.support.errors import InputError, ResultError
 from vexsaber.targets import Simulator
+from vexsaber.targets.debug.instruction_trace import trace_for_text
 
 INSTRUCTION = re.compile(r"^ *(\d+)  [0-9a-f]{8}  [0-9a-f]{8}  (.*)", re.MULTILINE)
 ENDLESS = "--soc", "base", "--max-cycles"

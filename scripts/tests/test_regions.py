@@ -5,8 +5,8 @@ from debugging import program_of
 from support import BASE, vexsaber
 
 from vexsaber import results
-from vexsaber.errors import VexSaberError
 from vexsaber.measure.regions import Regions
+from vexsaber.support.errors import VexSaberError
 from vexsaber.targets import Simulator
 
 PROGRAM = """

@@ -9,10 +9,10 @@ from result_rows import HOSTILE, area_row, build_rows, profile, report, save, ta
 from support import vexsaber
 
 import figures
-from vexsaber.errors import InputError
 from vexsaber.report import latex, plots
 from vexsaber.report.document import as_latex
 from vexsaber.report.width import COLUMN, PAGE, parse_width
+from vexsaber.support.errors import InputError
 
 PUBLISHED = sorted(figures.FOLDER.glob("*.json"))
 

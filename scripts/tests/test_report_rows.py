@@ -7,11 +7,11 @@ import pytest
 from result_rows import SIGNATURE, area_row, build_rows, column, cycle_row, profile, report, save, table
 from support import FULL, RUNGS
 
-from vexsaber.errors import InputError
+from vexsaber.measure.sweep import jobs
 from vexsaber.report.changes import compare
 from vexsaber.report.document import as_csv, as_latex, as_markdown
 from vexsaber.report.runs import switched
-from vexsaber.sweep import jobs
+from vexsaber.support.errors import InputError
 
 TODAY = {"sources": "today", "tools": {"gcc": "GCC 12"}, "flags": "-march=rv32im -mabi=ilp32 -O2"}
 

@@ -5,7 +5,7 @@ from hashlib import sha256
 import pytest
 from support import SCHEMES, public_file
 
-from vexsaber.vectors.rsp import read_records
+from vexsaber.schemes.rsp import read_records
 
 # SHA-256 of PQCkemKAT_*.rsp in the Saber team's round-3 package.
 OFFICIAL = {

@@ -10,7 +10,7 @@ import pytest
 from distributed import LocalCluster
 from support import FULL, PROGRAM, vexsaber
 
-from vexsaber.sweep import jobs
+from vexsaber.measure.sweep import jobs
 
 AXES = "--scheme", "lightsaber", "--soc", "base", "--set", "keccak=on,off"
 

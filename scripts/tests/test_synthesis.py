@@ -11,12 +11,10 @@ import pytest
 from support import BASE, FIRMWARE, FULL, SCALAR, SCHEMES, WIDE, case, vexsaber
 
 import figures
-from vexsaber import results, toolchain
+from vexsaber import results
 from vexsaber.build import preload
 from vexsaber.build.firmware import Sources, build_program
 from vexsaber.build.includes import text_folder
-from vexsaber.cache import cached
-from vexsaber.errors import InputError, ResultError
 from vexsaber.fpga import selftest, synthesis, virtual
 from vexsaber.fpga.boards import BOARDS, DEFAULT_BOARD, Area
 from vexsaber.fpga.design import Design
@@ -24,8 +22,11 @@ from vexsaber.fpga.flows import BITSTREAM, Trellis
 from vexsaber.fpga.link import SerialLink
 from vexsaber.fpga.loader import Loader
 from vexsaber.soc import RAM_BASE, RAM_BYTES, RUNGS
-from vexsaber.steps import run_step
+from vexsaber.support.cache import cached
+from vexsaber.support.errors import InputError, ResultError
+from vexsaber.support.steps import run_step
 from vexsaber.targets import Simulator
+from vexsaber.tools import toolchain
 
 ARTY = BOARDS[DEFAULT_BOARD]
 

@@ -8,7 +8,7 @@ import pytest
 from support import PROGRAM
 
 from vexsaber import results
-from vexsaber.paths import ROOT
+from vexsaber.support.paths import ROOT
 
 pytestmark = pytest.mark.slow
 

@@ -6,13 +6,13 @@ from types import SimpleNamespace
 import pytest
 from support import FULL, SCHEMES
 
-from vexsaber.errors import InputError
 from vexsaber.measure import leaks
 from vexsaber.measure.bench import Point
-from vexsaber.outside.folder_impl import FolderImpl
-from vexsaber.outside.settings import Folder
 from vexsaber.reference.mldsa import bit_unpack
 from vexsaber.schemes import mldsa_twins
+from vexsaber.schemes.outside.folder_impl import FolderImpl
+from vexsaber.schemes.outside.settings import Folder
+from vexsaber.support.errors import InputError
 
 SCHEME = SCHEMES["ml-dsa-44"]
 

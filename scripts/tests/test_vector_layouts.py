@@ -9,12 +9,12 @@ import pytest
 import vector_files as write
 from support import FULL, PROGRAM, SCHEMES, public_file, vexsaber
 
-from vexsaber import files, vectors
-from vexsaber.errors import InputError, ResultError
+from vexsaber import vectors
 from vexsaber.reference.mldsa import format_message, h
+from vexsaber.schemes.rsp import MAX_CASES, parse_records
+from vexsaber.support import files
+from vexsaber.support.errors import InputError, ResultError
 from vexsaber.targets import Simulator
-from vexsaber.vectors.answers import MAX_CASES
-from vexsaber.vectors.rsp import parse_records
 
 KEM, DSA = "ml-kem-512", "ml-dsa-44"
 stated = write.signature_with_stated_coins

@@ -9,8 +9,8 @@ import pytest
 from support import BASE, EVERYTHING, FULL, SCHEMES, WIDE, case, each_soc, vexsaber
 
 from vexsaber import extensions, scaffold
-from vexsaber.errors import InputError, ResultError
 from vexsaber.soc import RUNGS
+from vexsaber.support.errors import InputError, ResultError
 from vexsaber.targets import Simulator
 from vexsaber.verification import regression, simulation
 from vexsaber.verification.simulation import Status
@@ -168,7 +168,7 @@ import random
 import pytest
 from cocotb.triggers import RisingEdge
 from helper import LANES
-from vexsaber.errors import InputError, ResultError
+from vexsaber.support.errors import InputError, ResultError
 from vexsaber.isa.encoding import encode
 
 @cocotb.test()

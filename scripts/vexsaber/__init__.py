@@ -18,8 +18,8 @@ _HOMES = {
     "Soc": "vexsaber.soc",
     "CycleRow": "vexsaber.results",
     "AreaRow": "vexsaber.results",
-    "InputError": "vexsaber.errors",
-    "ResultError": "vexsaber.errors",
+    "InputError": "vexsaber.support.errors",
+    "ResultError": "vexsaber.support.errors",
 }
 __all__ = list(_HOMES)
 

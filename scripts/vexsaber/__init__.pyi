@@ -6,10 +6,10 @@ from vexsaber.api.programs import Program as Program
 from vexsaber.api.programs import build_program as build_program
 from vexsaber.api.result_files import load_results as load_results
 from vexsaber.api.result_files import save_results as save_results
-from vexsaber.errors import InputError as InputError
-from vexsaber.errors import ResultError as ResultError
 from vexsaber.results import AreaRow as AreaRow
 from vexsaber.results import CycleRow as CycleRow
 from vexsaber.soc import Soc as Soc
+from vexsaber.support.errors import InputError as InputError
+from vexsaber.support.errors import ResultError as ResultError
 from vexsaber.targets import Call as Call
 from vexsaber.targets import Out as Out

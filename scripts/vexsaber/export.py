@@ -4,20 +4,20 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from vexsaber import toolchain
 from vexsaber.build import datapaths, firmware
 from vexsaber.build.includes import generated_files
 from vexsaber.build.preload import part_depths, with_preloading
 from vexsaber.build.rtl import elaborate
 from vexsaber.build.scala import VEXRISCV
-from vexsaber.cache import cached
-from vexsaber.folders import Filled
-from vexsaber.paths import ROOT, SW
 from vexsaber.schemes import linking
 from vexsaber.schemes.base import Scheme
 from vexsaber.schemes.kem import Kem
 from vexsaber.soc import Soc
-from vexsaber.steps import run_step
+from vexsaber.support.cache import cached
+from vexsaber.support.folders import Filled
+from vexsaber.support.paths import ROOT, SW
+from vexsaber.support.steps import run_step
+from vexsaber.tools import toolchain
 
 _TEMPLATE = SW / "export"
 _PROGRAM_BYTES = 80 * 1024  # what the default stack leaves for code and static data

@@ -16,9 +16,9 @@ from pathlib import Path
 from types import ModuleType
 from typing import Self
 
-from vexsaber.cache import digest
-from vexsaber.errors import InputError, VexSaberError
-from vexsaber.paths import PACKAGE, ROOT, RTL
+from vexsaber.support.cache import digest
+from vexsaber.support.errors import InputError, VexSaberError
+from vexsaber.support.paths import PACKAGE, ROOT, RTL
 
 # The current path's folders are in the environment, so that every process that we start has them too.
 VARIABLE = "VEXSABER_WITH"

@@ -4,12 +4,12 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from vexsaber.cache import digest
-from vexsaber.errors import InputError
 from vexsaber.extensions import NO_EXTENSIONS, PROJECT, Extension, SearchPath, identifier
 from vexsaber.isa import rv32im, table
 from vexsaber.isa.pipeline import Stall
 from vexsaber.isa.schema import Csr
+from vexsaber.support.cache import digest
+from vexsaber.support.errors import InputError
 
 RAM_BASE = 0x8000_0000
 RAM_BYTES = 192 * 1024  # unless `--set ram` says otherwise

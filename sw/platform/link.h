@@ -1,4 +1,4 @@
-/* Framed, checksummed messages to and from the host. vexsaber/protocol.py is the other end. */
+/* Framed, checksummed messages to and from the host. vexsaber/build/protocol.py is the other end. */
 #ifndef PLATFORM_LINK_H
 #define PLATFORM_LINK_H
 

@@ -4,13 +4,13 @@ from pathlib import Path
 
 from vexsaber import extensions, results
 from vexsaber.api.result_files import with_provenance
-from vexsaber.choices import Names, Socs, chosen_board, chosen_soc, chosen_socs
 from vexsaber.fpga import rows, synthesis
 from vexsaber.fpga.boards import DEFAULT_BOARD
 from vexsaber.fpga.design import Design
+from vexsaber.measure.choices import Names, Socs, chosen_board, chosen_soc, chosen_socs
 from vexsaber.measure.comparison import Request, compare
-from vexsaber.outside.settings import Value, chosen_code
 from vexsaber.results import AreaRow, CycleRow
+from vexsaber.schemes.outside.settings import Value, chosen_code
 from vexsaber.soc import Soc
 
 

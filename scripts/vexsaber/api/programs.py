@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Self
 
 from vexsaber.build.image import Image
-from vexsaber.choices import Names, chosen_schemes, chosen_soc
-from vexsaber.errors import InputError
 from vexsaber.measure import program
+from vexsaber.measure.choices import Names, chosen_schemes, chosen_soc
 from vexsaber.measure.comparison import board_at
 from vexsaber.soc import Soc
+from vexsaber.support.errors import InputError
 from vexsaber.targets import Argument, Call, In, InOut, Out, Session, Simulator
 from vexsaber.targets.simulator import DEFAULT_MAX_CYCLES
 

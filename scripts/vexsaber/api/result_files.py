@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from vexsaber import results
-from vexsaber.errors import InputError
-from vexsaber.outputs import kinds
-from vexsaber.outputs.guard import Output, guarding
 from vexsaber.results import Origin, Results, Row
+from vexsaber.results.outputs import kinds
+from vexsaber.results.outputs.guard import Output, guarding
+from vexsaber.support.errors import InputError
 
 AnyRow = TypeVar("AnyRow", bound=Row)
 

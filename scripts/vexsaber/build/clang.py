@@ -6,8 +6,8 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from vexsaber import toolchain
-from vexsaber.steps import run_step
+from vexsaber.support.steps import run_step
+from vexsaber.tools import toolchain
 
 _OWN_FLAGS = (
     *("--target=riscv32-unknown-elf", "-nostdlibinc", "-ftls-model=local-exec"),

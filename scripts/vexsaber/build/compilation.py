@@ -6,11 +6,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from vexsaber import toolchain
 from vexsaber.build import clang, firmware
 from vexsaber.build.compiler import PATH_FLAGS, PREPROCESSOR_FLAGS, Sources, is_clang
-from vexsaber.errors import InputError
-from vexsaber.steps import run_step
+from vexsaber.support.errors import InputError
+from vexsaber.support.steps import run_step
+from vexsaber.tools import toolchain
 
 _WITHOUT_OBJECT = (
     "-E",

@@ -8,13 +8,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from vexsaber import toolchain
 from vexsaber.build.includes import generated_includes, text_folder
-from vexsaber.cache import cached
-from vexsaber.console import progress
 from vexsaber.extensions import SearchPath
-from vexsaber.paths import SW
-from vexsaber.steps import run_step
+from vexsaber.support.cache import cached
+from vexsaber.support.console import progress
+from vexsaber.support.paths import SW
+from vexsaber.support.steps import run_step
+from vexsaber.tools import toolchain
 
 STRICT = ("-std=gnu11", "-Wall", "-Wextra", "-Werror")
 # Enough for a backtrace. Our files are named relative to sw/ here too, whichever checkout built the object.

@@ -9,13 +9,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from vexsaber import toolchain
-from vexsaber.cache import cached
-from vexsaber.errors import InputError
 from vexsaber.extensions import Extension
-from vexsaber.files import read_text
 from vexsaber.isa.table import Instruction, Isa
-from vexsaber.steps import run_step
+from vexsaber.support.cache import cached
+from vexsaber.support.errors import InputError
+from vexsaber.support.files import read_text
+from vexsaber.support.steps import run_step
+from vexsaber.tools import toolchain
 
 Netlist = Mapping[str, Any]  # one module of Yosys's JSON
 

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from vexsaber import toolchain
 from vexsaber.build import clang
 from vexsaber.build.compiler import (
     STRICT,
@@ -18,12 +17,13 @@ from vexsaber.build.compiler import (
 )
 from vexsaber.build.image import Footprint, Image, defined_symbols, read_footprint, read_symbol, returns_void
 from vexsaber.build.includes import generated_includes
-from vexsaber.cache import cached
-from vexsaber.errors import InputError
 from vexsaber.extensions import NO_EXTENSIONS, SearchPath
-from vexsaber.paths import SW
 from vexsaber.soc import RAM_BASE, RAM_BYTES, Soc
-from vexsaber.steps import run_step
+from vexsaber.support.cache import cached
+from vexsaber.support.errors import InputError
+from vexsaber.support.paths import SW
+from vexsaber.support.steps import run_step
+from vexsaber.tools import toolchain
 
 __all__ = [
     "Sources",

@@ -3,9 +3,9 @@
 import shutil
 from pathlib import Path
 
-from vexsaber import conda
-from vexsaber.cache import cached
-from vexsaber.console import progress
+from vexsaber.support.cache import cached
+from vexsaber.support.console import progress
+from vexsaber.tools import conda
 
 _PACKAGES = ("lz4-c 1.10.*", "zlib 1.3.*")
 _HEADERS = ("lz4.h", "zlib.h", "zconf.h")

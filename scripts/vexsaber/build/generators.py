@@ -10,13 +10,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Literal, get_args, get_origin
 
-from vexsaber.cache import cached
-from vexsaber.console import progress
-from vexsaber.errors import InputError
 from vexsaber.extensions import NO_EXTENSIONS, PROJECT, Extension, SearchPath, blaming
 from vexsaber.kernels.generated import Assembly, joined
-from vexsaber.paths import PACKAGE
 from vexsaber.soc import Soc
+from vexsaber.support.cache import cached
+from vexsaber.support.console import progress
+from vexsaber.support.errors import InputError
+from vexsaber.support.paths import PACKAGE
 
 
 def generate(generator: str, available: Mapping[str, object], path: SearchPath) -> Assembly:

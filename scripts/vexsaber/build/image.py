@@ -13,8 +13,8 @@ from elftools.elf.elffile import ELFFile
 from elftools.elf.relocation import RelocationSection
 from elftools.elf.sections import Symbol, SymbolTableSection
 
-from vexsaber.errors import InputError
 from vexsaber.soc import RAM_BASE, Soc
+from vexsaber.support.errors import InputError
 
 _COMPRESSED_INSTRUCTIONS = 1  # a bit of e_flags
 _PRIVATE_SUFFIX = re.compile(r"\.(own|[0-9a-f]{8})$")  # of a library's function: see namespaces.py

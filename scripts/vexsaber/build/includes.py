@@ -4,12 +4,12 @@ import functools
 from collections.abc import Mapping
 from pathlib import Path
 
-from vexsaber import protocol
-from vexsaber.cache import cached
+from vexsaber.build import protocol
 from vexsaber.extensions import NO_EXTENSIONS, SearchPath
 from vexsaber.isa import table
 from vexsaber.isa.headers import headers
 from vexsaber.soc import MEMORY_MAP, RAM_BASE, RAM_BYTES
+from vexsaber.support.cache import cached
 
 
 @functools.cache

@@ -21,9 +21,9 @@ from elftools.elf.constants import SH_FLAGS
 from elftools.elf.elffile import ELFFile
 from elftools.elf.sections import SymbolTableSection
 
-from vexsaber import toolchain
-from vexsaber.cache import cached, digest
-from vexsaber.steps import run_step
+from vexsaber.support.cache import cached, digest
+from vexsaber.support.steps import run_step
+from vexsaber.tools import toolchain
 
 API_PREFIX = "crypto_"
 _TAG_DIGITS = 8

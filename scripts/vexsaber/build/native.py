@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from vexsaber.build.compiler import Sources, compile_sources
-from vexsaber.cache import cached
-from vexsaber.errors import InputError
 from vexsaber.extensions import SearchPath
-from vexsaber.steps import run_step
+from vexsaber.support.cache import cached
+from vexsaber.support.errors import InputError
+from vexsaber.support.steps import run_step
 
 _FLAGS = ("-O2", "-g", "-fno-working-directory", "-fPIC")
 

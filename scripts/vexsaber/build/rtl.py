@@ -4,13 +4,13 @@ import json
 import re
 from pathlib import Path
 
-from vexsaber import toolchain
-from vexsaber.build import datapaths, maven, scala
-from vexsaber.cache import cached
-from vexsaber.errors import InputError
+from vexsaber.build import datapaths, scala
 from vexsaber.isa import table
 from vexsaber.soc import Elaboration
-from vexsaber.steps import StepError, run_step
+from vexsaber.support.cache import cached
+from vexsaber.support.errors import InputError
+from vexsaber.support.steps import StepError, run_step
+from vexsaber.tools import maven, toolchain
 
 # How Generate.scala reports an entry of isa.toml that the RTL cannot build.
 _REFUSAL = re.compile(r"^error: (.*)", re.MULTILINE)

@@ -9,10 +9,10 @@ from pathlib import Path
 
 import pythondata_cpu_vexriscv
 
-from vexsaber.build import maven
-from vexsaber.cache import cached
 from vexsaber.extensions import Extension
-from vexsaber.paths import RTL
+from vexsaber.support.cache import cached
+from vexsaber.support.paths import RTL
+from vexsaber.tools import maven
 
 POM = RTL / "pom.xml"
 SOURCES = RTL / "src" / "main" / "scala"

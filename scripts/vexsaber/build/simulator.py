@@ -9,16 +9,16 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from vexsaber import toolchain
 from vexsaber.build.fst import LIBRARIES, fst_libraries
 from vexsaber.build.includes import generated_includes, text_folder
 from vexsaber.build.rtl import elaborate
 from vexsaber.build.state import visible_state
-from vexsaber.cache import cached
-from vexsaber.console import progress
-from vexsaber.paths import RTL
 from vexsaber.soc import Soc
-from vexsaber.steps import run_step
+from vexsaber.support.cache import cached
+from vexsaber.support.console import progress
+from vexsaber.support.paths import RTL
+from vexsaber.support.steps import run_step
+from vexsaber.tools import toolchain
 
 _VERILATOR_FLAGS = ("--cc", "-O3", "--x-assign", "fast", "--x-initial", "unique", "--no-timing", "-Wno-fatal")
 _CXX_FLAGS = ("-std=gnu++17", "-fcf-protection=none", "-fno-pie")

@@ -6,10 +6,10 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from vexsaber import toolchain
 from vexsaber.build.image import Image
-from vexsaber.paths import SW
-from vexsaber.steps import run_step
+from vexsaber.support.paths import SW
+from vexsaber.support.steps import run_step
+from vexsaber.tools import toolchain
 
 _ADDRESS = re.compile(r"^0x([0-9a-f]+)\n", re.MULTILINE)
 _FUNCTION_AND_LINE = re.compile(r"^(.+)\n(?!\?\?:)(.+):([1-9]\d*)(?: \(.*\))?$", re.MULTILINE)

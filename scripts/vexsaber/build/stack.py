@@ -6,8 +6,8 @@ from itertools import pairwise
 
 from vexsaber.build.frames import FRAME_POINTER, RA, SP, Frame, after_instruction
 from vexsaber.build.image import Image, referenced_symbols
-from vexsaber.errors import InputError
 from vexsaber.isa.encoding import decode
+from vexsaber.support.errors import InputError
 
 _T0 = 5  # the link register of routines that work in their caller's frame
 _MOST_SAVED_BYTES = 64  # by one of those

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from vexsaber.cache import cached
+from vexsaber.support.cache import cached
 
 _MODULE = re.compile(r"^\s*module\s+(\w+)(.*?)\bendmodule\b", re.MULTILINE | re.DOTALL)
 _CLOCKED_TARGET = re.compile(r"\b(\w+)\s*(?:\[[^;\n]*\])?\s*<=")

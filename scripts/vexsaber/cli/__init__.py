@@ -8,11 +8,11 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from vexsaber import stopping
 from vexsaber.cli import bench, build, checks, fpga, kat, new, report, run, setup, sweep, verify, workbench
 from vexsaber.cli.extending import add_with_option
-from vexsaber.console import err, out, printable
-from vexsaber.errors import InputError, VexSaberError
+from vexsaber.support import stopping
+from vexsaber.support.console import err, out, printable
+from vexsaber.support.errors import InputError, VexSaberError
 
 _CLOSED_PIPE_STATUS = 128 + signal.SIGPIPE  # as a shell gives it for any other program
 

@@ -7,14 +7,14 @@ from typer import Option
 
 from vexsaber.cli import code_options, options
 from vexsaber.cli.profiles import save_stacks
-from vexsaber.console import out
 from vexsaber.measure.comparison import Request, compare
-from vexsaber.outputs import kinds
-from vexsaber.outputs.growing import growing
-from vexsaber.outputs.guard import optional
-from vexsaber.outside.settings import Code
 from vexsaber.report import tables
 from vexsaber.report.sheet import show
+from vexsaber.results.outputs import kinds
+from vexsaber.results.outputs.growing import growing
+from vexsaber.results.outputs.guard import optional
+from vexsaber.schemes.outside.settings import Code
+from vexsaber.support.console import out
 
 commands = typer.Typer()
 

@@ -9,14 +9,14 @@ from typer import Argument, Option
 from vexsaber.build.firmware import PLATFORM, UNITS
 from vexsaber.build.namespaces import global_symbols
 from vexsaber.cli import code_options, options
-from vexsaber.console import err, printable
-from vexsaber.debug import artifacts
-from vexsaber.errors import InputError
-from vexsaber.folders import Filled
 from vexsaber.measure import program
-from vexsaber.outputs.guard import require_apart
-from vexsaber.outside.settings import Code
 from vexsaber.report.sheet import Sheet, show
+from vexsaber.results.outputs.guard import require_apart
+from vexsaber.schemes.outside.settings import Code
+from vexsaber.support.console import err, printable
+from vexsaber.support.errors import InputError
+from vexsaber.support.folders import Filled
+from vexsaber.targets.debug import artifacts
 
 commands = typer.Typer()
 

@@ -5,12 +5,12 @@ from typing import Annotated
 import typer
 
 from vexsaber.cli import code_options, options
-from vexsaber.console import out, printable
-from vexsaber.errors import InputError, ResultError, VexSaberError
 from vexsaber.measure import leaks as leak_check
 from vexsaber.measure.bench import Point
-from vexsaber.outside.settings import Code
-from vexsaber.parallel import each_finished
+from vexsaber.schemes.outside.settings import Code
+from vexsaber.support.console import out, printable
+from vexsaber.support.errors import InputError, ResultError, VexSaberError
+from vexsaber.support.parallel import each_finished
 
 commands = typer.Typer()
 

@@ -8,9 +8,9 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from vexsaber.console import err, printable
-from vexsaber.outside.listing import idle_patterns
-from vexsaber.outside.settings import Code, chosen_code
+from vexsaber.schemes.outside.listing import idle_patterns
+from vexsaber.schemes.outside.settings import Code, chosen_code
+from vexsaber.support.console import err, printable
 
 
 def _several(kind: type, metavar: str, text: str) -> object:

@@ -9,20 +9,20 @@ from typer import Argument, Option
 
 from vexsaber import results
 from vexsaber.cli import options
-from vexsaber.console import err, out
-from vexsaber.errors import InputError
 from vexsaber.fpga import bitstream as bitstreams
 from vexsaber.fpga import gates, link, programmer, rows, synthesis, virtual
 from vexsaber.fpga.boards import DEFAULT_BOARD, DEFAULT_MHZ
 from vexsaber.fpga.design import Design
 from vexsaber.fpga.flows import BITSTREAM, choose_flow
-from vexsaber.outputs import kinds
-from vexsaber.outputs.growing import growing
-from vexsaber.outputs.guard import guarding, optional
 from vexsaber.report import tables
 from vexsaber.report.circuits import circuits
 from vexsaber.report.sheet import Cell, Sheet, show
 from vexsaber.results import Results, Row
+from vexsaber.results.outputs import kinds
+from vexsaber.results.outputs.growing import growing
+from vexsaber.results.outputs.guard import guarding, optional
+from vexsaber.support.console import err, out
+from vexsaber.support.errors import InputError
 
 commands = typer.Typer()
 

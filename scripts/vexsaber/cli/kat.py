@@ -9,11 +9,11 @@ from typer import Argument, Option
 
 from vexsaber import vectors
 from vexsaber.cli import code_options, options
-from vexsaber.console import counting, out, printable
-from vexsaber.errors import InputError
 from vexsaber.measure.comparison import board_patience, known_schemes
 from vexsaber.measure.known_answers import run_cases
-from vexsaber.outside.settings import Code
+from vexsaber.schemes.outside.settings import Code
+from vexsaber.support.console import counting, out, printable
+from vexsaber.support.errors import InputError
 
 commands = typer.Typer()
 

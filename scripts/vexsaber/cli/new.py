@@ -8,7 +8,7 @@ import typer
 from typer import Argument
 
 from vexsaber import scaffold
-from vexsaber.console import out, printable
+from vexsaber.support.console import out, printable
 
 commands = typer.Typer()
 

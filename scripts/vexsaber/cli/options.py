@@ -5,13 +5,13 @@ from typing import Annotated
 
 from typer import Option
 
-from vexsaber.choices import chosen_board, chosen_schemes, chosen_soc, chosen_socs, one_of, split
-from vexsaber.errors import InputError
 from vexsaber.fpga.boards import BOARDS
+from vexsaber.measure.choices import chosen_board, chosen_schemes, chosen_soc, chosen_socs, one_of, split
 from vexsaber.measure.comparison import MOST_SEEDS, board_at, chosen_points, fitted
-from vexsaber.outside.any_scheme import ANY
-from vexsaber.outside.settings import Code
 from vexsaber.schemes.base import Scheme
+from vexsaber.schemes.outside.any_scheme import ANY
+from vexsaber.schemes.outside.settings import Code
+from vexsaber.support.errors import InputError
 
 # What the options stand for is shared with the Python API.
 __all__ = [

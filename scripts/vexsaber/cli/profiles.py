@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from vexsaber.cache import digest
-from vexsaber.files import write_atomically
-from vexsaber.paths import cache_dir
+from vexsaber.support.cache import digest
+from vexsaber.support.files import write_atomically
+from vexsaber.support.paths import cache_dir
 
 
 def save_stacks(folded: str, file: Path | None) -> str:

@@ -8,13 +8,13 @@ from pathlib import Path
 
 from vexsaber.build.image import Image
 from vexsaber.cli.profiles import save_stacks
-from vexsaber.console import err, out, printable, progress
-from vexsaber.debug.instruction_trace import trace_for_text, write_trace
-from vexsaber.errors import InputError, ResultError
 from vexsaber.measure import profiling
 from vexsaber.report import tables
 from vexsaber.report.sheet import Sheet, show
+from vexsaber.support.console import err, out, printable, progress
+from vexsaber.support.errors import InputError, ResultError
 from vexsaber.targets import Simulator
+from vexsaber.targets.debug.instruction_trace import trace_for_text, write_trace
 from vexsaber.targets.window import Window
 
 DEFAULT_MAX_MB = 100

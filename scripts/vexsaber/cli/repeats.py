@@ -5,7 +5,7 @@ from typing import Any
 
 from typer.core import TyperCommand, TyperOption
 
-from vexsaber.console import err, printable
+from vexsaber.support.console import err, printable
 
 
 class WatchfulCommand(TyperCommand):

@@ -12,11 +12,6 @@ from typer import Argument, Option
 from vexsaber import results
 from vexsaber.cli import options
 from vexsaber.cli.options import Names
-from vexsaber.console import err, printable
-from vexsaber.errors import InputError, ResultError
-from vexsaber.files import write_atomically
-from vexsaber.outputs import kinds
-from vexsaber.outputs.guard import Output, guarding, optional
 from vexsaber.report.changes import Comparison, compare
 from vexsaber.report.choice import Choice
 from vexsaber.report.document import TABLES, Report, as_csv, as_latex, as_markdown
@@ -24,6 +19,11 @@ from vexsaber.report.page import as_html
 from vexsaber.report.runs import on_common_operations
 from vexsaber.report.sheet import show
 from vexsaber.report.width import PAGE, parse_width
+from vexsaber.results.outputs import kinds
+from vexsaber.results.outputs.guard import Output, guarding, optional
+from vexsaber.support.console import err, printable
+from vexsaber.support.errors import InputError, ResultError
+from vexsaber.support.files import write_atomically
 
 commands = typer.Typer()
 

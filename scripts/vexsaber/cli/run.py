@@ -13,19 +13,19 @@ from vexsaber import extensions, results
 from vexsaber.build.image import Image
 from vexsaber.cli import code_options, options
 from vexsaber.cli.recording import DEFAULT_MAX_MB, Recording
-from vexsaber.console import err, printable
-from vexsaber.debug import packets
-from vexsaber.debug.gdb import GdbTarget
-from vexsaber.errors import InputError
 from vexsaber.measure import program
 from vexsaber.measure.comparison import folder_provenance
 from vexsaber.measure.regions import Regions
-from vexsaber.outputs import kinds
-from vexsaber.outputs.guard import guarding, optional
-from vexsaber.outside.settings import Code
 from vexsaber.report.sheet import Sheet, show
+from vexsaber.results.outputs import kinds
+from vexsaber.results.outputs.guard import guarding, optional
+from vexsaber.schemes.outside.settings import Code
 from vexsaber.soc import Soc
+from vexsaber.support.console import err, printable
+from vexsaber.support.errors import InputError
 from vexsaber.targets import Simulator, Target
+from vexsaber.targets.debug import packets
+from vexsaber.targets.debug.gdb import GdbTarget
 from vexsaber.targets.simulator import DEFAULT_MAX_CYCLES
 
 commands = typer.Typer()

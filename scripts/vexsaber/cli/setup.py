@@ -6,16 +6,17 @@ from collections.abc import Iterator
 
 import typer
 
-from vexsaber import extensions, schemes, toolchain
+from vexsaber import extensions, schemes
 from vexsaber.build.firmware import c_library
-from vexsaber.console import out
-from vexsaber.errors import InputError
 from vexsaber.fpga.boards import BOARDS
 from vexsaber.isa import table
-from vexsaber.paths import cache_dir
 from vexsaber.report.sheet import Sheet, show
 from vexsaber.schemes.implementation import manifests
 from vexsaber.soc import NAMED_SOCS, RUNGS
+from vexsaber.support.console import out
+from vexsaber.support.errors import InputError
+from vexsaber.support.paths import cache_dir
+from vexsaber.tools import toolchain
 
 commands = typer.Typer()
 

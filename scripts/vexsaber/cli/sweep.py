@@ -9,22 +9,22 @@ from typer import Option
 
 from vexsaber.build.compilation import Compilation
 from vexsaber.cli import code_options, options
-from vexsaber.errors import InputError, ResultError
 from vexsaber.fpga.boards import DEFAULT_BOARD
 from vexsaber.fpga.design import Design
 from vexsaber.measure.comparison import known_schemes
-from vexsaber.outputs import kinds
-from vexsaber.outputs.guard import Output, guarding
-from vexsaber.outside.any_scheme import ANY
-from vexsaber.outside.listing import folder_digest
-from vexsaber.outside.settings import Code
+from vexsaber.measure.sweep import jobs, runner
+from vexsaber.measure.sweep.jobs import Job
 from vexsaber.report import tables
 from vexsaber.report.document import Report
 from vexsaber.report.sheet import show
+from vexsaber.results.outputs import kinds
+from vexsaber.results.outputs.guard import Output, guarding
 from vexsaber.schemes.base import Scheme
+from vexsaber.schemes.outside.any_scheme import ANY
+from vexsaber.schemes.outside.listing import folder_digest
+from vexsaber.schemes.outside.settings import Code
 from vexsaber.soc import Soc
-from vexsaber.sweep import jobs, runner
-from vexsaber.sweep.jobs import Job
+from vexsaber.support.errors import InputError, ResultError
 
 commands = typer.Typer()
 

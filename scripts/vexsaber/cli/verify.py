@@ -7,13 +7,13 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from vexsaber import files
 from vexsaber.cli import options
-from vexsaber.console import out, printable
 from vexsaber.fpga import design
-from vexsaber.outputs import kinds
-from vexsaber.outputs.guard import Output, guarding, optional
 from vexsaber.report.sheet import Cell, Sheet, show
+from vexsaber.results.outputs import kinds
+from vexsaber.results.outputs.guard import Output, guarding, optional
+from vexsaber.support import files
+from vexsaber.support.console import out, printable
 from vexsaber.verification import coverage as functional
 from vexsaber.verification import regression
 from vexsaber.verification.discovery import Test

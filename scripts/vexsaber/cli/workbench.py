@@ -8,11 +8,11 @@ from typer import Argument
 
 from vexsaber import extensions
 from vexsaber.cli import options
-from vexsaber.console import err, out, printable
-from vexsaber.errors import InputError
 from vexsaber.export import export as export_soc
 from vexsaber.isa import table
 from vexsaber.report import manual as manual_text
+from vexsaber.support.console import err, out, printable
+from vexsaber.support.errors import InputError
 
 commands = typer.Typer()
 

@@ -5,13 +5,13 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
-from vexsaber.errors import InputError, ResultError
-from vexsaber.files import write_atomically
-from vexsaber.folders import Filled
 from vexsaber.fpga.boards import Board
 from vexsaber.fpga.flows.base import BITSTREAM, BUILD_SCRIPT, Flow, Route
-from vexsaber.paths import cache_dir
 from vexsaber.soc import Soc
+from vexsaber.support.errors import InputError, ResultError
+from vexsaber.support.files import write_atomically
+from vexsaber.support.folders import Filled
+from vexsaber.support.paths import cache_dir
 
 
 def default_folder(soc: Soc, board: Board) -> Path:

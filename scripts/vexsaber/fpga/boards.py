@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from vexsaber.errors import InputError
-from vexsaber.paths import FPGA
+from vexsaber.support.errors import InputError
+from vexsaber.support.paths import FPGA
 
 DEFAULT_BOARD = "arty-a7-35t"
 DEFAULT_MHZ = 50

@@ -4,18 +4,18 @@ import struct
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from vexsaber import toolchain
 from vexsaber.build.rtl import elaborate
-from vexsaber.cache import cached
-from vexsaber.errors import InputError
 from vexsaber.extensions import NO_EXTENSIONS
 from vexsaber.fpga import link, loader
 from vexsaber.fpga.boards import BOARDS, DEFAULT_MHZ, Board
 from vexsaber.fpga.identity import Platform, stamp
 from vexsaber.isa import table
-from vexsaber.paths import SW
 from vexsaber.soc import MEMORY_MAP, ROM_BASE, Soc
-from vexsaber.steps import run_step
+from vexsaber.support.cache import cached
+from vexsaber.support.errors import InputError
+from vexsaber.support.paths import SW
+from vexsaber.support.steps import run_step
+from vexsaber.tools import toolchain
 
 TOP = "BoardTop"
 # The receiver takes five samples a bit, and the boot ROM needs up to 80 cycles a byte.

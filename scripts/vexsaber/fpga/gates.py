@@ -9,15 +9,15 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from vexsaber import toolchain
 from vexsaber.build.rtl import elaborate
-from vexsaber.cache import cached
-from vexsaber.errors import InputError
-from vexsaber.files import read_text
 from vexsaber.fpga.design import TOP
 from vexsaber.fpga.synthesis import UNITS
 from vexsaber.soc import Soc
-from vexsaber.steps import StepError, run_step
+from vexsaber.support.cache import cached
+from vexsaber.support.errors import InputError
+from vexsaber.support.files import read_text
+from vexsaber.support.steps import StepError, run_step
+from vexsaber.tools import toolchain
 
 # The SoC is counted as `export` writes it: without a board's PLL, serial link and boot ROM.
 _SOC = "Soc"

@@ -3,11 +3,11 @@
 import struct
 from dataclasses import dataclass
 
-from vexsaber.cache import digest
 from vexsaber.fpga.loader import Loader
 from vexsaber.isa import rv32im
 from vexsaber.isa.encoding import encode
 from vexsaber.soc import RAM_BASE, RAM_GRAIN, ROM_BASE, Soc
+from vexsaber.support.cache import digest
 
 
 @dataclass(frozen=True)

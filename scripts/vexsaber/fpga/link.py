@@ -10,7 +10,7 @@ from contextlib import contextmanager
 import serial
 from serial.tools import list_ports
 
-from vexsaber.errors import LinkError
+from vexsaber.support.errors import LinkError
 
 # Text passes unchanged, since no UTF-8 holds this byte.
 ESCAPE = 0xFE

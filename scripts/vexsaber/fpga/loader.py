@@ -7,8 +7,8 @@ import time
 import zlib
 from enum import IntEnum
 
-from vexsaber.errors import LinkError
 from vexsaber.fpga.link import BAUD_RATES, SerialLink
+from vexsaber.support.errors import LinkError
 from vexsaber.targets.link import ATTEMPTS
 from vexsaber.targets.retry import Retrier
 

@@ -8,9 +8,9 @@ import re
 import shutil
 from pathlib import Path
 
-from vexsaber.errors import InputError, ResultError
 from vexsaber.fpga.boards import BOARDS, Board
-from vexsaber.steps import StepError, run_step
+from vexsaber.support.errors import InputError, ResultError
+from vexsaber.support.steps import StepError, run_step
 
 _LOADER = "openFPGALoader"
 _WITHOUT_REVISION = 0x0FFFFFFF  # an IDCODE's top four bits, which the loader may or may not print

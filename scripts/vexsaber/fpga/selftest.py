@@ -4,13 +4,13 @@ import random
 import struct
 
 from vexsaber import extensions
-from vexsaber.errors import ResultError
 from vexsaber.fpga.loader import BAD_FETCH, Loader
 from vexsaber.isa import rv32im
 from vexsaber.isa.encoding import csr_addresses, encode
 from vexsaber.isa.table import Instruction
 from vexsaber.model.machine import Machine
 from vexsaber.soc import RAM_BASE, ROM_BASE, Soc
+from vexsaber.support.errors import ResultError
 
 # Each on a 4 KiB boundary, so that one lui gives its address.
 _OPERANDS = RAM_BASE

@@ -7,12 +7,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from vexsaber import toolchain
-from vexsaber.cache import cached
-from vexsaber.errors import InputError, ResultError
 from vexsaber.fpga.boards import ECP5, XC7, Area
 from vexsaber.fpga.design import TOP, Design
-from vexsaber.steps import StepError, run_step
+from vexsaber.support.cache import cached
+from vexsaber.support.errors import InputError, ResultError
+from vexsaber.support.steps import StepError, run_step
+from vexsaber.tools import toolchain
 
 # Modules that are counted apart. Yosys does not optimise across their borders.
 UNITS = {

@@ -5,7 +5,6 @@ from contextlib import closing, contextmanager
 from dataclasses import replace
 
 from vexsaber.build.image import Image
-from vexsaber.errors import InputError, ResultError
 from vexsaber.extensions import SearchPath
 from vexsaber.fpga.boards import BOARDS
 from vexsaber.fpga.identity import Platform, measure_ram, stamp
@@ -13,6 +12,7 @@ from vexsaber.fpga.link import SerialLink
 from vexsaber.fpga.loader import Loader
 from vexsaber.fpga.selftest import self_test
 from vexsaber.soc import RAM_BASE, Soc
+from vexsaber.support.errors import InputError, ResultError
 from vexsaber.targets.target import Halted, Target
 
 

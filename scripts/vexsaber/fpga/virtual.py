@@ -12,8 +12,8 @@ from pathlib import Path
 from vexsaber.build.simulator import verilate
 from vexsaber.fpga.boards import BOARDS, DEFAULT_BOARD
 from vexsaber.fpga.design import FASTEST_CYCLES_PER_BIT, TOP, Design
-from vexsaber.paths import FPGA
 from vexsaber.soc import Soc
+from vexsaber.support.paths import FPGA
 
 
 @dataclass(frozen=True)

@@ -6,10 +6,10 @@ from typing import Any, NoReturn
 
 from pydantic import ValidationError
 
-from vexsaber.errors import InputError
 from vexsaber.extensions import PROJECT, Extension
-from vexsaber.files import read_text
 from vexsaber.isa.schema import Document
+from vexsaber.support.errors import InputError
+from vexsaber.support.files import read_text
 
 # Two folders may both define one of these, if they define it alike.
 _SHAREABLE = ("operands", "formats", "forms")

@@ -1,10 +1,10 @@
 """`vexsaber/isa.h`: a C function for each custom instruction and register, built on `.insn`."""
 
-from vexsaber.errors import InputError
 from vexsaber.isa import fields
 from vexsaber.isa.encoding import csr_symbol
 from vexsaber.isa.schema import Csr
 from vexsaber.isa.table import Instruction, Isa
+from vexsaber.support.errors import InputError
 
 _PREAMBLE = """\
 /* Generated from isa.toml. The manual is docs/instructions.md. */

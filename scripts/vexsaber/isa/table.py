@@ -4,12 +4,12 @@ from collections.abc import Mapping
 from dataclasses import replace
 from functools import cache
 
-from vexsaber.errors import InputError
 from vexsaber.extensions import SearchPath
 from vexsaber.isa import rules, rv32im
 from vexsaber.isa.entries import Entries
 from vexsaber.isa.rows import Instruction, Isa
 from vexsaber.isa.schema import GROUP_BITS, VECTOR_PIPES, Definition, Form, Group, deposit
+from vexsaber.support.errors import InputError
 
 __all__ = ["VECTOR_PIPES", "Instruction", "Isa", "load"]
 

@@ -13,17 +13,17 @@ from vexsaber.build.compilation import Compilation
 from vexsaber.build.firmware import Sources, footprint
 from vexsaber.build.image import Image
 from vexsaber.build.simulator import build_simulator
-from vexsaber.cache import cached, digest
-from vexsaber.errors import InputError, ResultError
 from vexsaber.measure import profiling
 from vexsaber.measure.sharing import Share, share_runs, with_progress
-from vexsaber.paths import PACKAGE
 from vexsaber.reference.drbg import official_seeds
 from vexsaber.results import CycleRow, as_one_run, image_digest, rtl_digest
 from vexsaber.schemes.base import Scheme
 from vexsaber.schemes.cases import Case
 from vexsaber.schemes.impls import Impl, NamedImpl
 from vexsaber.soc import RUNGS, Soc
+from vexsaber.support.cache import cached, digest
+from vexsaber.support.errors import InputError, ResultError
+from vexsaber.support.paths import PACKAGE
 from vexsaber.targets import Call, Session, Simulator, Target
 
 PORTABLE = "ref"
@@ -230,7 +230,7 @@ def _kept_rows(point: Point) -> list[CycleRow]:
         rows = measure(point, Simulator(point.soc), kernels=True, challenged=point.is_users).rows
         (folder / "rows.json").write_text(json.dumps([row.model_dump() for row in rows]))
 
-    host = [PACKAGE / name for name in ("measure", "schemes", "reference", "targets", "results.py")]
+    host = [PACKAGE / name for name in ("measure", "schemes", "reference", "targets", "results")]
     key = str(point), point.image().elf, build_simulator(point.soc).parent.name, host
     return [CycleRow(**row) for row in json.loads((cached("baseline", key, build) / "rows.json").read_text())]
 

@@ -7,21 +7,21 @@ from typing import Any
 
 from vexsaber import results
 from vexsaber.build.compilation import USUAL
-from vexsaber.choices import Names, Socs, chosen_schemes, chosen_soc, chosen_socs, split
-from vexsaber.console import counting
-from vexsaber.errors import InputError, VexSaberError
 from vexsaber.extensions import SearchPath
 from vexsaber.fpga.target import BoardTarget, connect
 from vexsaber.measure.bench import Measurement, Point, add_baselines, measure, points
+from vexsaber.measure.choices import Names, Socs, chosen_schemes, chosen_soc, chosen_socs, split
 from vexsaber.measure.sharing import with_progress
-from vexsaber.outside.any_scheme import ANY, UNKNOWN_MAX_CYCLES, AnyScheme
-from vexsaber.outside.folder_impl import FolderImpl
-from vexsaber.outside.listing import folder_digest
-from vexsaber.outside.settings import Code, Folder
-from vexsaber.parallel import outcomes
 from vexsaber.results import OPERATIONS, CycleRow, Results
 from vexsaber.schemes.base import Scheme
+from vexsaber.schemes.outside.any_scheme import ANY, UNKNOWN_MAX_CYCLES, AnyScheme
+from vexsaber.schemes.outside.folder_impl import FolderImpl
+from vexsaber.schemes.outside.listing import folder_digest
+from vexsaber.schemes.outside.settings import Code, Folder
 from vexsaber.soc import Soc
+from vexsaber.support.console import counting
+from vexsaber.support.errors import InputError, VexSaberError
+from vexsaber.support.parallel import outcomes
 from vexsaber.targets import Simulator
 from vexsaber.targets.simulator import DEFAULT_MAX_CYCLES
 

@@ -4,10 +4,10 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from vexsaber.build.image import MissingSymbol
-from vexsaber.errors import ResultError
 from vexsaber.measure.bench import Point, run_challenge
 from vexsaber.measure.sharing import Share, share_runs
 from vexsaber.schemes.cases import Case
+from vexsaber.support.errors import ResultError
 from vexsaber.targets import Target
 
 

@@ -13,7 +13,6 @@ from itertools import chain, zip_longest
 from pathlib import Path
 
 from vexsaber.build.image import Image
-from vexsaber.errors import InputError, ResultError
 from vexsaber.measure import differences, marks
 from vexsaber.measure.bench import Point
 from vexsaber.measure.marks import TRACKING, Marks
@@ -21,6 +20,7 @@ from vexsaber.measure.sharing import with_progress
 from vexsaber.schemes.cases import expect
 from vexsaber.schemes.twins import FIRST_ADDED, Trial, Twins
 from vexsaber.soc import Soc
+from vexsaber.support.errors import InputError, ResultError
 from vexsaber.targets import Call, Simulator
 from vexsaber.targets.observation import BLOCK_CYCLES, Digests, Moment, Moments
 from vexsaber.targets.simulator import DEFAULT_MAX_CYCLES

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 from vexsaber.build.firmware import Sources
 from vexsaber.build.image import Image
-from vexsaber.errors import ResultError
-from vexsaber.paths import SW
-from vexsaber.protocol import words
+from vexsaber.build.protocol import words
+from vexsaber.support.errors import ResultError
+from vexsaber.support.paths import SW
 from vexsaber.targets import Session
 
 TRACKING = Sources(files=[SW / "apps" / "declassify.c"], defines=["VX_TRACK_DECLASSIFY"])

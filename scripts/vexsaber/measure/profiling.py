@@ -12,10 +12,10 @@ from typing import Any
 
 from vexsaber.build.image import Image
 from vexsaber.build.source_lines import source_lines
-from vexsaber.errors import ResultError
 from vexsaber.isa.encoding import decode
 from vexsaber.isa.pipeline import PIPES, Stall
 from vexsaber.results import Profile
+from vexsaber.support.errors import ResultError
 from vexsaber.targets.target import Hung
 
 KINDS = ("hashing", "arithmetic", "rest")

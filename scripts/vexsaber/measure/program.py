@@ -9,15 +9,15 @@ from vexsaber.build import firmware
 from vexsaber.build.firmware import Sources, compile_for
 from vexsaber.build.image import Image, needed_symbols
 from vexsaber.build.namespaces import API_PREFIX, Library, global_symbols
-from vexsaber.errors import InputError
+from vexsaber.build.protocol import Frame
 from vexsaber.model.diagram import beat_diagram
 from vexsaber.model.timing import predict
-from vexsaber.outside.programs import build_with_folders
-from vexsaber.outside.settings import Code
-from vexsaber.protocol import Frame
 from vexsaber.schemes import linking
 from vexsaber.schemes.base import Scheme
+from vexsaber.schemes.outside.programs import build_with_folders
+from vexsaber.schemes.outside.settings import Code
 from vexsaber.soc import Soc
+from vexsaber.support.errors import InputError
 from vexsaber.targets import Simulator, Target
 from vexsaber.targets.trace import Event, Kind
 from vexsaber.verification.checks import in_lockstep, recording

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from vexsaber.build.image import Image, read_footprint
-from vexsaber.errors import InputError, LinkError, ResultError
-from vexsaber.protocol import Frame, Kind
+from vexsaber.build.protocol import Frame, Kind
 from vexsaber.results import CycleRow, as_one_run
+from vexsaber.support.errors import InputError, LinkError, ResultError
 from vexsaber.targets import Target
 
 MOST_NAME_BYTES = 64

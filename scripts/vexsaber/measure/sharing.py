@@ -4,9 +4,9 @@ import threading
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
-from vexsaber.console import err, printable
-from vexsaber.errors import VexSaberError
-from vexsaber.parallel import cores, outcomes
+from vexsaber.support.console import err, printable
+from vexsaber.support.errors import VexSaberError
+from vexsaber.support.parallel import cores, outcomes
 from vexsaber.targets import Simulator, Target
 
 _REPORTED_CYCLES = 25_000_000

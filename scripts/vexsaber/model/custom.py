@@ -6,7 +6,6 @@ from functools import cache
 from typing import Any
 
 from vexsaber import extensions
-from vexsaber.errors import InputError
 from vexsaber.isa.table import Instruction, Isa
 from vexsaber.model import operations
 from vexsaber.model.lanes import VECTOR_BITS, Lanes
@@ -14,6 +13,7 @@ from vexsaber.model.notation import join, signed, split
 from vexsaber.model.privileged import write_csr
 from vexsaber.model.standard import Operands, Step
 from vexsaber.model.state import BEATS, DISCARD, WORD, State, Trap
+from vexsaber.support.errors import InputError
 
 Reader = Callable[[], object]
 Writer = Callable[[Any], None]

@@ -2,7 +2,6 @@
 
 import struct
 
-from vexsaber.errors import ResultError
 from vexsaber.isa import rv32im
 from vexsaber.isa.encoding import decode, disassemble
 from vexsaber.model.custom import compile_custom
@@ -10,6 +9,7 @@ from vexsaber.model.privileged import enter_trap
 from vexsaber.model.standard import Step, compile_standard
 from vexsaber.model.state import WORD, Cause, State, Trap
 from vexsaber.soc import RAM_BASE, Soc
+from vexsaber.support.errors import ResultError
 
 _unpack_word = struct.Struct("<I").unpack_from
 _RETURN_ADDRESS = 0

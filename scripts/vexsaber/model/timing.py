@@ -10,13 +10,13 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
-from vexsaber.errors import InputError
 from vexsaber.isa import rv32im
 from vexsaber.isa.encoding import decode
 from vexsaber.isa.pipeline import Stall
 from vexsaber.isa.schema import BACKGROUND_PIPES
 from vexsaber.isa.table import VECTOR_PIPES, Instruction, Isa
 from vexsaber.soc import Soc
+from vexsaber.support.errors import InputError
 
 BEATS = 4
 

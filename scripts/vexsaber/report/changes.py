@@ -5,12 +5,12 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from vexsaber.errors import InputError
-from vexsaber.outside.oracles import OF_A_FILE
 from vexsaber.report.circuits import Circuit
 from vexsaber.report.conditions import Conditions, Mark, is_region
 from vexsaber.report.document import Report
 from vexsaber.report.sheet import Cell, Sheet
+from vexsaber.schemes.outside.oracles import OF_A_FILE
+from vexsaber.support.errors import InputError
 
 _CYCLE_FIGURES = ("cycles", "ram_bytes", "code_bytes")
 _AREA_FIGURES = ("lut", "ff", "dsp", "bram", "fmax_mhz", "gate_equivalents")

@@ -4,11 +4,11 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 
-from vexsaber.errors import InputError
 from vexsaber.report import circuits, runs
 from vexsaber.report.circuits import Circuit
 from vexsaber.report.runs import Run
 from vexsaber.report.sheet import Sheet
+from vexsaber.support.errors import InputError
 
 _MOST_LISTED = 30
 

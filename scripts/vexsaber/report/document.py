@@ -6,14 +6,14 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from vexsaber.choices import one_of
-from vexsaber.errors import InputError
+from vexsaber.measure.choices import one_of
 from vexsaber.report import comparison, latex, sheet, tables
 from vexsaber.report.choice import Choice, chosen_columns, chosen_rows
 from vexsaber.report.circuits import Costs, circuits
 from vexsaber.report.runs import Run, foremost, leading, runs
 from vexsaber.report.sheet import Sheet, Value, slug
 from vexsaber.results import SWEPT, AreaRow, CycleRow, Origin, Results
+from vexsaber.support.errors import InputError
 
 _HEADLINE_SCHEMES, _HEADLINE_RUNS = 3, 8
 

@@ -10,7 +10,7 @@ from rich import box
 from rich.table import Table
 from rich.text import Text
 
-from vexsaber.console import out, printable
+from vexsaber.support.console import out, printable
 
 Value = str | int | float | None
 

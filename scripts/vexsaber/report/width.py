@@ -2,7 +2,7 @@
 
 import re
 
-from vexsaber.errors import InputError
+from vexsaber.support.errors import InputError
 
 # In TeX's points. Those of a two-column paper in the styles of ACM and IEEE, rounded down.
 COLUMN, PAGE = 240.0, 500.0

@@ -4,10 +4,10 @@ import re
 from pathlib import Path
 
 from vexsaber import extensions
-from vexsaber.errors import InputError
-from vexsaber.files import write_atomically, writing
 from vexsaber.isa import rules, table
 from vexsaber.schemes.implementation import manifests
+from vexsaber.support.errors import InputError
+from vexsaber.support.files import write_atomically, writing
 
 _EXAMPLE = Path(__file__).with_name("mine")
 _EXAMPLES_NAME = re.compile("(?<![a-z])mine(?![a-z])")

@@ -4,8 +4,8 @@ import functools
 from collections.abc import Iterator, Mapping
 
 from vexsaber import extensions
-from vexsaber.errors import InputError
 from vexsaber.schemes.base import Scheme
+from vexsaber.support.errors import InputError
 
 
 def catalogue(path: extensions.SearchPath | None = None) -> Mapping[str, Scheme]:

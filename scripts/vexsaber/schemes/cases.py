@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from vexsaber.errors import ResultError
+from vexsaber.support.errors import ResultError
 from vexsaber.targets import Session
 
 

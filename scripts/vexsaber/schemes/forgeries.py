@@ -8,11 +8,11 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from vexsaber.errors import ResultError
 from vexsaber.schemes import forging
 from vexsaber.schemes.cases import Case, expect
 from vexsaber.schemes.interface import Values
 from vexsaber.schemes.oracle import Oracle, Reply
+from vexsaber.support.errors import ResultError
 from vexsaber.targets import Session
 
 # What the forgeries of a first run may take on the SoC, if the host has run them all on the same code.

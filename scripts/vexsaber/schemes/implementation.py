@@ -9,10 +9,10 @@ from typing import TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from vexsaber.errors import InputError
 from vexsaber.extensions import PROJECT, Extension, SearchPath
 from vexsaber.isa import table
 from vexsaber.soc import RUNGS, Soc
+from vexsaber.support.errors import InputError
 
 
 class Variant(BaseModel):

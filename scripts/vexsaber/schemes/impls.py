@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from vexsaber.build.compilation import USUAL, Compilation
 from vexsaber.build.firmware import Sources, build_server
 from vexsaber.build.image import Image
-from vexsaber.paths import SW
 from vexsaber.schemes.base import Scheme
 from vexsaber.soc import Soc
+from vexsaber.support.paths import SW
 from vexsaber.targets import Call, Session
 
 

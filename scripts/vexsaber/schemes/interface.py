@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from typing import NamedTuple
 
-from vexsaber.errors import ResultError
 from vexsaber.schemes.cases import expect
+from vexsaber.support.errors import ResultError
 from vexsaber.targets import Argument, Call, In, InOut, Out, Session
 from vexsaber.targets.arguments import staggered
 

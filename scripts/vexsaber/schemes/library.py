@@ -16,13 +16,13 @@ from vexsaber.build.firmware import Sources, compile_for, link_alone
 from vexsaber.build.generators import generate, parameters
 from vexsaber.build.image import Image, needed_symbols, referenced_symbols
 from vexsaber.build.namespaces import API_PREFIX, global_symbols
-from vexsaber.cache import cached
-from vexsaber.errors import InputError
 from vexsaber.kernels.generated import HEADER, Assembly, header, joined
-from vexsaber.paths import SW
 from vexsaber.schemes import spelling
 from vexsaber.schemes.implementation import Implementation
 from vexsaber.soc import Soc
+from vexsaber.support.cache import cached
+from vexsaber.support.errors import InputError
+from vexsaber.support.paths import SW
 
 _WIPES = "wipe_traces", "vx_wipe_stack"
 _WIPE_GRAIN = 32

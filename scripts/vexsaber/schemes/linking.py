@@ -12,9 +12,9 @@ from pathlib import Path
 from vexsaber.build.firmware import Sources, compile_for
 from vexsaber.build.image import read_constants
 from vexsaber.build.namespaces import Library
-from vexsaber.errors import InputError
 from vexsaber.schemes.base import Scheme
 from vexsaber.soc import Soc
+from vexsaber.support.errors import InputError
 
 _SIZE = re.compile(r"^#define (CRYPTO_\w*BYTES) (?:\\\n|/(?!\*)|[^/\n])*", re.MULTILINE)
 _GUARD = re.compile(r"^#ifndef (\w+)\n#define \1$", re.MULTILINE)

@@ -8,10 +8,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from vexsaber.errors import ResultError
 from vexsaber.reference.drbg import Drbg, official_seeds
 from vexsaber.schemes.cases import expect
 from vexsaber.schemes.interface import Interface, Values
+from vexsaber.support.errors import ResultError
 from vexsaber.targets import Call, Session
 
 MESSAGE_BYTES = 59  # as in pqm4's benchmarks

@@ -5,12 +5,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 
-from vexsaber.errors import InputError
 from vexsaber.schemes.base import Scheme
 from vexsaber.schemes.cases import Case
 from vexsaber.schemes.interface import Interface, Values
 from vexsaber.schemes.oracle import Draw, Oracle, Reply
 from vexsaber.schemes.twins import Twins
+from vexsaber.support.errors import InputError
 from vexsaber.targets import Session
 
 

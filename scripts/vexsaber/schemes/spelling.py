@@ -8,9 +8,9 @@ from collections.abc import Iterable, Set
 from difflib import get_close_matches
 from pathlib import Path
 
-from vexsaber.errors import InputError
-from vexsaber.paths import SW
 from vexsaber.schemes.implementation import Implementation
+from vexsaber.support.errors import InputError
+from vexsaber.support.paths import SW
 
 STACK_SUFFIX = "_STACK_BYTES"  # of the defines that the build itself reads
 # How alike two names must be. One that is unlike all others may be meant for the user's own program.

@@ -9,10 +9,10 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import cycle
 
-from vexsaber.errors import InputError
 from vexsaber.schemes.forging import flipped
 from vexsaber.schemes.interface import Values
 from vexsaber.schemes.oracle import Draw, Oracle, drawing
+from vexsaber.support.errors import InputError
 from vexsaber.targets import Call, Session
 
 # Where a key's encoding is unknown, a bit that is the same in this many keys counts as fixed.

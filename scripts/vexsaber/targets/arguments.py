@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import cycle
 
-from vexsaber.errors import ResultError
+from vexsaber.support.errors import ResultError
 
 ALIGNMENT = 16
 _GUARD = b"\xa7"

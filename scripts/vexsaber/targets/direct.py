@@ -3,7 +3,7 @@
 from typing import Protocol
 
 from vexsaber.build.image import Image
-from vexsaber.protocol import words
+from vexsaber.build.protocol import words
 from vexsaber.soc import Soc
 from vexsaber.targets.link import Link
 from vexsaber.targets.session import Session

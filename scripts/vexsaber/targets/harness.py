@@ -9,8 +9,8 @@ from enum import IntEnum
 from pathlib import Path
 from typing import IO, NamedTuple
 
-from vexsaber.errors import InputError
-from vexsaber.protocol import words
+from vexsaber.build.protocol import words
+from vexsaber.support.errors import InputError
 from vexsaber.targets.monitor import FINDING
 from vexsaber.targets.scene import Retirement
 

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from vexsaber.build.image import Image
-from vexsaber.errors import ResultError
+from vexsaber.build.protocol import words
 from vexsaber.isa import encoding
-from vexsaber.protocol import words
 from vexsaber.soc import MEMORY_MAP
+from vexsaber.support.errors import ResultError
 from vexsaber.targets.arguments import Arena
 from vexsaber.targets.layout import Layout
 from vexsaber.targets.scene import Scene

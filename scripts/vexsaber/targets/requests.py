@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Callable
 
-from vexsaber.protocol import MAX_PAYLOAD, Decoder, Frame, Kind, words
+from vexsaber.build.protocol import MAX_PAYLOAD, Decoder, Frame, Kind, words
 from vexsaber.targets.link import ATTEMPTS, Link
 from vexsaber.targets.retry import Retrier
 

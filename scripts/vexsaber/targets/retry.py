@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import TypeVar
 
-from vexsaber.errors import LinkError
+from vexsaber.support.errors import LinkError
 from vexsaber.targets.link import ATTEMPTS
 
 T = TypeVar("T")

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from vexsaber.build.image import Image
 from vexsaber.build.source_lines import Line, source_lines
-from vexsaber.errors import LinkError
 from vexsaber.isa.encoding import disassemble
 from vexsaber.isa.rv32im import REGISTER_NAMES
 from vexsaber.soc import RAM_BASE
+from vexsaber.support.errors import LinkError
 from vexsaber.targets.backtrace import unwind
 
 _PAGE_BYTES = 128

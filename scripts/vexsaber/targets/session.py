@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from functools import partial
 
 from vexsaber.build.image import Image
-from vexsaber.errors import InputError, ResultError
-from vexsaber.protocol import Frame, Kind, words
+from vexsaber.build.protocol import Frame, Kind, words
 from vexsaber.soc import RAM_BASE, Soc
+from vexsaber.support.errors import InputError, ResultError
 from vexsaber.targets.arguments import ALIGNMENT, Arena, Argument
 from vexsaber.targets.layout import Layout, read_layout
 from vexsaber.targets.link import Link

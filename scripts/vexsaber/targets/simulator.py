@@ -7,9 +7,9 @@ from pathlib import Path
 
 from vexsaber.build.image import Image
 from vexsaber.build.simulator import build_simulator
-from vexsaber.console import err, printable
-from vexsaber.errors import ResultError
 from vexsaber.soc import RAM_BASE, Soc
+from vexsaber.support.console import err, printable
+from vexsaber.support.errors import ResultError
 from vexsaber.targets.arguments import Arena
 from vexsaber.targets.direct import DirectSession
 from vexsaber.targets.harness import SETTLING_CYCLES, Harness, Status, Stop, running

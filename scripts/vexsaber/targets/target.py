@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 
 from vexsaber.build.image import Image
-from vexsaber.errors import LinkError, ResultError
-from vexsaber.protocol import END, Decoder, Frame, Kind
+from vexsaber.build.protocol import END, Decoder, Frame, Kind
 from vexsaber.soc import Soc
+from vexsaber.support.errors import LinkError, ResultError
 from vexsaber.targets.link import ATTEMPTS, Link
 from vexsaber.targets.session import Session
 from vexsaber.targets.traps import reported_trap

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from vexsaber.build.frames import RA, SP
 from vexsaber.build.image import Image
-from vexsaber.errors import ResultError
 from vexsaber.isa import encoding
 from vexsaber.soc import RAM_BASE, RAM_BYTES, RUNGS, Soc
+from vexsaber.support.errors import ResultError
 from vexsaber.targets.link import Link
 from vexsaber.targets.scene import Retirement, Scene, StoppedRam
 

@@ -4,18 +4,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from vexsaber.errors import InputError
-from vexsaber.files import read_text
-from vexsaber.schemes import catalogue
+from vexsaber.schemes import catalogue, rsp
 from vexsaber.schemes.base import Scheme
 from vexsaber.schemes.cases import Suite
 from vexsaber.schemes.kem import Kem
 from vexsaber.schemes.mldsa import MlDsa
 from vexsaber.schemes.mlkem import MlKem
+from vexsaber.schemes.rsp_fields import Fields, Names, spellings
 from vexsaber.schemes.signature import Signature
-from vexsaber.vectors import acvp, mldsa, mlkem, rsp
+from vexsaber.support.errors import InputError
+from vexsaber.support.files import read_text
+from vexsaber.vectors import acvp, mldsa, mlkem
 from vexsaber.vectors.answers import Answer, as_cases
-from vexsaber.vectors.fields import Fields, Names, spellings
 from vexsaber.vectors.kem import KEM_FIELDS, kem_answer
 from vexsaber.vectors.signature_text import SIGNATURE_FIELDS, pure_form, signature_answers
 

@@ -9,10 +9,11 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from vexsaber.errors import InputError
-from vexsaber.files import parse_json, read_text
 from vexsaber.reference import mldsa, mlkem
-from vexsaber.vectors.answers import MAX_CASES, MAX_FIELD_BYTES, MAX_FIELDS, Stated
+from vexsaber.schemes.rsp import MAX_CASES, MAX_FIELDS
+from vexsaber.schemes.rsp_fields import MAX_FIELD_BYTES, Stated
+from vexsaber.support.errors import InputError
+from vexsaber.support.files import parse_json, read_text
 
 _PARAMETER_SETS = (*mlkem.PARAMETER_SETS, *mldsa.PARAMETER_SETS)
 

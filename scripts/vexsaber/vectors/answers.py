@@ -7,23 +7,13 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from vexsaber.errors import InputError, ResultError
 from vexsaber.schemes.base import Scheme
 from vexsaber.schemes.cases import Case, expect
 from vexsaber.schemes.interface import Values
 from vexsaber.schemes.referenced import Referenced
+from vexsaber.schemes.rsp_fields import Stated
+from vexsaber.support.errors import InputError, ResultError
 from vexsaber.targets import Session
-
-MAX_CASES = 100_000
-MAX_FIELDS = 64  # of one case
-MAX_FIELD_BYTES = 32 * 1024  # beyond this a field cannot share the RAM with the firmware
-
-
-class Stated(NamedTuple):
-    """A field of the file, under the name that it has there."""
-
-    name: str
-    value: bytes
 
 
 class Result(NamedTuple):

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from vexsaber.reference.drbg import SEED_BYTES
 from vexsaber.schemes.kem import SS_BYTES, Kem
+from vexsaber.schemes.rsp_fields import Fields, Names, Stated
 from vexsaber.targets import Session
-from vexsaber.vectors.answers import Answer, Result, Stated, compared, outputs
-from vexsaber.vectors.fields import Fields, Names
+from vexsaber.vectors.answers import Answer, Result, compared, outputs
 
 KEM_FIELDS: Names = {
     "seed": (),

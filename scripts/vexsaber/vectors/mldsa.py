@@ -6,10 +6,9 @@ from functools import partial
 
 from vexsaber.reference.mldsa import PRE_HASHES, PreHash, format_message, h
 from vexsaber.schemes.mldsa import MU_BYTES, SEED_BYTES, MlDsa
+from vexsaber.schemes.rsp_fields import Fields, Names, Stated
 from vexsaber.targets import Argument, Call, Out, Session
 from vexsaber.vectors.acvp import Vector
-from vexsaber.vectors.answers import Stated
-from vexsaber.vectors.fields import Fields, Names
 from vexsaber.vectors.signature import Message, PureMessage, SignatureAnswer
 from vexsaber.vectors.signature_text import SIGNATURE_FIELDS, MessageForm, context_of, message_of, pure_form
 

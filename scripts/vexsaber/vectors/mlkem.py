@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 
 from vexsaber.schemes.kem import SS_BYTES
 from vexsaber.schemes.mlkem import SEED_BYTES, MlKem
+from vexsaber.schemes.rsp_fields import Fields, Names
 from vexsaber.targets import Session
 from vexsaber.vectors.acvp import Vector
 from vexsaber.vectors.answers import Answer, Result
-from vexsaber.vectors.fields import Fields, Names
 from vexsaber.vectors.kem import KEM_FIELDS, KemAnswer, kem_answer
 
 FIELDS: Names = {**KEM_FIELDS, "testpassed": ()}

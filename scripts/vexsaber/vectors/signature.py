@@ -4,9 +4,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from vexsaber.schemes.rsp_fields import Stated
 from vexsaber.schemes.signature import Signature
 from vexsaber.targets import Call, Session
-from vexsaber.vectors.answers import Answer, Result, Stated, compared, outputs
+from vexsaber.vectors.answers import Answer, Result, compared, outputs
 
 
 class Message(ABC):

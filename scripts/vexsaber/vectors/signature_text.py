@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from vexsaber.reference.drbg import SEED_BYTES, Drbg
 from vexsaber.reference.mldsa import MAX_CONTEXT_BYTES
+from vexsaber.schemes.rsp_fields import Fields, Names
 from vexsaber.schemes.signature import Signature
-from vexsaber.vectors.fields import Fields, Names
 from vexsaber.vectors.signature import Message, PureMessage, SignatureAnswer
 
 SIGNATURE_FIELDS: Names = {

@@ -14,10 +14,10 @@ from cocotb.task import bridge, resume
 from cocotb.triggers import ClockCycles, FallingEdge, RisingEdge, Timer
 
 from vexsaber.build.image import Image
-from vexsaber.errors import InputError, ResultError
+from vexsaber.build.protocol import END, PIN_HALTED
 from vexsaber.model.machine import Machine
-from vexsaber.protocol import END, PIN_HALTED
 from vexsaber.soc import RAM_BASE
+from vexsaber.support.errors import InputError, ResultError
 from vexsaber.targets import Session
 from vexsaber.targets.direct import DirectSession
 from vexsaber.targets.trace import Event, Kind

@@ -8,13 +8,13 @@ from itertools import pairwise
 from pathlib import Path
 
 from vexsaber.build.image import Image
-from vexsaber.errors import ResultError
 from vexsaber.isa.encoding import disassemble, encode
 from vexsaber.isa.pipeline import Stall
 from vexsaber.isa.table import VECTOR_PIPES, Instruction, Isa
 from vexsaber.model.timing import predict
 from vexsaber.schemes.base import Scheme
 from vexsaber.soc import RUNGS
+from vexsaber.support.errors import ResultError
 from vexsaber.targets import Simulator, Trace, trace
 from vexsaber.targets.trace import Event, Kind
 from vexsaber.verification import programs

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from vexsaber.build.image import Image
-from vexsaber.errors import ResultError
 from vexsaber.isa.encoding import encode
 from vexsaber.isa.schema import BACKGROUND_PIPES
 from vexsaber.isa.table import Instruction
 from vexsaber.soc import MEMORY_MAP, RAM_BASE, Soc
+from vexsaber.support.errors import ResultError
 from vexsaber.targets import Simulator
 from vexsaber.targets.trace import Kind
 from vexsaber.verification import programs

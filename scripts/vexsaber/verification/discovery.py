@@ -18,10 +18,10 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from vexsaber.errors import InputError
 from vexsaber.extensions import PROJECT, Extension
 from vexsaber.soc import Soc
-from vexsaber.steps import run_step
+from vexsaber.support.errors import InputError
+from vexsaber.support.steps import run_step
 from vexsaber.verification.settings import environment_for
 
 

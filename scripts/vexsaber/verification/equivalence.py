@@ -3,8 +3,8 @@
 import tempfile
 from pathlib import Path
 
-from vexsaber import toolchain
-from vexsaber.steps import run_step
+from vexsaber.support.steps import run_step
+from vexsaber.tools import toolchain
 
 _SOLVER_SECONDS = 30
 _PROVED = "no model found: SUCCESS"

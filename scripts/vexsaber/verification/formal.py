@@ -7,9 +7,9 @@ import re
 import shutil
 from pathlib import Path
 
-from vexsaber import toolchain
-from vexsaber.errors import ResultError
-from vexsaber.steps import StepError, run_step
+from vexsaber.support.errors import ResultError
+from vexsaber.support.steps import StepError, run_step
+from vexsaber.tools import toolchain
 
 # With these free, an interrupt may come in any cycle. A program could not raise one within the depth.
 _INTERRUPT_STATE = ("CsrPlugin_mstatus_MIE", "CsrPlugin_mie_MTIE", "CsrPlugin_mip_MTIP")

@@ -3,7 +3,7 @@
 from itertools import groupby
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from vexsaber.console import printable
+from vexsaber.support.console import printable
 from vexsaber.verification.regression import Finished, Summary
 from vexsaber.verification.simulation import Status
 

@@ -4,13 +4,13 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Iterable
 
 from vexsaber.build.image import Image
-from vexsaber.errors import ResultError
 from vexsaber.isa.encoding import disassemble
 from vexsaber.isa.rv32im import REGISTER_NAMES
 from vexsaber.model import privileged
 from vexsaber.model.machine import Machine
 from vexsaber.model.state import Cause, Trap
 from vexsaber.soc import Soc
+from vexsaber.support.errors import ResultError
 from vexsaber.targets.trace import EFFECTS, Event, Kind
 
 # An instruction's last write comes at most this long after it retires: a ksample of 100 steps.

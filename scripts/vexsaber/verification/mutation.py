@@ -10,10 +10,10 @@ import typer
 from vexsaber import schemes
 from vexsaber.build.includes import text_folder
 from vexsaber.build.rtl import elaborate
-from vexsaber.console import out
-from vexsaber.errors import ResultError
-from vexsaber.parallel import each_finished
 from vexsaber.soc import RUNGS
+from vexsaber.support.console import out
+from vexsaber.support.errors import ResultError
+from vexsaber.support.parallel import each_finished
 from vexsaber.targets import Simulator
 from vexsaber.verification import checks, directed, equivalence, mutants
 from vexsaber.verification.stimulus import random_program

@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from numbers import Integral
 
-from vexsaber.errors import InputError, ResultError
 from vexsaber.isa.encoding import encode, instructions
 from vexsaber.isa.schema import Operand
 from vexsaber.model.lanes import VECTOR_BITS
@@ -11,6 +10,7 @@ from vexsaber.model.machine import Machine
 from vexsaber.model.notation import join, signed, split
 from vexsaber.model.state import WORD, Cause
 from vexsaber.soc import Soc
+from vexsaber.support.errors import InputError, ResultError
 from vexsaber.verification import programs
 from vexsaber.verification.programs import COUNTER, ZERO, any_csr, constant
 

@@ -8,12 +8,12 @@ from collections.abc import Sequence
 from functools import cache
 
 from vexsaber.build.image import Image
-from vexsaber.errors import InputError
+from vexsaber.build.protocol import PIN_HALTED
 from vexsaber.isa import rv32im
 from vexsaber.isa.encoding import csr_addresses, encode
 from vexsaber.model.privileged import STATUS_ENABLE, TIMER_ENABLE
-from vexsaber.protocol import PIN_HALTED
 from vexsaber.soc import MEMORY_MAP, RAM_BASE, RAM_BYTES, Soc
+from vexsaber.support.errors import InputError
 
 # The data is the top of the usual RAM, so that accesses can straddle its end. A larger RAM ends in a copy.
 DATA_BYTES = 16 * 1024

@@ -11,10 +11,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from vexsaber import files
-from vexsaber.errors import InputError, ResultError, VexSaberError
-from vexsaber.parallel import each_finished, outcomes
 from vexsaber.soc import NAMED_SOCS, Soc
+from vexsaber.support import files
+from vexsaber.support.errors import InputError, ResultError, VexSaberError
+from vexsaber.support.parallel import each_finished, outcomes
 from vexsaber.verification import simulation
 from vexsaber.verification.discovery import Test, discover
 from vexsaber.verification.programs import require_room

@@ -5,8 +5,9 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
-from vexsaber import files, toolchain
-from vexsaber.steps import run_step
+from vexsaber.support import files
+from vexsaber.support.steps import run_step
+from vexsaber.tools import toolchain
 from vexsaber.verification.mutants import OUR_PLUGINS
 
 # A record is `C 'FIELDS' COUNT`. Each field is \1, its key, \2 and its value.

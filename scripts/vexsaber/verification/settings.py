@@ -4,8 +4,8 @@ import os
 from functools import cache
 
 from vexsaber import extensions
-from vexsaber.errors import InputError
 from vexsaber.soc import NAMED_SOCS, Soc
+from vexsaber.support.errors import InputError
 
 HITS_FILE = "hits.jsonl"  # in the simulator's working folder: the functional coverage of each program
 

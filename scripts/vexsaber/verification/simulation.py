@@ -11,9 +11,9 @@ from xml.etree import ElementTree
 
 from vexsaber.build.rtl import elaborate
 from vexsaber.build.simulator import verilate_for_cocotb
-from vexsaber.errors import InputError
 from vexsaber.fpga.virtual import virtual_design
 from vexsaber.soc import RUNGS, Soc
+from vexsaber.support.errors import InputError
 from vexsaber.verification.discovery import Test, python_environment
 
 # What a simulation leaves in its working folder, if it was built to.

@@ -1,7 +1,7 @@
 /*
  * NIST's generator in firmware, for a folder that only the SoC can run. What it gives depends on the
  * sizes of the requests, so an unmeasured run notes those, and the measured one gets its coins ready.
- * vexsaber/outside/oracles.py is the other end.
+ * vexsaber/schemes/outside/oracles.py is the other end.
  */
 #include <string.h>
 

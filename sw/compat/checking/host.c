@@ -1,6 +1,6 @@
 /*
  * One call of a folder's function on the host, which is what `--scheme any` checks the SoC against.
- * vexsaber/outside/host.py is the other end. All numbers on the pipes have 64 bits.
+ * vexsaber/schemes/outside/host.py is the other end. All numbers on the pipes have 64 bits.
  */
 #include <stdint.h>
 #include <stdio.h>

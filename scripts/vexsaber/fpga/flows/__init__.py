@@ -1,11 +1,11 @@
 """Place and route a design: by Vivado, or by Yosys, nextpnr and the family's bitstream tools."""
 
-from vexsaber.errors import InputError
 from vexsaber.fpga.boards import ECP5
 from vexsaber.fpga.design import Design
 from vexsaber.fpga.flows.base import BITSTREAM, Flow, Route
 from vexsaber.fpga.flows.nextpnr import Trellis, XRay
 from vexsaber.fpga.flows.vivado import Vivado
+from vexsaber.support.errors import InputError
 
 __all__ = ["BITSTREAM", "Flow", "Route", "Trellis", "Vivado", "XRay", "choose_flow"]
 

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from vexsaber.errors import InputError
-from vexsaber.files import write_atomically
 from vexsaber.fpga.boards import Area
 from vexsaber.fpga.design import Design
+from vexsaber.support.errors import InputError
+from vexsaber.support.files import write_atomically
 
 BITSTREAM = "top.bit"
 BUILD_SCRIPT = "build.sh"

@@ -9,12 +9,12 @@ from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
 
-from vexsaber import toolchain
-from vexsaber.cache import cached
-from vexsaber.errors import ResultError
 from vexsaber.fpga import synthesis
 from vexsaber.fpga.flows.base import BITSTREAM, Command, Flow, Route, require_product
-from vexsaber.steps import run_step
+from vexsaber.support.cache import cached
+from vexsaber.support.errors import ResultError
+from vexsaber.support.steps import run_step
+from vexsaber.tools import toolchain
 
 HOLD_VIOLATION = "Hold/min time violation"
 

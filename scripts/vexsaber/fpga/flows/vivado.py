@@ -6,12 +6,12 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
-from vexsaber.cache import cached
-from vexsaber.errors import InputError
 from vexsaber.fpga.boards import Area
 from vexsaber.fpga.flows.base import BITSTREAM, Command, Flow, Route, require_product
-from vexsaber.paths import FPGA
-from vexsaber.steps import StepError, run_step
+from vexsaber.support.cache import cached
+from vexsaber.support.errors import InputError
+from vexsaber.support.paths import FPGA
+from vexsaber.support.steps import StepError, run_step
 
 
 class Vivado(Flow):

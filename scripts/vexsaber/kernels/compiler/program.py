@@ -10,7 +10,6 @@ from functools import cached_property
 from itertools import count, groupby
 from typing import Any, Literal
 
-from vexsaber.errors import InputError
 from vexsaber.extensions import NO_EXTENSIONS
 from vexsaber.isa import rv32im
 from vexsaber.isa.encoding import instructions
@@ -18,6 +17,7 @@ from vexsaber.isa.schema import BACKGROUND_PIPES
 from vexsaber.isa.table import Instruction, load
 from vexsaber.kernels.tables import signed
 from vexsaber.model.timing import Demand
+from vexsaber.support.errors import InputError
 
 VECTOR_BYTES = 16
 AGAIN = "again"  # the target of a branch to the start of the innermost loop

@@ -13,8 +13,8 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
-from vexsaber.errors import InputError
 from vexsaber.isa import table
+from vexsaber.support.errors import InputError
 
 
 @cache

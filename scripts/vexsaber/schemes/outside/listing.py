@@ -1,0 +1,168 @@
+"""The files of a user's folder, and which of them every build takes."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatch
+from itertools import islice
+from pathlib import Path
+
+from vexsaber.build.compiler import PATH_FLAGS
+from vexsaber.schemes.outside.settings import Folder
+from vexsaber.support.cache import digest
+from vexsaber.support.errors import InputError
+
+MOST_FILES = 5000
+_SOURCE_SUFFIXES = (".c", ".S", ".s")
+# NIST's rng.c needs OpenSSL, but Falcon's is part of the scheme.
+_MAYBE_GENERATORS = ("rng.c", "randombytes.c")
+_NOT_THE_SCHEME = re.compile(r"\b(int|void)\s+(main|randombytes)\s*\([^()]*\)\s*\{")
+_COMMENT = re.compile(r"/\*.*?\*/|//[^\n]*", re.DOTALL)
+_INCLUDED = re.compile(r'[#.]\s*include\s*["<]([^">\0\n]+)[">]')
+
+
+@dataclass(frozen=True)
+class Listing:
+    required: Sequence[Path]  # the sources at the top of the folder, and those of --source
+    optional: Sequence[Path]  # its other sources, which are taken for a function that is missing
+    nearby: Sequence[Path]  # those in the folders of --include, likewise
+    headers: Sequence[Path]  # the folder's own, the shallowest first
+    nearby_headers: Sequence[Path]
+
+
+def listing(folder: Folder) -> Listing:
+    own = _own_files(folder)
+    resolved = {file.resolve() for file in own}
+    nearby = [
+        file
+        for include in folder.includes
+        for file in sorted(include.iterdir())
+        if file.is_file() and not _is_left_out(file, include, folder) and file.resolve() not in resolved
+    ]
+    sources = [file for file in own if file.suffix in _SOURCE_SUFFIXES]
+    if wrong := [file for file in folder.sources if file.suffix not in _SOURCE_SUFFIXES]:
+        raise InputError(f"--source takes C and assembly files, unlike {wrong[0]}")
+    if not sources and not folder.sources:
+        raise InputError(f"{folder.path} has no C or assembly sources. Name the folder that has them.")
+    named = {file.resolve() for file in folder.sources}
+    at_top = _of_the_scheme([file for file in sources if file.parent == folder.path])
+    added = [file for file in folder.sources if not _NOT_THE_SCHEME.search(code_of(file))]
+    required = [*(file for file in at_top if file.resolve() not in named), *added]
+    taken = {file.resolve() for file in required}
+    return Listing(
+        required,
+        [
+            *{
+                file.resolve(): file for file in (*folder.sources, *sources) if file.resolve() not in taken
+            }.values()
+        ],
+        [file for file in nearby if file.suffix in _SOURCE_SUFFIXES and file.resolve() not in taken | named],
+        [file for file in own if file.suffix == ".h"],
+        [file for file in nearby if file.suffix == ".h"],
+    )
+
+
+def idle_patterns(folders: Sequence[Folder]) -> list[str]:
+    """Those of --exclude that match nothing in any of the folders. A very large tree is not judged."""
+    patterns = dict.fromkeys(pattern for folder in folders for pattern in folder.excludes)
+    roots = [root for each in folders for root in (each.path, each.reference, *each.includes) if root]
+    every_path = (
+        (Path(place, name), root)
+        for root in dict.fromkeys(roots)
+        for place, subfolders, names in os.walk(root, followlinks=True)
+        for name in (*subfolders, *names)
+    )
+    if not patterns or len(paths := [*islice(every_path, MOST_FILES)]) == MOST_FILES:
+        return []
+    return [each for each in patterns if not any(_matches(path, root, each) for path, root in paths)]
+
+
+def code_of(file: Path) -> str:
+    """Its text without comments."""
+    return _COMMENT.sub("", file.read_text(encoding="utf-8-sig", errors="replace"))
+
+
+def folder_digest(folder: Folder) -> str:
+    """Names the sources and the headers that a build or a check of the folder may read."""
+    files = []
+    for each in dict.fromkeys([folder, folder.as_reference()]):
+        found = listing(each)
+        tables = [file for file in _own_files(each) if file.suffix in (".inc", ".i")]
+        files += [*found.required, *found.optional, *found.nearby, *found.headers, *found.nearby_headers]
+        files += tables
+    files += _included_from_elsewhere(files, folder)
+    return digest([files, folder.rsp, folder.functions, str(folder.header and folder.header.name)])
+
+
+def _included_from_elsewhere(files: Sequence[Path], folder: Folder) -> list[Path]:
+    """What these files and the flags include, directly or not, such as "../common/params.h"."""
+    named = [
+        Path(flag.removeprefix(option))
+        for flag in folder.compilation.flags
+        for option in PATH_FLAGS
+        if flag.startswith(option)
+    ]
+    places = [folder.path, *folder.includes, *filter(os.path.isdir, named)]
+    reached = [*files, *filter(os.path.isfile, named)]
+    seen = {file.resolve() for file in reached}
+    for file in reached:  # which grows
+        for name in _INCLUDED.findall(code_of(file)):
+            for found in filter(os.path.isfile, (place / name for place in (file.parent, *places))):
+                if found.resolve() not in seen:
+                    seen.add(found.resolve())
+                    reached.append(found)
+    return reached[len(files) :]
+
+
+def _own_files(folder: Folder) -> list[Path]:
+    files = []
+    for file in _below(folder):
+        files.append(file)
+        if len(files) > MOST_FILES:
+            raise InputError(
+                f"{folder.path} holds more than {MOST_FILES:,} files, which is the limit. "
+                "Name the folder of one implementation, or leave some out with --exclude."
+            )
+    return sorted(files, key=lambda file: (len(file.parts), file))
+
+
+def _below(folder: Folder) -> Iterator[Path]:
+    """A link to a folder is followed, unless it leads to one that was seen, or back up."""
+    seen = {*folder.path.resolve().parents}
+    for place, subfolders, names in os.walk(folder.path, followlinks=True):
+        here = Path(place)
+        if here.resolve() in seen or (here != folder.path and _is_left_out(here, folder.path, folder)):
+            subfolders.clear()
+            continue
+        seen.add(here.resolve())
+        subfolders.sort()
+        files = (here / name for name in names)
+        yield from (file for file in files if file.is_file() and not _is_left_out(file, folder.path, folder))
+
+
+def _is_left_out(path: Path, root: Path, folder: Folder) -> bool:
+    is_excluded = any(_matches(path, root, pattern) for pattern in folder.excludes)
+    is_inner_reference = path.resolve() == folder.reference  # a subfolder, which only the host builds
+    return is_excluded or is_inner_reference or path.name.startswith(".")
+
+
+def _matches(path: Path, root: Path, pattern: str) -> bool:
+    """By its name, its path from `root`, or a longer path. `*test*` must not match all of /latest/kem."""
+    pattern = os.path.normpath(pattern)
+    longer = [
+        spell(path) for spell in (os.path.relpath, os.path.abspath) if not fnmatch(spell(root), pattern)
+    ]
+    return any(fnmatch(each, pattern) for each in (path.name, path.relative_to(root).as_posix(), *longer))
+
+
+def _of_the_scheme(files: Sequence[Path]) -> list[Path]:
+    """Without what looks like a test program or a random generator, and what another file includes."""
+    texts = {file: code_of(file) for file in files if file.name not in _MAYBE_GENERATORS}
+    texts = {file: text for file, text in texts.items() if not _NOT_THE_SCHEME.search(text)}
+    included = {
+        os.path.normpath(file.parent / name)
+        for file, text in texts.items()
+        for name in _INCLUDED.findall(text)
+    }
+    return [file for file in texts if os.path.normpath(file) not in included]

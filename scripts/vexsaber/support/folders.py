@@ -1,0 +1,93 @@
+"""Fill a folder for the user, and fill it again without losing their files or their edits.
+
+A hidden file marks the folder as a command's own, and records the SHA-256 of each file as it was written.
+"""
+
+import hashlib
+from collections.abc import Collection, Mapping
+from pathlib import Path
+
+from vexsaber.support.console import err, printable
+from vexsaber.support.errors import InputError
+from vexsaber.support.files import real_path, write_atomically, writing
+
+_Record = set[tuple[str, str]]  # of names and digests
+
+
+class Filled:
+    """The folder that `vexsaber <command>` writes. It must be new, empty, or that command's own."""
+
+    def __init__(self, path: Path, command: str) -> None:
+        self.path, self._command = path, command
+        self._mark = path / f".vexsaber-{command}"
+        with writing(path):
+            real = real_path(path)
+            if real.exists() and not real.is_dir():
+                raise InputError(f"{path} is a file, not a folder. Name a new folder.")
+            if real.is_dir() and any(real.iterdir()) and not (real / self._mark.name).exists():
+                raise InputError(
+                    f"{path} is not empty, and `vexsaber {command}` did not make it. Name a new folder."
+                )
+            # Marked first: wherever a run stops, on a full disk too, the next finds it empty or marked.
+            path.mkdir(parents=True, exist_ok=True)
+            self._mark.touch()
+
+    def earlier_files(self) -> list[Path]:
+        """Those that `write` replaces or removes."""
+        return [self.path / name for name, _ in self._record()]
+
+    def write(
+        self,
+        files: Mapping[str, str | bytes],
+        *,
+        keeps_edits: bool = False,
+        starters: Collection[str] = (),
+        outdated: Collection[str] = (),
+    ) -> None:
+        """Write `files`, and remove the unedited rest of an earlier run. Or refuse, and change nothing.
+
+        An edited file is a reason to refuse. With `keeps_edits` it is kept instead, if what it was made from
+        is still current. `starters` are the user's to edit, and always kept. `outdated` files are removed.
+        """
+        contents = {name: each.encode() if isinstance(each, str) else each for name, each in files.items()}
+        new = {(name, _digest(content)) for name, content in contents.items()}
+        with writing(self.path):
+            old = self._record()
+            edited = [name for name in contents if self._differs(name, old | new)]
+            kept = {*starters, *(name for name, _ in old & new if keeps_edits)}
+            if lost := [name for name in edited if name not in kept]:
+                raise InputError(
+                    f"`vexsaber {self._command}` would discard edits in {self.path}, as these files are not "
+                    f"as it recorded them: {', '.join(lost)}. Nothing was written. "
+                    "Name a new folder, or move those files away."
+                )
+            unedited = [name for name, _ in old if name not in contents and not self._differs(name, old)]
+            for name in (*outdated, *unedited):
+                (self.path / name).unlink(missing_ok=True)
+        self._save(old | new)  # so that a run that stops halfway leaves no file that looks edited
+        for name, content in contents.items():
+            if name not in edited:
+                write_atomically(self.path / name, content)
+        self._save(new)
+        if edited:
+            err.print(printable(f"Kept your own {', '.join(edited)}."))
+
+    def _differs(self, name: str, record: _Record) -> bool:
+        file = self.path / name
+        return file.exists() and not (file.is_file() and (name, _digest(file.read_bytes())) in record)
+
+    def _record(self) -> _Record:
+        lines = self._mark.read_text(encoding="utf-8", errors="replace").splitlines()
+        entries = ((name, digest) for digest, _, name in (line.partition("  ") for line in lines))
+        return {(name, digest) for name, digest in entries if _is_inside(Path(name))}
+
+    def _save(self, record: _Record) -> None:
+        write_atomically(self._mark, "".join(f"{digest}  {name}\n" for name, digest in sorted(record)))
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def _is_inside(name: Path) -> bool:
+    return bool(name.parts) and not name.is_absolute() and ".." not in name.parts

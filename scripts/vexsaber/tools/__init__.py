@@ -1,0 +1,1 @@
+"""Find, install and run the outside tools."""
