@@ -3,6 +3,7 @@
 import shutil
 import subprocess
 import sys
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -60,6 +61,17 @@ def vexsaber(*arguments, status=0, program=PROGRAM, **options):
     assert "Traceback" not in done.stderr, done.stderr
     assert done.returncode == status, done.stdout + done.stderr
     return done.stdout + done.stderr
+
+
+@contextmanager
+def board_of(rung):
+    with subprocess.Popen(
+        [PROGRAM, "virtual-board", "--soc", rung], stdout=subprocess.PIPE, text=True
+    ) as process:
+        try:
+            yield process.stdout.readline().strip()
+        finally:
+            process.terminate()
 
 
 def edit(file, right, wrong):

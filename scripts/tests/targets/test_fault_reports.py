@@ -6,8 +6,7 @@ from dataclasses import replace
 
 import pytest
 from debugging import ASSEMBLY, FAULTS, faulty, faulty_sources, line_of
-from support import BASE, vexsaber
-from test_board import board_of
+from support import BASE, board_of, vexsaber
 
 from vexsaber.build.firmware import build_callable
 from vexsaber.build.image import Image

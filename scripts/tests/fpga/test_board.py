@@ -5,7 +5,6 @@ import os
 import pty
 import random
 import select
-import subprocess
 import threading
 import tty
 from contextlib import closing, contextmanager, suppress
@@ -13,7 +12,7 @@ from pathlib import Path
 
 import pytest
 import serial
-from support import BASE, EXAMPLES, PROGRAM, SCHEMES, case, vexsaber
+from support import BASE, EXAMPLES, SCHEMES, board_of, case, vexsaber
 
 from vexsaber.build import protocol
 from vexsaber.build.includes import text_folder
@@ -23,17 +22,6 @@ from vexsaber.fpga.loader import Loader
 from vexsaber.fpga.target import connect
 from vexsaber.support.errors import ResultError
 from vexsaber.targets import Simulator
-
-
-@contextmanager
-def board_of(rung):
-    with subprocess.Popen(
-        [PROGRAM, "virtual-board", "--soc", rung], stdout=subprocess.PIPE, text=True
-    ) as process:
-        try:
-            yield process.stdout.readline().strip()
-        finally:
-            process.terminate()
 
 
 @contextmanager
