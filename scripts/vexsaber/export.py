@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from vexsaber.build import datapaths, firmware
-from vexsaber.build.includes import generated_files
+from vexsaber.build.includes import generated_files, text_folder
 from vexsaber.build.preload import part_depths, with_preloading
 from vexsaber.build.rtl import elaborate
 from vexsaber.build.scala import VEXRISCV
+from vexsaber.fpga import synthesis
 from vexsaber.schemes import linking
 from vexsaber.schemes.base import Scheme
 from vexsaber.schemes.kem import Kem
@@ -37,6 +38,8 @@ _SHARED_HEADERS = (
 def export(soc: Soc, schemes: Sequence[Scheme], folder: Path) -> None:
     filled = Filled(folder, "export")
     verilog = exported_verilog(soc)
+    if any(folder.rtl_digest for folder in soc.folders):
+        synthesis.refuse_pre_adders(text_folder({"Soc.v": verilog}) / "Soc.v", "Soc")
     texts = {
         "rtl/Soc.v": verilog,
         "rtl/LICENSE.VexRiscv": (VEXRISCV / "LICENSE").read_text(),

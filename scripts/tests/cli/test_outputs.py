@@ -33,6 +33,10 @@ def folder(tmp_path):
         (tmp_path / name).touch()
     for name in ("paper.tex", "notes.md", "data.csv", "hello.vcd", "out/headline.svg", "out/coverage/Soc.v"):
         (tmp_path / name).write_text("mine\n")
+    (tmp_path / "table.md").write_text(
+        "**Mine**\n\n| what | cycles |\n| --- | --: |\n| a | 1 |\n\nBy hand.\n"
+    )
+    (tmp_path / "remarks.csv").write_text("scheme,soc,my remark\nsaber,full,fast\n")
     return tmp_path
 
 
@@ -63,6 +67,8 @@ def contents(folder):
         "report cycles.json --out paper.tex",
         "report cycles.json --out notes.md",
         "report cycles.json --out data.csv",
+        "report cycles.json --out table.md",
+        "report cycles.json --out remarks.csv",
         "report cycles.json --out new.md --plots out",
         pytest.param("verify --soc base --junit hello.c", marks=pytest.mark.slow),
         pytest.param("verify --soc base --coverage --out out", marks=pytest.mark.slow),
@@ -92,7 +98,7 @@ def test_a_report_replaces_an_earlier_one(folder, options):
 
 
 def test_every_table_is_known_as_a_report(tmp_path):
-    files = [ROOT / "docs" / "figures" / f"{name}.json" for name in ("saber", "ml-kem", "area", "gates")]
+    files = [ROOT / "docs" / "figures" / f"{name}.json" for name in ("saber", "lean", "area", "gates")]
     for table in Report({file: results.load(file) for file in files}).sheets(TABLES):
         for form in (sheet.markdown, sheet.comma_separated):
             (tmp_path / "table").write_text(form(table))

@@ -100,7 +100,10 @@ SHARED_SUM = "reg signed [7:0] s; always @(posedge clk) s <= a + b; assign q = s
 def test_a_sum_that_would_move_into_a_dsp_block_is_refused_with_a_remedy(miscompiled, mended, tmp_path):
     with pytest.raises(InputError, match=r"(?s)\(\* keep \*\).*~\(~a - b\).*assign p = s \* c;"):
         synthesized_product(miscompiled, tmp_path)
+    with pytest.raises(InputError, match="would move a sum"):
+        synthesis.refuse_pre_adders(tmp_path / "top.v", "BoardTop")
     assert synthesized_product(mended, tmp_path).total.dsp == 1
+    synthesis.refuse_pre_adders(tmp_path / "top.v", "BoardTop")
 
 
 def test_block_ram_has_only_modes_that_releases_of_the_open_flow_configure():

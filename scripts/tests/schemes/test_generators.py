@@ -151,6 +151,12 @@ def test_a_kernel_that_the_strategy_never_calls(tmp_path):
         schemes.catalogue()["ml-kem-512"].library(choose_soc("base"), "mine")
 
 
+def test_a_misspelt_name_among_the_fused(tmp_path):
+    mine = deep_kernel(tmp_path, result="assembly(code).stating(fuses=['mlkem_subtrakt'])")
+    with mine, pytest.raises(InputError, match="fuses 'mlkem_subtrakt'"):
+        schemes.catalogue()["ml-kem-512"].library(choose_soc("base"), "mine")
+
+
 def test_a_misspelt_kernel(tmp_path):
     with deep_kernel(tmp_path, "mlkem_ad"), pytest.raises(InputError, match=r"mlkem_ad .* mean mlkem_add\?"):
         schemes.catalogue()["ml-kem-512"].library(choose_soc("base"), "mine")

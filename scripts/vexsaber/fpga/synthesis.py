@@ -106,7 +106,13 @@ def synthesize(design: Design, *, by_unit: bool = True) -> Netlist:
     return run_yosys(f"Synthesizing {design.title}", verilog, commands)
 
 
-def run_yosys(title: str, verilog: Path, commands: str) -> Netlist:
+def refuse_pre_adders(verilog: Path, top: str) -> None:
+    """For Verilog that the user will synthesize. This runs only the steps that make DSP blocks."""
+    lines = ["read_verilog top.v", f"{_COMMANDS[XC7]} -top {top} -run :coarse", *_NO_PRE_ADDERS]
+    _yosys("Checking the extension's products", verilog, "\n".join(lines))
+
+
+def _yosys(title: str, verilog: Path, commands: str) -> Path:
     def build(folder: Path) -> None:
         shutil.copy(verilog, folder / "top.v")
         (folder / "synth.ys").write_text(commands)
@@ -122,7 +128,11 @@ def run_yosys(title: str, verilog: Path, commands: str) -> Netlist:
                 raise ResultError(f"the design has a combinational loop. {error}") from error
             raise
 
-    folder = cached("netlist", (verilog, commands, toolchain.PINNED["yosys"]), build)
+    return cached("netlist", (verilog, commands, toolchain.PINNED["yosys"]), build)
+
+
+def run_yosys(title: str, verilog: Path, commands: str) -> Netlist:
+    folder = _yosys(title, verilog, commands)
     modules = json.loads((folder / "cells.json").read_text())["modules"]
     cells = {name.removeprefix("\\"): module["num_cells_by_type"] for name, module in modules.items()}
     areas = {

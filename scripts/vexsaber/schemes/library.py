@@ -130,6 +130,14 @@ class Recipe:
         uncalled = kernels.provided - image.symbols.keys() - called_by_own
         wanted = defined.union(*map(needed_symbols, scheme))
         spelling.check(self.implementation, self._family, uncalled, wanted, self.macros)
+        fused = {
+            each for names in joined(kernels.sources.generated.values()).fuses.values() for each in names
+        }
+        if unknown := fused - wanted - kernels.provided:
+            raise InputError(
+                f"a generator of {self.implementation.folder} says that it fuses {min(unknown)!r}, "
+                "which is no kernel of the scheme"
+            )
 
         api = {name for name in defined if name.startswith(API_PREFIX)}
         if api and (replacements := (kernels.written & portable) - called_by_own):

@@ -32,18 +32,20 @@ def _is_stacks(file: Path) -> bool:
     return any(b";" in line for line in lines) and all(re.fullmatch(rb"\S+ \d+", line) for line in lines)
 
 
-_MARKDOWN_TABLE = rb"\*\*.+\*\*\n\n(?:\|.+\|\n)+(?:\n.+\n)??"  # title, rows and note
-_LABELS = (
-    *(b"scheme,soc,", b"soc,impl,", b"soc,board,", b"soc,library,", b"system,device,", b"key,value,files"),
-    *(b"function,cycles,", b"run,hashing,", b"run,scalar,", b"run,load/store,"),
+_FIRST_COLUMNS = (
+    *(b"scheme,soc,impl,", b"scheme,soc,settings,", b"soc,impl,", b"soc,board,", b"soc,library,"),
+    *(b"system,device,", b"system,cycles,", b"key,value,files", b"function,cycles,"),
+    *(b"run,hashing,", b"run,scalar,", b"run,load/store,"),
 )
+_MARKDOWN_HEAD = b"|".join(re.escape(b"| " + each.replace(b",", b" | ")) for each in _FIRST_COLUMNS)
+_MARKDOWN_TABLE = rb"\*\*.+\*\*\n\n(?=%b)(?:\|.+\|\n)+(?:\n.+\n)??" % _MARKDOWN_HEAD  # title, rows and note
 
 
 def _is_report(file: Path) -> bool:
     content = _content(file, MAX_FILE_BYTES)
     return bool(
         re.fullmatch(rb"%b(?:\n%b)*" % (_MARKDOWN_TABLE, _MARKDOWN_TABLE), content)
-        or content.startswith(_LABELS)  # CSV, by its first columns
+        or content.startswith(_FIRST_COLUMNS)  # CSV
         or content.startswith(rb"% Needs \usepackage{booktabs,graphicx}.")
         or b"<title>VexSaber results</title>" in content[:_HEAD_BYTES]
     )
