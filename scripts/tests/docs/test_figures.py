@@ -18,28 +18,46 @@ PUBLISHED = {
     for build in group
 }
 
-# In thousands of cycles for the three operations, and in cycles for kernels.
+# Each budget is at most 5% above its figure. These are in thousands of cycles for the three operations, and
+# in cycles for kernels.
 FLOORS = {
-    ("saber", "base", "ntt"): ((630.4, 803.3, 770.5), {"keccak": 12_800}),
-    ("saber", "scalar", "ntt"): ((520, 670, 640), {}),
-    ("saber", "vector", "ntt"): ((410, 530, 450), {"matvec": 21_000}),
-    ("saber", "full", "ntt"): ((30, 38, 46), {"matvec": 21_000, "polymul": 3200, "ntt": 1500, "intt": 1700}),
-    ("saber", "full", "toeplitz"): ((15, 18.5, 23), {}),
-    ("saber", "wide", "toeplitz"): ((8, 9.5, 12), {}),
-    ("ml-kem-768", "base", "ntt"): ((750, 830, 900), {}),
-    ("ml-kem-768", "full", "ntt"): ((14, 17.5, 21), {}),
-    ("ml-dsa-65", "base", "ntt"): ((3300, 8500, 3200), {}),
-    ("ml-dsa-65", "full", "ntt"): ((65, 280, 62), {}),
-    ("ml-dsa-65", "base", "lean"): ((3400, 20_000, 3600), {}),
-    ("ml-dsa-65", "full", "lean"): ((130, 700, 130), {}),
+    ("saber", "base", "ntt"): ((630.4, 803.3, 770.5), {"keccak": 12_300}),
+    ("saber", "scalar", "ntt"): ((435, 550, 545), {}),
+    ("saber", "vector", "ntt"): ((308, 398, 337), {"matvec": 16_000}),
+    ("saber", "full", "ntt"): (
+        (22.2, 26.4, 34.9),
+        {"matvec": 16_000, "polymul": 3200, "ntt": 1100, "intt": 1100},
+    ),
+    ("saber", "full", "toeplitz"): ((7.7, 9, 10.7), {}),
+    ("saber", "wide", "toeplitz"): ((5.1, 5.7, 6.8), {}),
+    ("ml-kem-768", "base", "ntt"): ((655, 690, 855), {}),
+    ("ml-kem-768", "full", "ntt"): ((10.3, 10.9, 14.9), {}),
+    ("ml-dsa-65", "base", "ntt"): ((2700, 6500, 2570), {}),
+    ("ml-dsa-65", "full", "ntt"): ((42, 196, 46), {}),
+    ("ml-dsa-65", "base", "lean"): ((3100, 18_500, 3140), {}),
+    ("ml-dsa-65", "full", "lean"): ((106, 475, 118), {}),
 }
-LEAN_RAM_BYTES = {"saber": (3500,) * 3, "ml-kem-768": (2900,) * 3, "ml-dsa-65": (5000, 7500, 3500)}
+RAM_BYTES = {
+    ("saber", "full", "toeplitz"): (2080, 2200, 2200),
+    ("saber", "base", "lean"): (2950, 3480, 3500),
+    ("saber", "full", "lean"): (2080, 2200, 2200),
+    ("ml-kem-768", "base", "lean"): (2900, 2900, 2900),
+    ("ml-kem-768", "full", "lean"): (2780, 2820, 2820),
+    ("ml-dsa-65", "base", "lean"): (3500, 7500, 3420),
+    ("ml-dsa-65", "full", "lean"): (3300, 7350, 3280),
+}
+CODE_BYTES = {
+    ("saber", "base", "lean"): 32_000,
+    ("saber", "full", "lean"): 17_800,
+    ("ml-kem-768", "full", "ntt"): 24_000,
+    ("ml-dsa-65", "full", "ntt"): 35_000,
+}
 # How many times the default's cycles `lean` may take.
 LEAN_SLOWDOWNS = {
-    ("saber", "base"): 1.35,
-    ("saber", "full"): 1.4,
-    ("ml-kem-768", "base"): 1.25,
-    ("ml-kem-768", "full"): 1.6,
+    ("saber", "base"): 1.33,
+    ("saber", "full"): 1.04,
+    ("ml-kem-768", "base"): 1.13,
+    ("ml-kem-768", "full"): 1.4,
 }
 CORTEX_M55 = {
     ("saber", "helium-ntt"): {"ntt": 2027, "intt": 2559, "polymul": 7194},
@@ -61,7 +79,7 @@ def is_quick(scheme, soc, impl):
     if soc == "wide":
         return False
     if impl == "lean":
-        return scheme in LEAN_RAM_BYTES and soc in ("base", "full")
+        return (scheme, soc, impl) in RAM_BYTES
     return (scheme, soc, impl) in FLOORS or (scheme, impl) == ("ml-kem-768", "ntt")
 
 
@@ -95,15 +113,10 @@ def test_each_rung_is_faster_and_the_default_is_the_fastest():
         assert all(row.cycles >= default_build(scheme, soc).cycles(row.op) for row in build.operations)
 
 
-def test_the_default_saber_on_full_keeps_to_its_ram():
-    assert default_build("saber", "full").ram_bytes <= 6500
-
-
-@pytest.mark.parametrize("soc", ["base", "full"])
-@pytest.mark.parametrize("scheme", LEAN_RAM_BYTES)
-def test_lean_keeps_to_its_ram(scheme, soc):
-    rows = PUBLISHED[scheme, soc, "lean"].operations
-    assert all(row.ram_bytes <= most for row, most in zip(rows, LEAN_RAM_BYTES[scheme], strict=True))
+@pytest.mark.parametrize("key", RAM_BYTES, ids="-".join)
+def test_ram(key):
+    rows = PUBLISHED[key].operations
+    assert all(row.ram_bytes <= most for row, most in zip(rows, RAM_BYTES[key], strict=True))
 
 
 @pytest.mark.parametrize(("scheme", "soc"), LEAN_SLOWDOWNS)
@@ -112,9 +125,9 @@ def test_lean_keeps_near_the_fastest(scheme, soc):
         assert row.cycles <= LEAN_SLOWDOWNS[scheme, soc] * default_build(scheme, soc).cycles(row.op)
 
 
-@pytest.mark.parametrize("soc", ["base", "full"])
-def test_lean_saber_keeps_its_code_small(soc):
-    assert all(row.code_bytes <= 32_000 for row in PUBLISHED["saber", soc, "lean"].operations)
+@pytest.mark.parametrize("key", CODE_BYTES, ids="-".join)
+def test_code_size(key):
+    assert all(row.code_bytes <= CODE_BYTES[key] for row in PUBLISHED[key].operations)
 
 
 def test_helium_kernels_are_within_a_quarter_of_cortex_m55():
