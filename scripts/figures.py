@@ -46,12 +46,11 @@ COMMANDS = {
     "gates": "synth --soc all --liberty",
     "ablation": "sweep --ablation --scheme saber,ml-kem-768 --seeds 1",
     "clock": "sweep --soc base,full --board ulx3s-85f --seed 1",
-    "clock-wide": "sweep --soc wide --board ulx3s-85f --seed 1",
 }
 # The library is not part of the project. Without it, gates.json stays as it is.
 LIBRARY = ROOT.parent / "shared" / "cells" / "sg13g2_stdcell_typ_1p20V_25C.lib"
 _LADDERS = ("saber", "ml-kem", "ml-dsa")  # the files that have a scheme on every rung
-_AREAS = ("area", "area-wide", "clock", "clock-wide")
+_AREAS = ("area", "area-wide", "clock")
 _MARKED = re.compile(r"(<!-- figures: ([\w-]+) -->\n).*?(<!-- end -->)", re.DOTALL)
 
 
@@ -138,7 +137,7 @@ def _cycles(name: str, *operations: str) -> str:
 
 _LEAN_FILES = "lean", "ml-kem-lean", "ml-dsa-lean"
 _LEAN = Choice(schemes=["saber", "ml-kem-768", "ml-dsa-65"])
-_TIME = Choice(socs=["base", "full", "wide"], columns=["µs"])
+_TIME = Choice(socs=["base", "full"], columns=["µs"])
 _BLOCKS: dict[str, Callable[[], str]] = {
     "headline": _headline,
     "saber": lambda: _cycles("saber", "keygen", "encaps", "decaps"),

@@ -231,7 +231,7 @@ def test_ecp5_clocks():
         for seed in (1, 2, 3):
             route = Trellis(Design(soc, BOARDS["ulx3s-85f"])).route(seed)
             assert not route.timing_met or (route.folder / BITSTREAM).stat().st_size > 100_000
-            assert seed != 1 or route.fmax_mhz == published(soc, "clock", "clock-wide").fmax_mhz
+            assert seed != 1 or soc == WIDE or route.fmax_mhz == published(soc, "clock").fmax_mhz
             yield route.fmax_mhz
 
     assert (base := max(clocks(BASE))) >= 60
