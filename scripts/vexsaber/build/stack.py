@@ -47,8 +47,8 @@ class Stacks:
         wanted = {address for address, name in self._names.items() if name in names}
         depths: dict[str, int] = {}
         for address, body in self._bodies.items():
-            if wanted & (callees := body.calls | body.tail_calls):
-                callees |= self._pointed_to if body.calls_a_pointer else set()
+            if wanted & (body.calls | body.tail_calls):
+                callees = self._calls(body) | body.tail_calls
                 name, deepest = self._names[address], max(self._depth(each, {address}) for each in callees)
                 # A tail call gives the caller's frame back first, so it starts from that much higher.
                 deepest += body.frame_bytes if wanted & body.tail_calls else 0
@@ -57,12 +57,14 @@ class Stacks:
 
     def _depth(self, address: int, callers: Set[int]) -> int:
         body, chain = self._bodies[address], {*callers, address}
-        calls = body.calls | (self._pointed_to if body.calls_a_pointer else set())
         frame = body.frame_bytes
         if not body.is_bounded or body.calls & chain:
             frame += self._unmeasured_bytes(self._names[address])
-        below = max((self._depth(each, chain) for each in calls - chain), default=0)
+        below = max((self._depth(each, chain) for each in self._calls(body) - chain), default=0)
         return max([frame + below, *(self._depth(each, chain) for each in body.tail_calls - chain)])
+
+    def _calls(self, body: _Body) -> set[int]:
+        return body.calls | self._pointed_to if body.calls_a_pointer else body.calls
 
     def _unmeasured_bytes(self, name: str) -> int:
         if not (stated := self._stated.get(name) or self._allowance):

@@ -104,7 +104,7 @@ VX_INTRINSIC uint32_t vx_read_{name}(void) {{
     __asm__ __volatile__("csrr %0, {csr.address:#x}" : "=r"(value));
     return value;
 }}"""
-    if (csr.address >> 10) != 0b11:
+    if csr.is_writable:
         text += f"""
 VX_INTRINSIC void vx_write_{name}(uint32_t value) {{
     __asm__ __volatile__("csrw {csr.address:#x}, %z0" : : "rJ"(value));

@@ -1,12 +1,10 @@
-"""`vexsaber/registers.h`: the custom registers that hold state, for code that saves or clears them all."""
+"""`vexsaber/registers.h`: the custom registers that hold state, for the code that saves them all."""
 
 from vexsaber.isa.table import Isa
 
-_READ_ONLY = 0b11  # in the top two bits of an address
-
 
 def source(isa: Isa) -> str:
-    writable = {name.upper(): csr for name, csr in isa.csrs.items() if csr.address >> 10 != _READ_ONLY}
+    writable = {name.upper(): csr for name, csr in isa.csrs.items() if csr.is_writable}
     lines = ["/* Generated from isa.toml. */", "#pragma once", ""]
     for name, csr in writable.items():
         is_present = " || ".join(f"defined(VX_HAS_{group.upper()})" for group in csr.groups) or "1"

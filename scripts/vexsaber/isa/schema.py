@@ -80,6 +80,11 @@ class Csr(Entry):
     width: int = Field(default=32, ge=1, le=32)
     summary: Line
 
+    @property
+    def is_writable(self) -> bool:
+        """The top two bits of a read-only register's address are set."""
+        return self.address >> 10 != 0b11
+
 
 class Operand(Entry):
     bits: Bits

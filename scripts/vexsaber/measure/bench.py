@@ -3,8 +3,8 @@
 import json
 import tempfile
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from statistics import mean
@@ -22,7 +22,7 @@ from vexsaber.schemes.cases import Case
 from vexsaber.schemes.impls import Impl, NamedImpl
 from vexsaber.soc import RUNGS, Soc
 from vexsaber.support.cache import cached, digest
-from vexsaber.support.errors import InputError, ResultError
+from vexsaber.support.errors import InputError, ResultError, blamed_on
 from vexsaber.support.paths import PACKAGE
 from vexsaber.targets import Call, Session, Simulator, Target
 
@@ -74,12 +74,8 @@ class Point:
             return with_progress(target, str(self))
         return target
 
-    @contextmanager
-    def blamed(self) -> Iterator[None]:
-        try:
-            yield
-        except ResultError as error:
-            raise ResultError(f"{self}: {error}") from error
+    def blamed(self) -> AbstractContextManager[None]:
+        return blamed_on(self)
 
 
 def points(
@@ -107,10 +103,8 @@ class Measurement:
 
 
 def run_challenge(challenge: Case, session: Session) -> None:
-    try:
+    with blamed_on(challenge.name):
         challenge.run(session)
-    except ResultError as error:
-        raise ResultError(f"{challenge.name}: {error}") from error
 
 
 def measure(

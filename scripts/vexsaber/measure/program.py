@@ -52,14 +52,15 @@ def build_from_sources(files: Sequence[Path], choice: Choice) -> Image:
     own = _own_sources(files, choice)
     if choice.code.folders:
         return build_with_folders(own, choice.code.folders, choice.soc)
-    return firmware.build_program(own, choice.soc, _libraries(own, _needed(own, choice.soc), choice))
+    objects = compile_for(choice.soc, own)
+    return firmware.build_program(own, choice.soc, _libraries(objects, _needed(objects), choice))
 
 
 def library_objects(files: Sequence[Path], choice: Choice) -> list[Path]:
     """What the libraries that a program calls are made of, before their symbols are renamed."""
     if choice.code.folders:
         return []
-    plain, namespaced = _called(_needed(_own_sources(files, choice), choice.soc), choice)
+    plain, namespaced = _called(_needed(compile_for(choice.soc, _own_sources(files, choice))), choice)
     return [file for library in (*plain, *namespaced.values()) for file in library.objects]
 
 
@@ -73,12 +74,13 @@ def _is_elf(file: Path) -> bool:
 def build_callable(files: Sequence[Path], choice: Choice, *, with_schemes: bool) -> Image:
     """The request server round the files' functions, and if asked, round the schemes' too."""
     own = _own_sources(files, choice)
-    needed = _needed(own, choice.soc)
+    objects = compile_for(choice.soc, own)
+    needed = _needed(objects)
     if with_schemes and len(choice.schemes) == 1:
         needed.add(choice.schemes[0].api[0])
     elif with_schemes:
         needed |= {linking.prefix(scheme) + scheme.api[0] for scheme in choice.schemes}
-    return firmware.build_callable(own, choice.soc, _libraries(own, needed, choice))
+    return firmware.build_callable(own, choice.soc, _libraries(objects, needed, choice))
 
 
 def _own_sources(files: Sequence[Path], choice: Choice) -> Sources:
@@ -98,13 +100,13 @@ def _own_sources(files: Sequence[Path], choice: Choice) -> Sources:
     return code.compilation.applied_to(Sources(includes=code.includes, defines=code.defines, flags=()) + own)
 
 
-def _needed(sources: Sources, soc: Soc) -> set[str]:
-    return {name for file in compile_for(soc, sources) for name in needed_symbols(file)}
+def _needed(objects: Sequence[Path]) -> set[str]:
+    return {name for file in objects for name in needed_symbols(file)}
 
 
-def _libraries(own: Sources, needed: Set[str], choice: Choice) -> list[Path]:
+def _libraries(objects: Sequence[Path], needed: Set[str], choice: Choice) -> list[Path]:
     plain, namespaced = _called(needed, choice)
-    defined, _ = global_symbols(compile_for(choice.soc, own))
+    defined, _ = global_symbols(objects)
     linking.refuse_kernels(defined, [*plain, *namespaced.values()])
     return [*(each.plain() for each in plain), *(each.namespaced(name) for name, each in namespaced.items())]
 

@@ -12,7 +12,7 @@ from vexsaber.schemes import forging
 from vexsaber.schemes.cases import Case, expect
 from vexsaber.schemes.interface import Values
 from vexsaber.schemes.oracle import Oracle, Reply
-from vexsaber.support.errors import ResultError
+from vexsaber.support.errors import ResultError, blamed_on
 from vexsaber.targets import Session
 
 # What the forgeries of a first run may take on the SoC, if the host has run them all on the same code.
@@ -119,10 +119,8 @@ class Judge:
         """The SoC gets as many as `CYCLE_BUDGET` allows, evenly spread, and at least two."""
 
         def named(forgery: Forgery, session: Session | None) -> int:
-            try:
+            with blamed_on(forgery.name):
                 return self.attempt(forgery, session)
-            except ResultError as error:
-                raise ResultError(f"{forgery.name}: {error}") from error
 
         first, *rest = listed
         affordable = min(max(CYCLE_BUDGET // max(named(first, session), 1) - 1, 1), len(rest))

@@ -101,8 +101,8 @@ class Recipe:
         from_sources = self._compiled(
             settings, files=files, generated={HEADER: header(generated_names, sizes)}
         )
-        provided = global_symbols(from_sources)[0]
-        taken, kept = {*provided}, {}
+        source_names = global_symbols(from_sources)[0]
+        provided, taken, kept = {*source_names}, {*source_names}, {}
         for name, text in reversed(texts.items()):
             left_out = {each for each in names[name] if taken & {each, *text.fuses.get(each, ())}}
             kept[name] = _without(text, left_out)
@@ -111,7 +111,7 @@ class Recipe:
         generated = {name: kept[name] for name in texts} | {HEADER: header(provided, sizes)}
         own_objects = [*from_sources, *(file for name in own for file in objects[name])]
         ours = {each for name in own if name.startswith(_OURS) for each in names[name]}
-        written = (provided - ours) | global_symbols(from_sources)[0]
+        written = (provided - ours) | source_names
         return _Kernels(Sources(files=files, generated=generated, flags=()), provided, own_objects, written)
 
     def _compiled(

@@ -3,15 +3,15 @@
 import copy
 import io
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from vexsaber.reference.drbg import Drbg, official_seeds
 from vexsaber.schemes.cases import expect
 from vexsaber.schemes.interface import Interface, Values
-from vexsaber.support.errors import ResultError
+from vexsaber.support.errors import blamed_on
 from vexsaber.targets import Call, Session
 
 MESSAGE_BYTES = 59  # as in pqm4's benchmarks
@@ -105,12 +105,8 @@ class Oracle(ABC):
             expect(f"{name} from {op}", value, reply.values[name])
         return call
 
-    @contextmanager
-    def blamed(self) -> Iterator[None]:
-        try:
-            yield
-        except ResultError as error:
-            raise ResultError(f"{self.culprit}: {error}") from error
+    def blamed(self) -> AbstractContextManager[None]:
+        return blamed_on(self.culprit)
 
     def _draw_from(self, generator: Drbg, op: str, inputs: Values) -> Reply:
         return self.reply(op, inputs, generator.random_bytes)
