@@ -7,6 +7,7 @@ from dilithium_py import ml_dsa
 from kyber_py import ml_kem
 
 from vexsaber.reference import mldsa, mlkem
+from vexsaber.reference.ring import Ring
 
 
 def outside(module, name):
@@ -51,3 +52,11 @@ def test_ml_dsa_agrees_with_dilithium_py(name):
     assert ours.verify(pk, message, hedged)
     assert not ours.verify(pk, mldsa.format_message(text), hedged)
     assert not ours.verify(pk, message, hedged + b"\0")
+
+
+@pytest.mark.parametrize(("q", "non_residue"), [(40_960_001, 3), (3 * 2**30 + 1, 5)])
+def test_the_transform_of_another_ring_is_exact(q, non_residue):
+    """The second prime's products are too large for 64 bits."""
+    ring, f = Ring(q, pow(non_residue, (q - 1) // 512, q), layers=8), [q - 1 - n for n in range(256)]
+    assert ring.ntt(f)[0] == sum(a * ring.zeta**n for n, a in enumerate(f)) % q
+    assert ring.inverse_ntt(ring.ntt(f)) == f

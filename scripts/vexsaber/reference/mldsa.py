@@ -4,10 +4,23 @@ import hashlib
 import itertools
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 
+import numpy as np
 from Crypto.Hash import SHAKE128, SHAKE256
 
-from vexsaber.reference.ring import N, Poly, Ring, centred, pack, unpack, unpack_vector
+from vexsaber.reference.ring import (
+    Coefficients,
+    N,
+    Poly,
+    Ring,
+    as_array,
+    as_poly,
+    centred,
+    pack,
+    unpack,
+    unpack_vector,
+)
 
 Q = 8380417
 D = 13
@@ -61,14 +74,15 @@ def h(data: bytes, length: int) -> bytes:
 
 
 def norm(vector: Iterable[Poly]) -> int:
-    return max(abs(centred(a, Q)) for f in vector for a in f)
+    return max(int(abs(centred(as_array(f), Q)).max()) for f in vector)
 
 
 def dot(u: list[Poly], v: list[Poly]) -> Poly:
-    return RING.add(*([a * b for a, b in zip(f, g, strict=True)] for f, g in zip(u, v, strict=True)))
+    products = [as_array(f) * as_array(g) for f, g in zip(u, v, strict=True)]
+    return as_poly(np.sum(products, axis=0) % Q)
 
 
-def power2round(r: int) -> tuple[int, int]:
+def power2round(r: Coefficients) -> tuple[Coefficients, Coefficients]:
     """Algorithm 35."""
     r0 = centred(r % Q, 1 << D)
     return (r % Q - r0) >> D, r0
@@ -76,12 +90,12 @@ def power2round(r: int) -> tuple[int, int]:
 
 def bit_pack(vector: Iterable[Poly], top: int, bits: int) -> bytes:
     """Algorithm 17: each coefficient is stored as its distance below `top`."""
-    return b"".join(pack(((top - a) % Q for a in f), bits) for f in vector)
+    return b"".join(pack(as_poly((top - as_array(f)) % Q), bits) for f in vector)
 
 
 def bit_unpack(data: bytes, top: int, bits: int) -> list[Poly]:
     """Algorithm 19."""
-    return [[top - a for a in f] for f in unpack_vector(data, bits)]
+    return [as_poly(top - as_array(f)) for f in unpack_vector(data, bits)]
 
 
 def _scale(c: Poly, vector: list[Poly]) -> list[Poly]:
@@ -89,6 +103,7 @@ def _scale(c: Poly, vector: list[Poly]) -> list[Poly]:
     return [RING.inverse_ntt(dot([c], [f])) for f in vector]
 
 
+@lru_cache(maxsize=128)  # the three operations of a run have one matrix
 def _sample_uniform(seed: bytes) -> Poly:
     """Algorithm 30."""
     stream = SHAKE128.new(seed)
@@ -151,8 +166,8 @@ class MlDsa:
         s = [self._sample_small(rho_prime + i.to_bytes(2, "little")) for i in range(self.ell + self.k)]
         s1, s2 = [RING.ntt(f) for f in s[: self.ell]], s[self.ell :]
         t = [RING.add(RING.inverse_ntt(dot(row, s1)), s2[i]) for i, row in enumerate(self._expand_a(rho))]
-        pk = rho + b"".join(pack((power2round(a)[0] for a in f), 10) for f in t)
-        t0 = [[power2round(a)[1] for a in f] for f in t]
+        t1, t0 = zip(*(map(as_poly, power2round(as_array(f))) for f in t), strict=True)
+        pk = rho + b"".join(pack(f, 10) for f in t1)
         return pk, rho + key + h(pk, 64) + bit_pack(s, self.eta, self.eta_bits) + bit_pack(t0, 1 << D - 1, D)
 
     def sign(self, sk: bytes, message: bytes, rnd: bytes) -> bytes:
@@ -200,17 +215,18 @@ class MlDsa:
         w = map(RING.subtract, az, _scale(RING.ntt(self._sample_in_ball(challenge)), t1))
         return challenge == self._commit(mu, map(self._use_hints, hints, w))
 
-    def decompose(self, r: int) -> tuple[int, int]:
-        """Algorithm 36."""
-        r %= Q
+    def decompose(self, r: Coefficients) -> tuple[Coefficients, Coefficients]:
+        """Algorithm 36. Where r - r0 is q - 1, the high part wraps round to 0 and the low part loses 1."""
+        r = r % Q
         r0 = centred(r, 2 * self.gamma2)
-        return (0, r0 - 1) if r - r0 == Q - 1 else ((r - r0) // (2 * self.gamma2), r0)
+        r1 = (r - r0) // (2 * self.gamma2)
+        return r1 % self.w1_values, r0 - r1 // self.w1_values
 
     def high_bits(self, f: Poly) -> Poly:
-        return [self.decompose(r)[0] for r in f]
+        return as_poly(self.decompose(as_array(f))[0])
 
     def low_bits(self, f: Poly) -> Poly:
-        return [self.decompose(r)[1] for r in f]
+        return as_poly(self.decompose(as_array(f))[1])
 
     def _make_hints(self, z: Poly, r: Poly) -> list[int]:
         """The positions where algorithm 39 gives 1."""

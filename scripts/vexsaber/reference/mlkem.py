@@ -1,27 +1,31 @@
 """ML-KEM as FIPS 203 states it. Slow, and not constant-time."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from hashlib import sha3_256, sha3_512, shake_256
 
+import numpy as np
 from Crypto.Hash import SHAKE128
 
-from vexsaber.reference.ring import N, Poly, Ring, pack, unpack, unpack_vector
+from vexsaber.reference.ring import N, Poly, Ring, as_array, as_poly, pack, unpack, unpack_vector
 
 Q = 3329
 RING = Ring(Q, zeta=17, layers=7)
 
 # Coefficients 2 i and 2 i + 1 of a transform are a residue modulo X^2 - GAMMAS[i].
 GAMMAS = [zeta * zeta * RING.zeta % Q for zeta in RING.zetas]
+_GAMMAS = as_array(GAMMAS)
 
 
 def compress(f: Poly, bits: int) -> Poly:
-    return [((a << bits) + Q // 2) // Q % (1 << bits) for a in f]
+    return as_poly(((as_array(f) << bits) + Q // 2) // Q % (1 << bits))
 
 
 def decompress(f: Poly, bits: int) -> Poly:
-    return [a * Q + (1 << bits - 1) >> bits for a in f]
+    return as_poly(as_array(f) * Q + (1 << bits - 1) >> bits)
 
 
+@lru_cache(maxsize=64)  # the three operations of a run have one matrix
 def sample_ntt(seed: bytes) -> Poly:
     """Algorithm 7."""
     stream = SHAKE128.new(seed)
@@ -33,17 +37,15 @@ def sample_ntt(seed: bytes) -> Poly:
 
 def sample_cbd(data: bytes, eta: int) -> Poly:
     """Algorithm 8."""
-    ones = [field.bit_count() for field in unpack(data, eta)]
-    return [(x - y) % Q for x, y in zip(ones[::2], ones[1::2], strict=True)]
+    bits = np.unpackbits(np.frombuffer(data, np.uint8), bitorder="little")
+    x, y = (bits.reshape(N, 2, eta) @ np.ones(eta, np.int64)).T
+    return as_poly((x - y) % Q)
 
 
 def multiply_ntts(f: Poly, g: Poly) -> Poly:
     """Algorithms 11 and 12."""
-    product = []
-    for i, gamma in enumerate(GAMMAS):
-        a0, a1, b0, b1 = f[2 * i], f[2 * i + 1], g[2 * i], g[2 * i + 1]
-        product += [(a0 * b0 + a1 * b1 * gamma) % Q, (a0 * b1 + a1 * b0) % Q]
-    return product
+    (a0, a1), (b0, b1) = as_array(f).reshape(-1, 2).T, as_array(g).reshape(-1, 2).T
+    return as_poly(np.column_stack([a0 * b0 + a1 * b1 * _GAMMAS, a0 * b1 + a1 * b0]).ravel() % Q)
 
 
 def dot(u: list[Poly], v: list[Poly]) -> Poly:

@@ -3,7 +3,9 @@
 from dataclasses import dataclass
 from hashlib import sha3_256, sha3_512, shake_128
 
-from vexsaber.reference.ring import N, Poly, pack, unpack, unpack_vector
+import numpy as np
+
+from vexsaber.reference.ring import N, Poly, as_array, as_poly, pack, unpack, unpack_vector
 
 EQ, EP = 13, 10
 Q, P = 1 << EQ, 1 << EP
@@ -13,16 +15,13 @@ _BLOCK_BYTES = 168
 
 
 def multiply(a: Poly, b: Poly) -> Poly:
-    """Modulo x^256 + 1 and q, by one product of integers whose digits are the coefficients."""
-    digit = 40  # wide enough for 256 q^2
-    product = pack((x % Q for x in a), digit), pack((x % Q for x in b), digit)
-    number = int.from_bytes(product[0], "little") * int.from_bytes(product[1], "little")
-    c = unpack(number.to_bytes(2 * N * digit // 8, "little"), digit)
-    return [(c[k] - c[N + k]) % Q for k in range(N)]
+    """Modulo x^256 + 1 and q. The sums stay below 256 q^2, so floats hold them exactly, and are faster."""
+    c = np.convolve((as_array(a) % Q).astype(float), (as_array(b) % Q).astype(float)).astype(np.int64)
+    return as_poly((c[:N] - np.append(c[N:], 0)) % Q)
 
 
 def dot(u: list[Poly], v: list[Poly]) -> Poly:
-    return [sum(column) % Q for column in zip(*map(multiply, u, v), strict=True)]
+    return as_poly(np.sum([*map(as_array, map(multiply, u, v))], axis=0) % Q)
 
 
 def _pack(vector: list[Poly], bits: int) -> bytes:
