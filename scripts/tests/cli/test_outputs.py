@@ -1,18 +1,15 @@
-"""No command loses a file: not an input, another output, a file of another kind, or earlier results."""
+"""No command loses a file: not an input, another output, the user's own, an edit, or earlier results."""
 
 import json
+import os
 import shutil
 
 import pytest
 from result_rows import area_row, build_rows, save
-from support import EXAMPLES, FIRMWARE, vexsaber
+from support import EXAMPLES, FIRMWARE, edit, vexsaber
 
-from vexsaber import load_results, results, save_results
-from vexsaber.report import sheet
-from vexsaber.report.document import TABLES, Report
-from vexsaber.results.outputs import kinds
+from vexsaber import load_results, save_results
 from vexsaber.support.errors import InputError
-from vexsaber.support.paths import ROOT
 
 BENCH = "bench", "--scheme", "lightsaber", "--soc", "base,full", "--seeds", 1
 
@@ -31,12 +28,12 @@ def folder(tmp_path):
     (tmp_path / "out" / "coverage").mkdir(parents=True)
     for name in ("kem/empty.h", "empty.lib"):
         (tmp_path / name).touch()
-    for name in ("paper.tex", "notes.md", "data.csv", "hello.vcd", "out/headline.svg", "out/coverage/Soc.v"):
+    for name in ("paper.tex", "hello.vcd", "out/headline.svg", "out/coverage/Soc.v"):
         (tmp_path / name).write_text("mine\n")
     (tmp_path / "table.md").write_text(
-        "**Mine**\n\n| what | cycles |\n| --- | --: |\n| a | 1 |\n\nBy hand.\n"
+        "**Mine**\n\n| soc | impl | cycles |\n| --- | --- | --: |\n| a | b | 1 |\n\nBy hand.\n"
     )
-    (tmp_path / "remarks.csv").write_text("scheme,soc,my remark\nsaber,full,fast\n")
+    (tmp_path / "remarks.csv").write_text("scheme,soc,impl,my remark\nsaber,full,ntt,fast\n")
     return tmp_path
 
 
@@ -65,8 +62,6 @@ def contents(folder):
         "run hello.c --waves",
         "report cycles.json --format md --out twin.json",
         "report cycles.json --out paper.tex",
-        "report cycles.json --out notes.md",
-        "report cycles.json --out data.csv",
         "report cycles.json --out table.md",
         "report cycles.json --out remarks.csv",
         "report cycles.json --out new.md --plots out",
@@ -91,18 +86,34 @@ def test_save_results_replaces_only_its_own_kind(folder):
         assert load_results(folder / "cycles.json") == rows[:count]
 
 
-@pytest.mark.parametrize("options", ["--out a.md --plots .", "--out a.tex", "--out a.csv", "--out a.html"])
-def test_a_report_replaces_an_earlier_one(folder, options):
-    for _ in range(2):
-        vexsaber("report", "cycles.json", *options.split(), cwd=folder)
+def test_a_result_file_that_is_not_as_we_wrote_it_leaves_a_copy(folder):
+    rows, file = load_results(folder / "cycles.json"), folder / "new.json"
+    for count in (3, 2):
+        save_results(rows[:count], file)
+    assert not [*folder.glob("*~")]
+    for number in (1, 2):
+        edit(file, '"provenance": {', f'"provenance": {{"my remark": {number}')
+        edited = file.read_text()
+        save_results(rows, file)
+        assert (folder / f"new.json.~{number}~").read_text() == edited
 
 
-def test_every_table_is_known_as_a_report(tmp_path):
-    files = [ROOT / "docs" / "figures" / f"{name}.json" for name in ("saber", "lean", "area", "gates")]
-    for table in Report({file: results.load(file) for file in files}).sheets(TABLES):
-        for form in (sheet.markdown, sheet.comma_separated):
-            (tmp_path / "table").write_text(form(table))
-            assert kinds.REPORT.recognises(tmp_path / "table"), table.title
+@pytest.mark.parametrize("name", ["a.md", "a.csv.gz", "headline.svg"])
+def test_a_report_replaces_an_earlier_one_until_that_is_edited(folder, name):
+    options = ("--plots", ".") if name.endswith("svg") else ("--format", name.split(".")[1], "--out", name)
+
+    def report(cycles, cache, status=0):
+        save(folder / "cycles.json", build_rows("base", "ntt", cycles))
+        environment = {**os.environ, "VEXSABER_CACHE": str(folder / cache)}
+        vexsaber("report", "cycles.json", *options, cwd=folder, env=environment, status=status)
+        return (folder / name).read_bytes()
+
+    first, earlier = report(1000, "cache"), report(2000, "cache")
+    assert first != earlier
+    if name == "a.csv.gz":
+        assert report(2000, "another machine's cache") == earlier
+    (folder / name).write_bytes(edited := earlier + b"\n")
+    assert report(3000, "cache", status=2) == edited
 
 
 @pytest.mark.parametrize(
@@ -113,14 +124,18 @@ def test_every_table_is_known_as_a_report(tmp_path):
         pytest.param("--fst --to-cycle 10", marks=pytest.mark.slow),
     ],
 )
-def test_a_run_replaces_its_earlier_files(tmp_path, options):
+def test_a_run_replaces_its_earlier_files_until_they_are_edited(tmp_path, options):
     (tmp_path / "app.c").write_text(
         '#include "platform/platform.h"\n'
         'int main(void) { vx_region_begin("a"); for (volatile int i = 0; i < 9; i++) {} vx_region_end(); }'
     )
     (tmp_path / "regions.json").touch()
+    command = "run", "app.c", "--soc", "base", *options.split()
     for _ in range(2):
-        vexsaber("run", "app.c", "--soc", "base", *options.split(), cwd=tmp_path)
+        assert "A copy is in" not in vexsaber(*command, cwd=tmp_path)
+    (output,) = (file for file in tmp_path.iterdir() if file.name in ("trace", "app.vcd", "app.fst"))
+    output.write_bytes(output.read_bytes() + b"# my remark\n")
+    assert "would overwrite" in vexsaber(*command, cwd=tmp_path, status=2)
 
 
 def test_a_failed_bench_keeps_the_earlier_files_and_marks_its_part(tmp_path):

@@ -65,6 +65,7 @@ def test_a_vivado_failure_leaves_no_bitstream(tools, tmp_path, settings, status,
     assert complaint in printed
     assert "puts" not in printed
     assert not stale.exists()
+    assert stale.with_name("top.bit.~1~").read_text() == "old"
 
 
 def test_a_folder_of_the_users_is_left_alone(tools, tmp_path):
@@ -88,7 +89,7 @@ def test_an_edited_project_is_refused_and_an_unedited_one_is_renewed(tools, tmp_
     assert pins.with_name("top.bit").exists()
 
     pins.write_text(ours)
-    tools(vivado(), *command, "--no-dsp")
+    assert "A copy is in" not in tools(vivado(), *command, "--no-dsp")
     assert "-max_dsp 0" in pins.with_name("build.sh").read_text()
 
 

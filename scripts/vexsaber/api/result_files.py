@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 from vexsaber import results
 from vexsaber.results import Origin, Results, Row
 from vexsaber.results.outputs import kinds
-from vexsaber.results.outputs.guard import Output, guarding
+from vexsaber.results.outputs.guard import Output, guarding, save_result_file
 from vexsaber.support.errors import InputError
 
 AnyRow = TypeVar("AnyRow", bound=Row)
@@ -39,7 +39,7 @@ def save_results(rows: Iterable[Row], file: str | Path) -> None:
         provenances.append(row.origin.provenance)
     content = Results(provenance=_common(provenances), results=rows)
     with guarding([Output("save_results", Path(file), kinds.result_file_of(rows))]):
-        content.save(Path(file))
+        save_result_file(content, Path(file))
 
 
 def with_provenance(rows: Iterable[AnyRow], provenance: Mapping[str, Any]) -> list[AnyRow]:

@@ -60,7 +60,7 @@ def bench(
         port=port,
         max_cycles=max_cycles,
     )
-    stacks = optional("--flame", flame, kinds.STACKS)
+    stacks = optional("--flame", flame)
     with growing(json_file, kinds.CYCLES, stacks, code_options.named_files(code)) as result_file:
         comparison = compare(request, result_file.save_part)
         if not comparison.failures:

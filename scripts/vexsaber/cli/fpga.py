@@ -20,7 +20,7 @@ from vexsaber.report.sheet import Cell, Sheet, show
 from vexsaber.results import Results, Row
 from vexsaber.results.outputs import kinds
 from vexsaber.results.outputs.growing import growing
-from vexsaber.results.outputs.guard import guarding, optional
+from vexsaber.results.outputs.guard import guarding, optional, save_result_file
 from vexsaber.support.console import err, out
 from vexsaber.support.errors import InputError
 
@@ -115,7 +115,8 @@ def bitstream(
         show(tables.area_sheet([rows.routed(design, route) for route in routes]))
         if json_file:
             provenance = results.provenance([design.soc], "routing", flow.tools())
-            Results(provenance=provenance, results=[rows.routed(design, routes[0])]).save(json_file)
+            best = Results(provenance=provenance, results=[rows.routed(design, routes[0])])
+            save_result_file(best, json_file)
         bitstreams.require_timing(flow, routes[0], folder)
     out.print(f"Bitstream for {mhz} MHz: {folder / BITSTREAM}")
 

@@ -19,11 +19,11 @@ from vexsaber.report.page import as_html
 from vexsaber.report.runs import on_common_operations
 from vexsaber.report.sheet import show
 from vexsaber.report.width import PAGE, parse_width
-from vexsaber.results.outputs import kinds
-from vexsaber.results.outputs.guard import Output, guarding, optional
+from vexsaber.results.outputs import receipts
+from vexsaber.results.outputs.guard import Output, guarding
 from vexsaber.support.console import err, printable
 from vexsaber.support.errors import InputError, ResultError
-from vexsaber.support.files import write_atomically
+from vexsaber.support.files import as_stored, write_atomically
 
 commands = typer.Typer()
 
@@ -104,17 +104,15 @@ def report(
     new = _load(files, choice, is_compared=bool(against))
     comparison = compare(_load(against, choice, is_compared=True), new, threshold) if against else None
     plots = _plots(new, plot_folder, points or PAGE) if plot_folder else {}
-    outputs = [
-        *optional("--out", output, kinds.REPORT),
-        *(Output("--plots", file, kinds.PLOT) for file in plots),
-    ]
-    with guarding(outputs, [*files, *(against or [])]):
-        if output:
-            write_atomically(output, write(new, points))
-        elif not comparison:
+    contents: dict[Output, str | bytes] = {Output("--out", output): write(new, points)} if output else {}
+    contents |= {Output("--plots", file): plot for file, plot in plots.items()}
+    for each, content in contents.items():  # so that an equal file from another machine is no obstacle
+        receipts.keep(each.option, as_stored(each.file, content))
+    with guarding([*contents], [*files, *(against or [])]):
+        if not (output or comparison):
             sys.stdout.buffer.write(write(new, points).encode())
-        for file, content in plots.items():
-            write_atomically(file, content)
+        for each, content in contents.items():
+            write_atomically(each.file, content)
     if comparison:
         show(comparison.sheet)
         _require_pass(comparison, threshold)

@@ -18,7 +18,7 @@ from vexsaber.measure.comparison import folder_provenance
 from vexsaber.measure.regions import Regions
 from vexsaber.report.sheet import Sheet, show
 from vexsaber.results.outputs import kinds
-from vexsaber.results.outputs.guard import guarding, optional
+from vexsaber.results.outputs.guard import guarding, optional, save_result_file
 from vexsaber.schemes.outside.settings import Code
 from vexsaber.soc import Soc
 from vexsaber.support.console import err, printable
@@ -106,9 +106,9 @@ def run(
     )
     outputs = [
         *optional("--json", json_file, kinds.REGIONS),
-        *optional("--trace", trace, kinds.TRACE),
-        *optional("--flame", flame, kinds.STACKS),
-        *optional("--fst" if fst else "--waves", recording.waves, kinds.FST if fst else kinds.VCD),
+        *optional("--trace", trace),
+        *optional("--flame", flame),
+        *optional("--fst" if fst else "--waves", recording.waves),
     ]
     with guarding(outputs, [*files, *code_options.named_files(code)]):
         libraries, regions = options.libraries(scheme, impl, code), Regions()
@@ -133,7 +133,8 @@ def run(
             _remark([f"The program failed, so {json_file} is not written."] if json_file else [])
             raise typer.Exit(_exit_status(status))
         if json_file:
-            _region_results(files[0].name, regions, image, target, chosen, impl, code).save(json_file)
+            measured = _region_results(files[0].name, regions, image, target, chosen, impl, code)
+            save_result_file(measured, json_file)
 
 
 def _region_results(

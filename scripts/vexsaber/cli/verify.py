@@ -10,7 +10,6 @@ from typer import Option
 from vexsaber.cli import options
 from vexsaber.fpga import design
 from vexsaber.report.sheet import Cell, Sheet, show
-from vexsaber.results.outputs import kinds
 from vexsaber.results.outputs.guard import Output, guarding, optional
 from vexsaber.support import files
 from vexsaber.support.console import out, printable
@@ -63,7 +62,7 @@ def verify(
         return
     waves_folder = folder / "waves" if waves else None
     outputs = [
-        *optional("--junit", junit, kinds.JUNIT),
+        *optional("--junit", junit),
         *(_waves_outputs(tests, waves_folder) if waves_folder else ()),
         *(_coverage_outputs(folder / "coverage") if coverage else ()),
     ]
@@ -86,15 +85,12 @@ def verify(
 
 def _waves_outputs(tests: list[Test], folder: Path) -> list[Output]:
     names = dict.fromkeys(regression.waves_name(test) for test in tests if not test.left_out)
-    return [Output("--waves", folder / name, kinds.VCD) for name in names]
+    return [Output("--waves", folder / name) for name in names]
 
 
 def _coverage_outputs(folder: Path) -> list[Output]:
     verilog = [place / f"{top}.v" for place in (folder, folder / "annotated") for top in ("Soc", design.TOP)]
-    return [
-        Output("--coverage", folder / "coverage.dat", kinds.COUNTS),
-        *(Output("--coverage", file, kinds.GENERATED_VERILOG) for file in verilog),
-    ]
+    return [Output("--coverage", file) for file in (folder / "coverage.dat", *verilog)]
 
 
 def _show_line(finished: Finished) -> None:

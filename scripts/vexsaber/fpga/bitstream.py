@@ -1,7 +1,6 @@
 """Leave a project folder with its bitstream and logs."""
 
 import shlex
-import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -21,14 +20,14 @@ def default_folder(soc: Soc, board: Board) -> Path:
 def build(flow: Flow, seeds: Sequence[int], folder: Path) -> list[Route]:
     """Route with each seed. The fastest that meets timing comes first, and `folder` gets its products."""
     latest = default_folder(flow.design.soc, flow.design.board)
+    filled = None if folder == latest else Filled(folder, "bitstream")
     try:
         # An older bitstream must not pass for one of these sources.
-        if folder == latest:
-            (folder / BITSTREAM).unlink(missing_ok=True)
+        if filled:  # no edit can be kept, as routing takes our own sources
+            filled.write(flow.project(), outdated=[BITSTREAM, *flow.logs])
+        (latest / BITSTREAM).unlink(missing_ok=True)
+        if not filled:
             flow.write_project(folder)
-        else:  # no edit can be kept, as routing takes our own sources
-            Filled(folder, "bitstream").write(flow.project(), outdated=[BITSTREAM])
-            (latest / BITSTREAM).unlink(missing_ok=True)
         (folder / BUILD_SCRIPT).chmod(0o755)
         if missing := flow.missing():
             raise InputError(
@@ -37,11 +36,12 @@ def build(flow: Flow, seeds: Sequence[int], folder: Path) -> list[Route]:
             )
         routes = sorted(flow.routes(seeds), key=lambda route: (not route.timing_met, -route.fmax_mhz))
         for product in routes[0].folder.iterdir():
-            if product.name in flow.logs:
-                shutil.copyfile(product, folder / product.name)
-        if routes[0].timing_met:
-            for place in {folder, latest}:  # `program` looks in the latter
-                write_atomically(place / BITSTREAM, (routes[0].folder / BITSTREAM).read_bytes())
+            is_bitstream = product.name == BITSTREAM and routes[0].timing_met
+            if is_bitstream or product.name in flow.logs:
+                if filled:
+                    filled.add(product.name, product.read_bytes())
+                if is_bitstream or not filled:  # `program` looks there
+                    write_atomically(latest / product.name, product.read_bytes())
     except OSError as error:
         raise InputError(f"cannot write the project to {folder}: {error.strerror}") from error
     return routes

@@ -2,8 +2,10 @@
 
 import gzip
 import io
+import itertools
 import json
 import os
+import shutil
 import tempfile
 import zlib
 from collections.abc import Iterator
@@ -11,6 +13,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
+from vexsaber.support.console import err, printable
 from vexsaber.support.errors import InputError
 
 MAX_FILE_BYTES = 64 << 20
@@ -23,7 +26,7 @@ def read_text(file: Path) -> str:
     source = Path("/dev/stdin") if file == Path("-") else file
     try:
         with source.open("rb") as stored:
-            text = io.TextIOWrapper(unpacked(stored), encoding="utf-8-sig").read(MAX_FILE_BYTES + 1)
+            text = io.TextIOWrapper(_unpacked(stored), encoding="utf-8-sig").read(MAX_FILE_BYTES + 1)
     except UnicodeDecodeError as error:
         raise InputError(f"{file} is not UTF-8 text. Save it as UTF-8, or unpack it.") from error
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
@@ -35,7 +38,7 @@ def read_text(file: Path) -> str:
     return text
 
 
-def unpacked(stored: io.BufferedReader) -> gzip.GzipFile | io.BufferedReader:
+def _unpacked(stored: io.BufferedReader) -> gzip.GzipFile | io.BufferedReader:
     is_packed = stored.peek().startswith(_GZIP_MAGIC)  # a pipe has no suffix to show it
     return gzip.GzipFile(fileobj=stored) if is_packed else stored
 
@@ -79,10 +82,22 @@ def require_writable(file: Path) -> None:
         tempfile.TemporaryFile(dir=file.parent).close()
 
 
-def write_atomically(file: Path, content: str | bytes) -> None:
+def keep_a_copy(file: Path) -> None:
+    """Of a file that has to go, and may hold the user's work. It is named as by `cp --backup=numbered`."""
+    if file.stat().st_size:
+        names = (file.with_name(f"{file.name}.~{number}~") for number in itertools.count(1))
+        copy = shutil.copy2(file, next(name for name in names if not os.path.lexists(name)))
+        err.print(printable(f"The earlier {file} is not known as our unedited output. A copy is in {copy}."))
+
+
+def as_stored(file: Path, content: str | bytes) -> bytes:
     data = content.encode() if isinstance(content, str) else content
+    return gzip.compress(data, mtime=0) if file.suffix.lower() == ".gz" else data
+
+
+def write_atomically(file: Path, content: str | bytes) -> None:
     with replacing(file) as stream:
-        stream.write(gzip.compress(data, mtime=0) if file.suffix.lower() == ".gz" else data)
+        stream.write(as_stored(file, content))
 
 
 @contextmanager

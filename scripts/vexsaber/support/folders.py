@@ -9,7 +9,7 @@ from pathlib import Path
 
 from vexsaber.support.console import err, printable
 from vexsaber.support.errors import InputError
-from vexsaber.support.files import real_path, write_atomically, writing
+from vexsaber.support.files import keep_a_copy, real_path, write_atomically, writing
 
 _Record = set[tuple[str, str]]  # of names and digests
 
@@ -47,7 +47,8 @@ class Filled:
         """Write `files`, and remove the unedited rest of an earlier run. Or refuse, and change nothing.
 
         An edited file is a reason to refuse. With `keeps_edits` it is kept instead, if what it was made from
-        is still current. `starters` are the user's to edit, and always kept. `outdated` files are removed.
+        is still current. `starters` are the user's to edit, and always kept. `outdated` files are removed,
+        and leave a copy unless they are as `add` wrote them.
         """
         contents = {name: each.encode() if isinstance(each, str) else each for name, each in files.items()}
         new = {(name, _digest(content)) for name, content in contents.items()}
@@ -62,6 +63,9 @@ class Filled:
                     "Name a new folder, or move those files away."
                 )
             unedited = [name for name, _ in old if name not in contents and not self._differs(name, old)]
+            for name in outdated:
+                if self._differs(name, old):
+                    keep_a_copy(self.path / name)
             for name in (*outdated, *unedited):
                 (self.path / name).unlink(missing_ok=True)
         self._save(old | new)  # so that a run that stops halfway leaves no file that looks edited
@@ -71,6 +75,11 @@ class Filled:
         self._save(new)
         if edited:
             err.print(printable(f"Kept your own {', '.join(edited)}."))
+
+    def add(self, name: str, content: bytes) -> None:
+        """A product of the files, which `write` has removed as outdated."""
+        self._save(self._record() | {(name, _digest(content))})
+        write_atomically(self.path / name, content)
 
     def _differs(self, name: str, record: _Record) -> bool:
         file = self.path / name

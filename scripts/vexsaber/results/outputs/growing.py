@@ -6,7 +6,8 @@ from pathlib import Path
 
 from vexsaber.results import INCOMPLETE, Results
 from vexsaber.results.outputs import kinds
-from vexsaber.results.outputs.guard import Kind, Output, guarding
+from vexsaber.results.outputs.guard import Output, copy_unless_ours, guarding, save_result_file
+from vexsaber.results.outputs.kinds import Kind
 from vexsaber.support.console import err, printable
 from vexsaber.support.files import real_path
 
@@ -24,13 +25,14 @@ class GrowingFile:
         if self.outputs:
             provenance = {**so_far.provenance, INCOMPLETE: "the command did not measure all that was asked"}
             self.part = self.outputs[-1].file
-            so_far.model_copy(update={"provenance": provenance}).save(self.part)
+            save_result_file(so_far.model_copy(update={"provenance": provenance}), self.part)
 
     def save_whole(self, whole: Results) -> None:
         if self.outputs:
-            whole.save(self.outputs[0].file)
+            save_result_file(whole, self.outputs[0].file)
             self.part = None
             for beside in self.outputs[1:]:
+                copy_unless_ours(beside.file)
                 beside.file.unlink(missing_ok=True)
 
 

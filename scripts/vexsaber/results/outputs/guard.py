@@ -1,48 +1,46 @@
-"""Keep a command from writing over its inputs, its other outputs, or a file of another kind."""
+"""Keep a command from writing over its inputs, its other outputs, or a file that is not as we wrote it."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from vexsaber import extensions
+from vexsaber.results import Results
+from vexsaber.results.outputs import receipts
+from vexsaber.results.outputs.kinds import Kind
 from vexsaber.support.console import err, printable
 from vexsaber.support.errors import InputError
-from vexsaber.support.files import real_path, require_writable, writing
+from vexsaber.support.files import keep_a_copy, real_path, require_writable, writing
 
 # An empty file has nothing to lose, and scripts make them with mktemp. But a build may include one of these.
 _SOURCE_SUFFIXES = (".c", ".h", ".s", ".i", ".inc", ".ld", ".mk", ".py", ".scala", ".v", ".sv", ".toml")
-
-
-@dataclass(frozen=True)
-class Kind:
-    """It is told by a file's content. Sources and other inputs are of no kind, so nothing replaces them."""
-
-    name: str  # completes "the file is not ..."
-    recognises: Callable[[Path], bool]
+_RESULTS = "--json"  # whose receipts all result files have
 
 
 @dataclass(frozen=True)
 class Output:
     option: str  # that asks for it
     file: Path
-    kind: Kind
+    # Of a result file. Those are shared and committed, so they need no receipt: see `save_result_file`.
+    kind: Kind | None = None
 
-    def require_own_kind(self) -> None:
+    def require_replaceable(self) -> None:
         if not (real := real_path(self.file)).is_file():
             return
         if real.stat().st_size == 0:
-            is_ours = real.suffix.lower() not in _SOURCE_SUFFIXES
+            is_replaceable = real.suffix.lower() not in _SOURCE_SUFFIXES
         else:
-            is_ours = self.kind.recognises(real)
-        if not is_ours:
+            is_replaceable = self.kind.recognises(real) if self.kind else receipts.exists(self.option, real)
+        if not is_replaceable:
+            wanted = self.kind.name if self.kind else f"known as an unedited output of {self.option}"
             raise InputError(
-                f"{self.option} would overwrite {self.file}, which is not {self.kind.name}. "
+                f"{self.option} would overwrite {self.file}, which is not {wanted}. "
                 "Name another file, or delete that one."
             )
 
 
-def optional(option: str, file: Path | None, kind: Kind) -> list[Output]:
+def optional(option: str, file: Path | None, kind: Kind | None = None) -> list[Output]:
     return [Output(option, file, kind)] if file else []
 
 
@@ -54,14 +52,31 @@ def guarding(outputs: Sequence[Output], others: Iterable[Path | None] = ()) -> I
     is told which files are still those of an earlier run.
     """
     _require_safe(outputs, others)
-    earlier = {each.file: _version(each.file) for each in outputs if each.file.exists()}
+    earlier = {each: _version(each.file) for each in outputs}
     try:
         yield
     except BaseException:
-        for file, version in earlier.items():
-            if file.exists() and _version(file) == version:
-                err.print(printable(f"The earlier {file} is left as it was."))
+        for each, version in earlier.items():
+            if version and _version(each.file) == version:
+                err.print(printable(f"The earlier {each.file} is left as it was."))
         raise
+    finally:
+        for each, version in earlier.items():
+            if not each.kind and _version(each.file) not in (None, version):
+                receipts.keep(each.option, each.file)
+
+
+def save_result_file(content: Results, file: Path) -> None:
+    copy_unless_ours(file)
+    content.save(file)
+    receipts.keep(_RESULTS, file)
+
+
+def copy_unless_ours(result_file: Path) -> None:
+    """Before it is replaced or removed. It may have been edited, or have come from another machine."""
+    with writing(result_file):
+        if result_file.is_file() and not receipts.exists(_RESULTS, result_file):
+            keep_a_copy(result_file)
 
 
 def require_apart(option: str, files: Iterable[Path], others: Iterable[Path | None]) -> None:
@@ -81,7 +96,7 @@ def _require_safe(outputs: Sequence[Output], others: Iterable[Path | None]) -> N
         rivals = [each.file for each in outputs if each is not output]
         with writing(output.file):
             require_apart(output.option, [output.file], [*others, *rivals])
-            output.require_own_kind()
+            output.require_replaceable()
     for output in outputs:  # last, as it makes their folders
         require_writable(output.file)
 
@@ -93,6 +108,8 @@ def _identity(real: Path) -> tuple[int, int] | Path:
     return status.st_dev, status.st_ino
 
 
-def _version(file: Path) -> tuple[int, int]:
+def _version(file: Path) -> tuple[int, int] | None:
+    if not file.exists():
+        return None
     status = file.stat()
     return status.st_ino, status.st_mtime_ns
