@@ -27,6 +27,10 @@ def text(cases, between="\n"):
     return between.join(map(lines, cases))
 
 
+def values(record):
+    return {key: bytes.fromhex(line.value) for key, line in record.lines.items()}
+
+
 def acvp(mode, *groups, **header):
     """Each group is its own fields and a list of tests."""
     numbered = [

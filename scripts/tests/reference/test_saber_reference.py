@@ -4,6 +4,7 @@ from hashlib import sha256
 
 import pytest
 from support import SCHEMES, public_file
+from vector_files import values
 
 from vexsaber.schemes.rsp import read_records
 
@@ -28,8 +29,8 @@ def test_the_official_file_is_regenerated(name):
 def test_rejections_agree_with_the_public_file(name):
     scheme, records = SCHEMES[name.lower()], read_records(public_file(f"saber/{name}.reject.rsp"))
     assert len(records) == 40
-    for record in records:
-        assert scheme.decaps(record.fields["sk"], record.fields["ct"]) == record.fields["ss"]
+    for case in map(values, records):
+        assert scheme.decaps(case["sk"], case["ct"]) == case["ss"]
 
 
 @pytest.mark.parametrize("name", OFFICIAL)

@@ -7,10 +7,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as some
 from support import SCHEMES
+from vector_files import values
 
 from vexsaber import results, vectors
 from vexsaber.build.protocol import MAX_PAYLOAD, Decoder, Frame
-from vexsaber.schemes.rsp import parse_records, read_records
+from vexsaber.schemes.rsp import read_records
 from vexsaber.support import files
 from vexsaber.support.errors import InputError
 
@@ -25,7 +26,7 @@ frames = some.builds(Frame, some.integers(0, 9), some.integers(0, 0xFFFF), some.
 @given(
     records,
     some.sampled_from(["\n", "\r\n", "\r", " \n\n"]),
-    some.sampled_from(["=", " = ", "\t=  "]),
+    some.sampled_from(["=", " = ", "\t=  ", ": ", ":"]),
     some.booleans(),
 )
 def test_an_rsp_file_reads_alike_however_it_is_saved(tmp_path_factory, cases, line_end, equals, shouted):
@@ -34,19 +35,25 @@ def test_an_rsp_file_reads_alike_however_it_is_saved(tmp_path_factory, cases, li
         lines += [f"count{equals}{count}", *(f"{key}{equals}{value.hex()}" for key, value in fields.items())]
     file, text = tmp_path_factory.getbasetemp() / "cases.rsp", line_end.join(lines)
     file.write_bytes((text.upper() if shouted else text).encode())
-    assert [record.fields for record in read_records(file)] == cases
+    assert [*map(values, read_records(file))] == cases
+
+
+PIECES = ["count", "pk", "=", ":", " ", "\n", "1", "²", "g", "#", "[", "]"]
+PIECES += [
+    "\nKem = ML-KEM-512\n",
+    "\nCtrl = ",
+    "\nResult = ",
+    "\nPublicKeyRaw = ",
+    "\nSign-Message = ML-DSA-44",
+]
 
 
 @seeded
-@given(
-    some.lists(some.sampled_from(["count", "pk", "=", " ", "\n", "1", "²", "g", "#", "[", "]"])).map("".join)
-    | some.text()
-)
-def test_any_text_gives_records_or_a_message(text):
-    try:
-        assert parse_records(text, "file")
-    except InputError as error:
-        assert str(error).startswith("file")
+@given(some.lists(some.sampled_from(PIECES)).map("".join) | some.text())
+def test_any_text_that_holds_no_answer_gives_a_message(tmp_path_factory, text):
+    (file := tmp_path_factory.getbasetemp() / "noise.rsp").write_text(text)
+    with pytest.raises(InputError, match=r"noise\.rsp"):
+        vectors.suites([SCHEMES["saber"]], file, None, are_defaults=True)
 
 
 @seeded

@@ -126,7 +126,7 @@ def test_a_text_file_may_state_verdicts(read, name, cases):
     run(name, read(name, cases()))
     with pytest.raises(ResultError, match="testPassed is True, expected False"):
         run(name, read(name, [cases()[1] | {"testPassed": "False"}]))
-    with pytest.raises(InputError, match="has 'maybe' in testpassed"):
+    with pytest.raises(InputError, match="has 'maybe' in testPassed"):
         read(name, [cases()[1] | {"testPassed": "maybe"}])
 
 
@@ -194,22 +194,151 @@ def test_a_bad_text_file_names_its_fault(read, name, change, complaint):
 
 
 @pytest.mark.parametrize(
+    ("right", "wrong", "complaint"),
+    [
+        (" = ", " ", "line 1: expected `key = value`, `key: value` or a # comment, found 'd "),
+        ("z = ", "z = 0x", "line 2: the case has 'x' as character 2 of z, which takes hexadecimal"),
+        ("z = ", "z = 0", "line 2: the case has half a byte in z"),
+        ("z = ", "Author = me\nz = ", "line 2: the case has a field 'Author', which cannot be checked"),
+        ("\nsk = ", "\nsk = 00\n", "line 5: expected .* A value must be on one line"),
+        ("\nct = ", "\nct = 00", "line 6: the case has 769 bytes in ct, but ml-kem-512 takes 768"),
+    ],
+)
+def test_an_error_names_the_first_bad_line_and_its_cause(read, right, wrong, complaint):
+    good = write.text([write.uncounted_kem(KEM, 0)])
+    with pytest.raises(InputError, match=complaint):
+        read(KEM, f"{good.replace(right, wrong)}\n{good}other = 1\nno field\n")
+
+
+def test_a_file_with_colons_long_names_and_results(read):
+    case = write.uncounted_kem(KEM, 0)
+    names = {"entropy": "m", "public_key": "pk", "ciphertext": "ct", "shared_secret": "ss"}
+    sound = {name: case[ours] for name, ours in names.items()} | {"result": "pass"}
+    suite = read(KEM, write.text([sound, sound | {"public_key": b"a", "result": "fail"}]).replace(" =", ":"))
+    assert len(suite.cases) == 1 and suite.note.startswith("1 left out as they expect a refusal")
+    run(KEM, suite)
+    with pytest.raises(InputError, match="line 5: the case has a field 'result'"):
+        read(KEM, [sound | {"result": case["ss"]}])
+
+
+def openssl_kem():
+    case = {name: value.hex() for name, value in write.uncounted_kem(KEM, 0).items()}
+    return """Title = Every kind of test
+
+        FIPSversion = >=3.5.0
+        KeyGen = ML-KEM-512
+        KeyName = first
+        Ctrl = hexseed:{d}{z}
+        CtrlOut = hexpub:{pk}
+        CtrlOut = hexpriv:{sk}
+
+        Kem = ML-KEM-512
+        Entropy = {m}
+        EncodedPublicKey = {pk}
+        Ciphertext = {ct}
+        Output = {ss}
+
+        Kem = ML-KEM-512
+        EncodedPrivateKey = {sk}
+        Input = {ct}
+        Output = {ss}
+
+        Kem = ML-KEM-512
+        Entropy = {m}
+        EncodedPublicKey = {pk}00
+        Result = TEST_PARSE_PUBLIC_KEY_ERROR
+
+        Kem = ML-KEM-512
+        EncodedPrivateKey = {sk}
+        Input =
+        Result = TEST_DECAPSULATE_ERROR
+
+        Kem = ML-KEM-768
+        """.format(**case)
+
+
+def openssl_signature():
+    case, raw = write.uncounted_signature(DSA, 0), stated(DSA, 0, form="raw")
+    case["mu"] = h(h(case["pkey"], 64) + format_message(case["msg"], case["ctx"]), 64)
+    case["raw"] = raw["sm"][: -len(raw["msg"])]
+    return """PrivateKeyRaw = one:ML-DSA-44:{skey}
+
+        PublicKeyRaw = one:ML-DSA-44:{pkey}
+
+        Sign-Message = ML-DSA-44:one
+        Input = {msg}
+        Output = {sig}
+        Ctrl = hexcontext-string:{ctx}
+        Ctrl = deterministic:0
+        Ctrl = hextest-entropy:{rnd}
+
+        Sign-Message = ML-DSA-44:one
+        Input = {msg}
+        Output = {raw}
+        Ctrl = message-encoding:0
+        Ctrl = deterministic:1
+
+        Verify-Message-Public = ML-DSA-44:one
+        Input = "another message"
+        Output = {sig}
+        Result = VERIFY_ERROR
+
+        Verify-Message-Public = ML-DSA-44:one
+        Input = {mu}
+        Output = {sig}
+        Ctrl = mu:1
+        """.format(**{name: value.hex() for name, value in case.items() if isinstance(value, bytes)})
+
+
+def test_openssls_layout(read):
+    kem, signature = read(KEM, openssl_kem()), read(DSA, openssl_signature())
+    assert (len(kem.cases), kem.left_out, kem.note[:10], len(signature.cases)) == (4, 1, "1 left out", 4)
+    run(KEM, kem)
+    run(DSA, signature)
+    secret = write.uncounted_kem(KEM, 0)["ss"]
+    with pytest.raises(ResultError, match="Output from encaps differs at byte 31"):
+        run(KEM, read(KEM, openssl_kem().replace(secret.hex(), write.flipped(secret).hex())))
+    with pytest.raises(ResultError, match="testPassed is False, expected True"):
+        run(DSA, read(DSA, openssl_signature().replace("mu:1", "mu:0")))
+
+
+@pytest.mark.parametrize(
+    ("name", "right", "wrong", "complaint"),
+    [
+        (KEM, "KeyGen = ML-KEM-512", "KeyGen = RSA", "line 4: 'RSA' is none of the schemes"),
+        (KEM, "KeyGen =", "Cipher =", "line 4: 'Cipher' starts no test"),
+        (KEM, "hexpub:", "hexother:", "line 7: 'hexother' cannot be checked in a test of KeyGen"),
+        (KEM, "hexpub:", "hexpub:00", "line 7: the case has 801 bytes in hexpub"),
+        (KEM, "Entropy", "Input", "line 13: Ciphertext repeats Input"),
+        ("saber", "", "", "no test for saber; it has tests for ml-kem-512, ml-kem-768"),
+        (DSA, "= one", "= two", "line 5: no PrivateKeyRaw before it has the name 'one'"),
+        (DSA, "mu:1", "mu:yes", "line 26: mu must be 0 or 1"),
+    ],
+)
+def test_a_bad_file_in_openssls_layout(read, name, right, wrong, complaint):
+    with pytest.raises(InputError, match=complaint):
+        read(name, (openssl_signature if name == DSA else openssl_kem)().replace(right, wrong, 1))
+
+
+@pytest.mark.parametrize(
     "saved",
     [
         write.text,
         partial(write.text, between=""),
         lambda cases: write.text(cases).replace("\n", "\n \n"),
         lambda cases: "Known answers\n\n" + write.text(cases, between="\n# next\n\n").upper(),
+        lambda cases: "Source: ours\n" + write.text(cases),
+        lambda cases: "Title: k = 2\nrank = 2\n" + write.text(cases).replace(" =", ":"),
     ],
 )
 def test_cases_need_no_count(saved):
     cases = [{"d": bytes([n]), "pk": bytes([n, n])} for n in range(3)]
-    assert [record.fields for record in parse_records(saved(cases), "file")] == cases
+    assert [*map(write.values, parse_records(saved(cases), "file"))] == cases
 
 
 def test_an_empty_line_ends_a_case_whose_successor_starts_with_a_new_field():
     cases = [{"pk": b"a"}, {"d": b"b", "pk": b"c"}]
-    assert [record.fields for record in parse_records(write.text(cases), "file")] == cases
+    assert [*map(write.values, parse_records(write.text(cases), "file"))] == cases
 
 
 def test_ml_kem_keys_as_seeds(read):

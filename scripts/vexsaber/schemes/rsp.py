@@ -1,8 +1,13 @@
-"""Read .rsp and .kat files: cases of `key = value` lines, which may each start with a `count`."""
+"""Split a text file into cases of `key = value` or `key: value` lines, which may each start with a `count`.
+
+No value is decoded here, and a line that is no field only ends the reading. `Fields` judges the lines in
+their order, so that an error names the first bad one.
+"""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,33 +20,30 @@ MAX_FIELDS = 64  # of one case
 # What a line holds before any comment. Empty lines and [sections] do not match, so millions cost little.
 _CONTENT = re.compile(r"^[^\S\n]*([^\s#\[][^\n#]*|\[(?![^\n#]*\])[^\n#]*)", re.MULTILINE)
 _EMPTY_LINE = re.compile(r"\n[^\S\n]*\n")
+_FIELD = re.compile(r"([\w-]+)\s*([=:])(.*)")
+_BYTES = re.compile(r"[0-9a-fA-F]{16}")
 _TITLE_LINES = 10  # a title needs no # if it is this near the start, and before every case
-_WORD_KEYS = ("testpassed", "hashalg")
-_REMARK_KEY = "reason"  # why the case is valid or not, in prose
+_REMARK_KEYS = ("title", "reason")  # in prose
+
+
+class Line(NamedTuple):
+    number: int
+    key: str  # in lower case. Empty if the line is no field, and `value` is then all of it.
+    name: str  # the key as the file spells it
+    value: str
+    follows_gap: bool = False
 
 
 @dataclass(frozen=True)
 class Record:
-    count: int | None
+    lines: Mapping[str, Line]  # by key
     line: int
-    fields: Mapping[str, bytes]
-    lengths: Mapping[str, int] = field(default_factory=dict)  # the fields named *len, which are decimal
-    words: Mapping[str, str] = field(default_factory=dict)
-
-    @property
-    def keys(self) -> list[str]:
-        return [*self.fields, *self.lengths, *self.words]
+    count: int | None = None
+    scheme: str = ""  # if the case names one
 
     @property
     def name(self) -> str:
         return f"at line {self.line}" if self.count is None else f"count = {self.count}"
-
-
-class _Line(NamedTuple):
-    number: int
-    follows_gap: bool
-    key: str
-    value: str
 
 
 def read_records(file: Path) -> list[Record]:
@@ -49,32 +51,64 @@ def read_records(file: Path) -> list[Record]:
 
 
 def parse_records(text: str, origin: str) -> list[Record]:
-    records = []
-    for lines in _cases(text, origin):
-        records.append(_record(lines, origin))
-        if len(records) > MAX_CASES:
-            raise InputError(f"{origin} holds more than {MAX_CASES:,} cases, which is the limit")
-    if not records:
-        raise InputError(f"{origin} holds no test cases, which are lines of `key = value`")
-    return records
+    return collected((_record(case, origin) for case in _cases(split_lines(text), origin)), origin)
+
+
+def collected(records: Iterable[Record], origin: str) -> list[Record]:
+    found = [*islice(records, MAX_CASES + 1)]
+    if len(found) > MAX_CASES:
+        raise InputError(f"{origin} holds more than {MAX_CASES:,} cases, which is the limit")
+    if not found:
+        raise InputError(f"{origin} holds no test cases, which are lines of `key = value` or `key: value`")
+    return found
 
 
 def require_whole(records: Sequence[Record], file: Path) -> None:
     """A file that was cut between two lines may end in a case that is sound, but checks less."""
     if len(records) < 2:
         return
-    before, last = ([*record.fields, *record.words] for record in records[-2:])
+    before, last = ([key for key in record.lines if not key.endswith("len")] for record in records[-2:])
     if len(last) < len(before) and last == before[: len(last)]:
-        raise InputError(f"{file} is truncated: its last case lacks {', '.join(before[len(last) :])}")
+        raise InputError(
+            f"{file}, line {records[-1].line}: the file is truncated: "
+            f"its last case lacks {', '.join(before[len(last) :])}"
+        )
 
 
-def _cases(text: str, origin: str) -> Iterator[list[_Line]]:
+def split_lines(text: str) -> Iterator[Line]:
+    """The fields, without titles and remarks, up to and with the first line that is none."""
+    start = [_FIELD.match(content) for _, _, content in islice(_contents(text), 4 * _TITLE_LINES)]
+    usual = max("=:", key=[field[2] for field in start if field].count)
+    has_begun = False
+    for number, follows_gap, content in _contents(text):
+        field = _FIELD.match(content)
+        may_be_title = any(start) and not has_begun and number <= _TITLE_LINES and not _BYTES.search(content)
+        if may_be_title and not (field and field[2] == usual):
+            continue
+        if not field:
+            yield Line(number, "", "", content)
+            return
+        if (key := field[1].lower()) not in _REMARK_KEYS:
+            has_begun = True
+            yield Line(number, key, field[1], field[3].strip(), follows_gap)
+
+
+def _contents(text: str) -> Iterator[tuple[int, bool, str]]:
+    """Each line's number, whether it follows an empty line, and what it holds."""
+    number, position = 1, 0
+    for found in _CONTENT.finditer(text):
+        number += text.count("\n", position, found.start())
+        yield number, bool(_EMPTY_LINE.search(text, position, found.start())), found[1].strip()
+        position = found.end()
+
+
+def _cases(lines: Iterable[Line], origin: str) -> Iterator[list[Line]]:
     """`count` starts a case. In a file without it, the last empty line before a key repeats does.
 
     So empty lines within a case do no harm, and nor does the lack of one between two cases.
     """
-    case: list[_Line] = []
-    for line in _lines(text, origin):
+    case: list[Line] = []
+    for line in lines:
         is_counted = bool(case) and case[0].key == "count"
         keys = [earlier.key for earlier in case]
         if case and (line.key == "count" or line.key in keys):
@@ -82,7 +116,7 @@ def _cases(text: str, origin: str) -> Iterator[list[_Line]]:
                 stray = line if is_counted else case[0]
                 raise InputError(
                     f"{origin}, line {stray.number}: a `count = N` line must start each case or none, "
-                    f"and {stray.key[:40]!r} lacks one"
+                    f"and {stray.name[:40]!r} {'comes twice after' if is_counted else 'lacks'} one"
                 )
             end = len(case)
             if not (is_counted or line.follows_gap):
@@ -97,41 +131,15 @@ def _cases(text: str, origin: str) -> Iterator[list[_Line]]:
         yield case
 
 
-def _lines(text: str, origin: str) -> Iterator[_Line]:
-    number, position, has_begun = 1, 0, False
-    for found in _CONTENT.finditer(text):
-        number += text.count("\n", position, found.start())
-        follows_gap = bool(_EMPTY_LINE.search(text, position, found.start()))
-        position = found.end()
-        key, equals, value = found[1].partition("=")
-        if equals:
-            has_begun = True
-            yield _Line(number, follows_gap, key.strip().lower(), value.strip())
-        elif has_begun or number > _TITLE_LINES:
-            content = key.strip()[:40]
-            raise InputError(
-                f"{origin}, line {number}: expected `key = value` or a # comment, found {content!r}"
-            )
+def _record(case: Sequence[Line], origin: str) -> Record:
+    lines = {line.key: line for line in case}
+    count = lines.pop("count", None)
+    return Record(lines, case[0].number, decimal(count, origin) if count else None)
 
 
-def _record(lines: Sequence[_Line], origin: str) -> Record:
-    numbers, fields, words = {}, {}, {}
-    for number, _, key, value in lines:
-        where = f"{origin}, line {number}: {key[:40]}"
-        if key == "count" or key.endswith("len"):
-            if value.isdecimal() and len(value) < 10:
-                numbers[key] = int(value)
-            elif value or key == "count":  # a request file leaves the lengths of its answers empty
-                raise InputError(f"{where} must be a number, not {value[:40]!r}")
-        elif key in _WORD_KEYS:
-            words[key] = value
-        elif key != _REMARK_KEY:
-            fields[key] = _from_hex(value, where)
-    return Record(numbers.pop("count", None), lines[0].number, fields, numbers, words)
-
-
-def _from_hex(value: str, where: str) -> bytes:
-    try:
-        return bytes.fromhex(value)
-    except ValueError:
-        raise InputError(f"{where} is not whole bytes in hexadecimal; the file may be truncated") from None
+def decimal(line: Line, origin: str) -> int:
+    if not (line.value.isdecimal() and len(line.value) < 10):
+        raise InputError(
+            f"{origin}, line {line.number}: {line.name[:40]} must be a number, not {line.value[:40]!r}"
+        )
+    return int(line.value)

@@ -1,7 +1,7 @@
 """Turn vector files into cases that the firmware can run."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from vexsaber.schemes import catalogue, rsp
@@ -14,7 +14,7 @@ from vexsaber.schemes.rsp_fields import Fields, Names, spellings
 from vexsaber.schemes.signature import Signature
 from vexsaber.support.errors import InputError
 from vexsaber.support.files import read_text
-from vexsaber.vectors import acvp, mldsa, mlkem
+from vexsaber.vectors import acvp, mldsa, mlkem, openssl
 from vexsaber.vectors.answers import Answer, as_cases
 from vexsaber.vectors.kem import KEM_FIELDS, kem_answer
 from vexsaber.vectors.signature_text import SIGNATURE_FIELDS, pure_form, signature_answers
@@ -74,9 +74,10 @@ class _TextFile:
 
     def schemes(self) -> list[Scheme]:
         """The likeliest one, even if the file is damaged, so that a message speaks of that scheme."""
-        samples = self.records[:_SAMPLES]
-        keys = {key for record in samples for key in record.keys}
-        sizes = {len(value) for record in samples for value in record.fields.values()}
+        if named := {record.scheme for record in self.records} - {""}:
+            return [scheme for name, scheme in catalogue().items() if name in named]
+        lines = [line for record in self.records[:_SAMPLES] for line in record.lines.values()]
+        keys, sizes = {line.key for line in lines}, {len("".join(line.value.split())) // 2 for line in lines}
 
         def likeness(scheme: Scheme) -> tuple[int, int]:
             known_keys = keys & spellings(_field_names(scheme)).keys()
@@ -89,10 +90,40 @@ class _TextFile:
             raise InputError(
                 f"{scheme.name} is neither a KEM nor a signature scheme, and takes no vector file"
             )
-        cases = [Fields(scheme.name, self.file, record, _field_names(scheme)) for record in self.records]
-        answers, reading = _text_answers(scheme, cases)
-        rsp.require_whole(self.records, self.file)
-        return Suite(as_cases(scheme, self.file, answers), note=reading)
+        chosen = [record for record in self.records if record.scheme in ("", scheme.name)]
+        if not chosen:
+            present = ", ".join(each.name for each in self.schemes())
+            raise InputError(f"{self.file} holds no test for {scheme.name}; it has tests for {present}")
+        runnable = [*filter(None, map(_with_its_result, chosen))]
+        refusals = "a refusal that the standard's functions need not give"
+        if not runnable:
+            raise InputError(f"every test for {scheme.name} in {self.file} expects {refusals}")
+        cases = (Fields(scheme.name, self.file, record, _field_names(scheme)) for record in runnable)
+        answers, note = _text_answers(scheme, cases)
+        if not chosen[0].scheme:  # OpenSSL's tests differ in their lines
+            rsp.require_whole(self.records, self.file)
+        if len(runnable) < len(chosen):
+            note = f"{len(chosen) - len(runnable)} left out as they expect {refusals}. {note}".strip()
+        return Suite(as_cases(scheme, self.file, answers), len(self.records) - len(chosen), note)
+
+
+def _with_its_result(record: rsp.Record) -> rsp.Record | None:
+    """A `result` says what a library returns. None if it is an error of that library's own interface."""
+    lines = dict(record.lines)
+    if not (result := lines.pop("result", None)):
+        return record
+    invalid = {"testpassed": result._replace(key="testpassed", value="false")}
+    match result.value.lower():
+        case "pass":
+            return replace(record, lines=lines)
+        case "verify_error":
+            return replace(record, lines=lines | invalid)
+        case "test_parse_public_key_error" if "pk" in lines:
+            key = {name: line for name, line in lines.items() if name in ("pk", "")}
+            return replace(record, lines=key | invalid) if lines["pk"].value else None
+        case word:
+            is_refusal = word == "fail" or word.endswith("_error")
+            return None if is_refusal and "" not in lines else record
 
 
 def _field_names(scheme: Scheme) -> Names:
@@ -103,7 +134,7 @@ def _field_names(scheme: Scheme) -> Names:
     return {}
 
 
-def _text_answers(scheme: Kem | Signature, cases: Sequence[Fields]) -> tuple[Sequence[Answer], str]:
+def _text_answers(scheme: Kem | Signature, cases: Iterable[Fields]) -> tuple[Sequence[Answer], str]:
     if isinstance(scheme, MlKem):
         return [mlkem.text_answer(scheme, case) for case in cases], ""
     if isinstance(scheme, Kem):
@@ -119,4 +150,9 @@ def _read(file: Path | None, expected: Path | None) -> _NoFile | _AcvpFile | _Te
     if expected:
         cause = f", and {file} does not start as JSON does" if file else ""
         raise InputError(f"--expected needs the ACVP prompt that it answers{cause}")
-    return _TextFile(file, rsp.parse_records(text, str(file))) if file else _NoFile()
+    if not file:
+        return _NoFile()
+    is_openssl = openssl.is_openssl(text)
+    return _TextFile(
+        file, openssl.parse_records(text, file) if is_openssl else rsp.parse_records(text, str(file))
+    )

@@ -12,7 +12,7 @@ from vexsaber.vectors.acvp import Vector
 from vexsaber.vectors.signature import Message, PureMessage, SignatureAnswer
 from vexsaber.vectors.signature_text import SIGNATURE_FIELDS, MessageForm, context_of, message_of, pure_form
 
-FIELDS: Names = {**SIGNATURE_FIELDS, "hashalg": (), "mu": ()}
+FIELDS: Names = {**SIGNATURE_FIELDS, "hashalg": (), "mu": (), "signatureinterface": ()}
 _PUBLIC_HASH = slice(64, 128)  # of a secret key
 
 
@@ -65,6 +65,10 @@ def message_forms(scheme: MlDsa) -> list[MessageForm]:
     def hashed_as_stated(fields: Fields) -> Message:
         return hashed_with(fields.choice("hashalg", PRE_HASHES), fields)
 
+    def as_stated(fields: Fields) -> Message:
+        is_internal = fields.choice("signatureinterface", ("external", "internal")) == "internal"
+        return internal(fields) if is_internal else pure_form(scheme).message(fields)
+
     def external_mu(fields: Fields) -> Message:
         fields.require("mu")
         return _external_mu(scheme, fields.data("mu", MU_BYTES))
@@ -75,6 +79,7 @@ def message_forms(scheme: MlDsa) -> list[MessageForm]:
         *(MessageForm(f"pre-hashed with {name}", partial(hashed_with, name)) for name in PRE_HASHES),
         MessageForm("with an external mu", external_mu, stated_by="mu"),
         MessageForm("pre-hashed with their hashAlg", hashed_as_stated, stated_by="hashalg"),
+        MessageForm("by their signatureInterface", as_stated, stated_by="signatureinterface"),
     ]
 
 

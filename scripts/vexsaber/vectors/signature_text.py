@@ -1,6 +1,6 @@
 """The layouts of a signature scheme's text files, which leave open how a message was signed."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from itertools import product
 from typing import NamedTuple
@@ -15,8 +15,8 @@ SIGNATURE_FIELDS: Names = {
     "seed": (),
     "xi": (),
     "rnd": ("rng",),
-    "pk": ("pkey",),
-    "sk": ("skey",),
+    "pk": ("pkey", "pub", "public_key"),
+    "sk": ("skey", "priv", "private_key"),
     "msg": ("m", "message"),
     "mlen": ("msg_len",),
     "ctx": ("context",),
@@ -53,12 +53,12 @@ def message_of(fields: Fields) -> bytes:
 def context_of(fields: Fields) -> bytes:
     context = fields.sized_input("ctx", "ctx_len")
     if len(context) > MAX_CONTEXT_BYTES:
-        raise fields.error(f"has {len(context):,} bytes in ctx, and the limit is {MAX_CONTEXT_BYTES}")
+        raise fields.error(f"has {len(context):,} bytes in ctx, and the limit is {MAX_CONTEXT_BYTES}", "ctx")
     return context
 
 
 def signature_answers(
-    scheme: Signature, cases: Sequence[Fields], forms: Sequence[MessageForm]
+    scheme: Signature, unread: Iterable[Fields], forms: Sequence[MessageForm]
 ) -> tuple[list[SignatureAnswer], str]:
     """The answers under the first reading that the reference confirms, and a sentence that names it.
 
@@ -68,7 +68,10 @@ def signature_answers(
     def answers(form: MessageForm, *, is_hedged: bool) -> list[SignatureAnswer]:
         return [_answer(scheme, case, _stated_form(case, forms) or form, is_hedged) for case in cases]
 
-    likeliest = answers(forms[0], is_hedged=True)
+    cases, likeliest = [], []
+    for case in unread:  # one by one, so that the first bad case is the one that is named
+        cases.append(case)
+        likeliest.append(_answer(scheme, case, _stated_form(case, forms) or forms[0], is_hedged=True))
     valid = [case for case, answer in zip(cases, likeliest, strict=True) if answer.has_valid_signature]
     has_context = any("ctx" in case for case in cases)
     open_forms = [form for form in forms if not form.stated_by and (form.takes_context or not has_context)]

@@ -14,7 +14,6 @@ _SIGNATURE_KEYS = ("seed", "msg", "pk", "sk", "sm")
 
 def read_answers(file: Path, scheme: str, interface: Interface) -> list[KnownAnswer]:
     records = rsp.read_records(file)
-    rsp.require_whole(records, file)
     keys = _KEM_KEYS if interface.is_kem else _SIGNATURE_KEYS
     answers = []
     for record in records:
@@ -23,10 +22,11 @@ def read_answers(file: Path, scheme: str, interface: Interface) -> list[KnownAns
         values = {name: fields.data(name, size) for name, size in interface.sizes.items() if name in keys}
         if not interface.is_kem:
             message = fields.sized_input("msg", "mlen")
-            signed = fields.data("sm", record.lengths.get("smlen", len(record.fields["sm"])))
+            signed = fields.data("sm", fields.length("smlen") or fields.size("sm"))
             if not (interface.is_attached or signed.endswith(message)):
                 raise fields.error("has a signed message that only crypto_sign gives, which the folder lacks")
             signature = signed if interface.is_attached else signed.removesuffix(message)
             values |= {"message": message, "signature": signature}
         answers.append(KnownAnswer(record.name, fields.data("seed", SEED_BYTES), values))
+    rsp.require_whole(records, file)
     return answers
