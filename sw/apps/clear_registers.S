@@ -3,6 +3,9 @@
  * something to the next. measure.S and the server overwrite the other scalar ones.
  */
 #include <vexsaber/isa.inc>
+#include <vexsaber/registers.h>
+
+#define CLEAR_CSR(address) csrw address, zero;
 
     .section .text.vx_clear_registers, "ax"
     .balign 4
@@ -22,18 +25,10 @@ vx_clear_registers:
     .irp csr, mscratch, mepc, mcause, mtval
     csrw \csr, zero
     .endr
-#if defined(VX_HAS_MODMUL) || defined(VX_HAS_BUTTERFLY)
-    csrw VX_CSR_MODULUS, zero
-#endif
-#ifdef VX_HAS_BUTTERFLY
-    csrw VX_CSR_MODINV, zero
-#endif
+    VX_EACH_WRITABLE_CSR(CLEAR_CSR)
 #ifdef VX_HAS_HELIUM
     .irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
     vdup.wx v\n, zero
-    .endr
-    .irp csr, PREDICATE, CARRY, ACCLO, ACCHI
-    csrw VX_CSR_\csr, zero
     .endr
 #endif
 #ifdef VX_HAS_KECCAK

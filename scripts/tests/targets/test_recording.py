@@ -157,7 +157,7 @@ def test_a_profile_after_a_hang_has_its_lines():
 def test_progress_is_reported_in_a_long_run():
     seen = []
     with pytest.raises(ResultError, match="hangs"):
-        Simulator(BASE, 2_000_001, progress=seen.append).run(faulty("spin"), print)
+        Simulator(BASE, 2_000_001, progress=lambda _, cycles: seen.append(cycles)).run(faulty("spin"), print)
     assert seen == [1_000_000, 2_000_000]
 
 

@@ -70,7 +70,7 @@ def with_progress(simulator: Simulator, title: str) -> Simulator:
     """It says at times how far a long call has come."""
     reported = 0
 
-    def report(cycles: int) -> None:
+    def report(function: str, cycles: int) -> None:
         nonlocal reported
         earlier, reported = reported, cycles // _REPORTED_CYCLES
         if reported > earlier:

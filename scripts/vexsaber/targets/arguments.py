@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import cycle
+from itertools import cycle, product
+from typing import NamedTuple
 
 from vexsaber.support.errors import ResultError
 
@@ -47,13 +48,24 @@ def staggered(misalign: int) -> Iterator[int]:
     return cycle([(misalign + step) % 3 + 1 for step in range(3)] if misalign else [0])
 
 
-class Arena:
-    """Buffers side by side, with at least `gap` guard bytes round each, ending at the address `end`."""
+class Arrangement(NamedTuple):
+    is_reversed: bool = False  # the last argument has the lowest address
+    is_below_stack: bool = False
 
-    def __init__(self, arguments: Sequence[Argument], end: int, gap: int = ALIGNMENT) -> None:
+
+# A store that misses its buffer may land in another output, the stack or static data, but not in all four.
+ARRANGEMENTS = [Arrangement(*choice) for choice in product((False, True), repeat=2)]
+
+
+class Arena:
+    """Buffers side by side at one end of `room`, with at least `gap` guard bytes round each."""
+
+    def __init__(
+        self, arguments: Sequence[Argument], room: range, gap: int, arrangement: Arrangement
+    ) -> None:
         self.content = _GUARD * gap
         self._buffers: dict[int, tuple[int, In | InOut | Out]] = {}
-        for position, argument in enumerate(arguments):
+        for position, argument in sorted(enumerate(arguments), reverse=arrangement.is_reversed):
             if not isinstance(argument, int):
                 buffer = argument if isinstance(argument, In | InOut | Out) else In(bytes(argument))
                 self.content += _GUARD * buffer.misalign
@@ -61,7 +73,12 @@ class Arena:
                 self.content += buffer.data
                 self.content += _GUARD * (-len(self.content) % ALIGNMENT + gap)
         self._gap = gap
-        self.start, self.end = end - len(self.content), end
+        if arrangement.is_below_stack:
+            self.start, self.end = room.start, room.start + len(self.content)
+            self.stack = range(self.end, room.stop)
+        else:
+            self.start, self.end = room.stop - len(self.content), room.stop
+            self.stack = range(room.start, self.start)
         self.values = [
             argument if isinstance(argument, int) else self.start + self._buffers[position][0]
             for position, argument in enumerate(arguments)
@@ -79,7 +96,7 @@ class Arena:
     def outputs(self, function: str, after: bytes) -> list[bytes]:
         """The Out and InOut buffers in `after`, provided that nothing else changed."""
         outputs, allowed = [], bytearray(self.content)
-        for offset, buffer in self._buffers.values():
+        for _, (offset, buffer) in sorted(self._buffers.items()):
             if not isinstance(buffer, In):
                 span = slice(offset, offset + len(buffer.data))
                 allowed[span] = after[span]
@@ -96,4 +113,4 @@ class Arena:
             if changed < offset + len(buffer.data) + self._gap // 2:
                 role = f"an {'input' if isinstance(buffer, In) else 'output'} of {len(buffer.data)} bytes"
                 return f"offset {changed - offset} of argument {position + 1}, {role}"
-        return "above its stack and buffers"
+        return "above its buffers"

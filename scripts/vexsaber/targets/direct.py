@@ -2,6 +2,8 @@
 
 from typing import Protocol
 
+import numpy as np
+
 from vexsaber.build.image import Image
 from vexsaber.build.protocol import words
 from vexsaber.soc import Soc
@@ -33,5 +35,5 @@ class DirectSession(Session):
         self.write(start, words(word) * ((end - start) // 4))
 
     def _first_other(self, start: int, end: int, word: int) -> int:
-        found = memoryview(self.read(start, end - start)).cast("I")
-        return next((start + 4 * n for n, each in enumerate(found) if each != word), end)
+        others = np.flatnonzero(np.frombuffer(self.read(start, end - start), "<u4") != word)
+        return start + 4 * int(others[0]) if others.size else end

@@ -51,7 +51,7 @@ def read_layout(elf: Path) -> Layout:
         for name, writers in _RESERVED.items()
         if name in extents
     ]
-    return Layout([*_without(data, [each.addresses for each in reserved])], heap, reserved)
+    return Layout([*without(data, [each.addresses for each in reserved])], heap, reserved)
 
 
 def _extents(file: ELFFile) -> dict[str, range]:
@@ -65,7 +65,8 @@ def _extents(file: ELFFile) -> dict[str, range]:
     return extents
 
 
-def _without(whole: range, holes: Sequence[range]) -> Iterator[range]:
+def without(whole: range, holes: Sequence[range]) -> Iterator[range]:
+    """The holes lie in `whole`, and do not overlap."""
     start = whole.start
     for hole in sorted(holes, key=lambda hole: hole.start):
         if start < hole.start:

@@ -3,6 +3,7 @@
 import struct
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from vexsaber.build.image import Image
 from vexsaber.build.protocol import words
@@ -32,18 +33,30 @@ class Watch:
     function: str
     image: Image
     layout: Layout
-    stack: range
     arena: Arena
     with_peripherals: bool  # or else only the UART, for printing
 
-    def plan(self) -> bytes:
-        """The stack comes first, as the monitor searches in this order."""
+    @property
+    def writable(self) -> list[range]:
+        """By any instruction of the call. The stack comes first, as the monitor searches in this order."""
         peripherals = _PERIPHERALS if self.with_peripherals else _UART
-        open_to_all = self.stack, *self.arena.writable, *self.layout.static, self.layout.heap, peripherals
-        grants = [(addresses, _ANYWHERE) for addresses in open_to_all]
-        grants += [(each.addresses, writer) for each in self.layout.reserved for writer in each.writers]
+        return [self.arena.stack, *self.arena.writable, *self.layout.static, self.layout.heap, peripherals]
+
+    def allows(self, store: range, pc: int) -> bool:
+        """Each byte of it."""
+        granted = [data for data, writers in self._grants if pc in writers]
+        return all(any(address in data for data in granted) for address in store)
+
+    @cached_property
+    def _grants(self) -> list[tuple[range, range]]:
+        """Addresses of data, each with those of the instructions that may write there."""
+        grants = [(addresses, _ANYWHERE) for addresses in self.writable]
+        return grants + [(each.addresses, writer) for each in self.layout.reserved for writer in each.writers]
+
+    def plan(self) -> bytes:
         landmarks = words(*(self.image.symbols.get(name, 0) for name in _LANDMARKS))
-        return landmarks + b"".join(words(data.start, data.stop, pc.start, pc.stop) for data, pc in grants)
+        grants = (words(data.start, data.stop, pc.start, pc.stop) for data, pc in self._grants)
+        return landmarks + b"".join(grants)
 
     def confirm(self, finding: bytes, reported_cycles: int) -> None:
         cycles, phase, *_ = FINDING.unpack(finding)
@@ -83,7 +96,7 @@ class Watch:
             return "a peripheral's register"
         if self.arena.start <= address < self.arena.end:
             return self.arena.place(address)
-        if self.arena.end <= address < self.image.address("vx_stack_top"):
+        if self.arena.stack.stop <= address < self.image.address("vx_stack_top"):
             return "in the stack of the measurement itself"
         for reserved in self.layout.reserved:
             if address in reserved.addresses:

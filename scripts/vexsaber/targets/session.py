@@ -11,7 +11,7 @@ from vexsaber.build.image import Image
 from vexsaber.build.protocol import Frame, Kind, words
 from vexsaber.soc import RAM_BASE, Soc
 from vexsaber.support.errors import InputError, ResultError
-from vexsaber.targets.arguments import ALIGNMENT, Arena, Argument
+from vexsaber.targets.arguments import ALIGNMENT, Arena, Argument, Arrangement
 from vexsaber.targets.layout import Layout, read_layout
 from vexsaber.targets.link import Link
 from vexsaber.targets.requests import Requests
@@ -46,10 +46,11 @@ class Session:
     def __init__(self, link: Link, image: Image, soc: Soc) -> None:
         self.image = image
         self.soc = soc
+        self.arrangement = Arrangement()  # of the buffers of its calls
         self._link = link
         self._requests = Requests(link, self._raise_if_report)
         self._calls = itertools.count()
-        self._painted_until = RAM_BASE
+        self._painted = range(0)  # from the stack's lowest address
         self._isolated = False
         self._restorers: list[Callable[[], None]] = []
 
@@ -60,17 +61,7 @@ class Session:
         Each starts from the static data as it is now, so this belongs before the first call.
         """
         self._isolated = True
-        heap = self._layout.heap
-        self._restorers = [self._restorer(addresses) for addresses in self._layout.static]
-        if heap:
-            # A constructor may have allocated, and that part of the heap counts as static data.
-            counter = self.image.address("vx_heap_used")
-            free = heap.start + (self.read_word(counter) + 3) // 4 * 4
-            self._restorers += [
-                self._restorer(range(counter, counter + 4)),
-                self._restorer(range(heap.start, free)),
-                partial(self._fill, free, heap.stop, STACK_PAINT),
-            ]
+        self._restorers = self._checkpoint()
         try:
             yield
         finally:
@@ -79,22 +70,24 @@ class Session:
     def call(self, function: str, *arguments: Argument, coins: bytes | None = None) -> Call:
         """Run `function`. `coins` are what its calls of randombytes draw from."""
         address = self.image.address(function)
-        end = self.image.address("vx_stack_top") - _SERVER_STACK_BYTES
-        arena = Arena([*arguments, coins or 0], end, self._GAP)
+        room = range(RAM_BASE, self.image.address("vx_stack_top") - _SERVER_STACK_BYTES)
+        arena = Arena([*arguments, coins or 0], room, self._GAP, self.arrangement)
         *values, coins_address = arena.values
         in_registers = (values + [0] * _REGISTER_ARGUMENTS)[:_REGISTER_ARGUMENTS]
         on_stack = words(*values[_REGISTER_ARGUMENTS:])
         on_stack += bytes(-len(on_stack) % ALIGNMENT)
-        stack_pointer = arena.start - len(on_stack)
-        if stack_pointer <= RAM_BASE:
+        floor, stack_pointer = arena.stack.start, arena.stack.stop - len(on_stack)
+        if stack_pointer <= floor:
             raise InputError(f"the arguments of {function} do not fit in the RAM that the firmware leaves")
 
         for restore in self._restorers:
             restore()
-        if self._painted_until < stack_pointer:
-            self._fill(self._painted_until, stack_pointer, STACK_PAINT)
-        self._painted_until = RAM_BASE  # unless the call completes
-        self.write(stack_pointer, on_stack + arena.content)
+        unpainted = self._painted.stop if self._painted.start == floor else floor
+        if unpainted < stack_pointer:
+            self._fill(unpainted, stack_pointer, STACK_PAINT)
+        self._painted = range(0)  # unless the call completes
+        self.write(stack_pointer, on_stack)
+        self.write(arena.start, arena.content)
         self.write(self.image.address("vx_coins"), words(coins_address, len(coins or b"")))
         self._requests.printed = b""
         prepare = self.image.address("vx_clear_registers") if self._isolated else 0
@@ -103,7 +96,7 @@ class Session:
         if address in self.image.without_status:
             value = 0  # whatever it left in a0
         printed = self._requests.printed
-        deepest = self._painted_until = self._first_other(RAM_BASE, stack_pointer, STACK_PAINT)
+        self._painted = range(floor, self._first_other(floor, stack_pointer, STACK_PAINT))
 
         if clobbered:
             raise ResultError(f"{function} did not restore sp and s0 to s11")
@@ -111,7 +104,7 @@ class Session:
             given = len(coins or b"")
             raise ResultError(f"{function} drew {given - coins_left} random bytes, not {given}")
         outputs = arena.outputs(function, self.read(arena.start, len(arena.content)))
-        stack = stack_pointer - deepest, stack_pointer
+        stack = stack_pointer - self._painted.stop, stack_pointer
         heap = self.read_word(self.image.address("vx_heap_used")) if self._layout.heap else 0
         return Call(function, value, outputs, cycles, instructions, *stack, printed, next(self._calls), heap)
 
@@ -134,6 +127,21 @@ class Session:
         answer = struct.unpack("<i5I", self._requests.ask(Kind.CALL, request))
         value, cycles, instructions, clobbered, cycles_high, instructions_high = answer
         return value, (cycles_high << 32) + cycles, (instructions_high << 32) + instructions, clobbered
+
+    def _checkpoint(self) -> list[Callable[[], None]]:
+        """Functions that put the static data and the heap back as they are now."""
+        heap = self._layout.heap
+        restorers = [self._restorer(addresses) for addresses in self._layout.static]
+        if heap:
+            # A constructor may have allocated, and that part of the heap counts as static data.
+            counter = self.image.address("vx_heap_used")
+            free = heap.start + (self.read_word(counter) + 3) // 4 * 4
+            restorers += [
+                self._restorer(range(counter, counter + 4)),
+                self._restorer(range(heap.start, free)),
+                partial(self._fill, free, heap.stop, STACK_PAINT),
+            ]
+        return restorers
 
     def _restorer(self, addresses: range) -> Callable[[], None]:
         """A function that puts back what is there now. Most is zeros, which need not cross the line."""

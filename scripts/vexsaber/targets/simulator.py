@@ -37,8 +37,8 @@ class Simulator(Target):
     verilog: Path | None = None  # a changed design to simulate instead of the SoC's own
     plusargs: tuple[str, ...] = ()
     description: str = "simulation"
-    # Gets the cycles that a call or a program has taken so far, about once in a million.
-    progress: Callable[[int], object] | None = None
+    # Gets the called function or `main`, and the cycles that it has taken so far, about once in a million.
+    progress: Callable[[str, int], object] | None = None
     window: Window = field(default_factory=Window)  # of the waveforms and each windowed trace
 
     @contextmanager
@@ -96,6 +96,7 @@ class Simulation:
 
     def __init__(self, harness: Harness, image: Image, simulator: Simulator) -> None:
         self.harness = harness
+        self.function = "main"  # or the one that a session has called
         self._image, self._simulator = image, simulator
         self._start_cycle = 0  # of the call or the program
 
@@ -129,7 +130,7 @@ class Simulation:
             if self._cycles >= self._simulator.max_cycles:
                 raise self._hang()
             if self._simulator.progress:
-                self._simulator.progress(self._cycles)
+                self._simulator.progress(self.function, self._cycles)
 
     def scene_after_store(self) -> Scene:
         """At the instruction that issued with the store. That is the store itself, unless a unit made it."""
@@ -179,8 +180,8 @@ class _WatchedSession(DirectSession):
         self._simulation = simulation
 
     def _run(self, function: str, request: bytes, arena: Arena) -> tuple[int, ...]:
-        harness, stack = self._simulation.harness, range(RAM_BASE, arena.start)
-        watch = Watch(function, self.image, self._layout, stack, arena, with_peripherals=not self._isolated)
+        harness, self._simulation.function = self._simulation.harness, function
+        watch = Watch(function, self.image, self._layout, arena, with_peripherals=not self._isolated)
         harness.watch(watch.plan())
         try:
             answer = super()._run(function, request, arena)
