@@ -15,7 +15,8 @@ from vexsaber.build.compiler import (
     preprocessor_flags,
     units,
 )
-from vexsaber.build.image import Footprint, Image, defined_symbols, read_footprint, read_symbol, returns_void
+from vexsaber.build.elf import defined_symbols, global_symbols
+from vexsaber.build.image import Footprint, Image, read_footprint, returns_void
 from vexsaber.build.includes import generated_includes
 from vexsaber.extensions import NO_EXTENSIONS, SearchPath
 from vexsaber.soc import RAM_BASE, RAM_BYTES, Soc
@@ -160,7 +161,7 @@ def footprint(image: Image, functions: Sequence[str]) -> Footprint:
 
 def reached(image: Image, functions: Sequence[str]) -> set[str]:
     """The symbols that these functions use, directly or not."""
-    return defined_symbols(_part_of(image, functions))
+    return set(defined_symbols(_part_of(image, functions)))
 
 
 def link_alone(objects: Sequence[Path], soc: Soc, roots: Sequence[str]) -> Image:
@@ -200,7 +201,7 @@ def _program_objects(sources: Sources | Sequence[Sources], soc: Soc) -> list[Pat
 
 
 def _defines_randombytes(objects: Sequence[Path]) -> bool:
-    return any("randombytes" in defined_symbols(file) for file in objects)
+    return "randombytes" in global_symbols(objects)[0]
 
 
 def _link_program(objects: Sequence[Path], soc: Soc, options: Sequence[str]) -> Image:
@@ -214,7 +215,7 @@ def _link(objects: Sequence[Path], soc: Soc, options: Sequence[str]) -> Image:
     def build(folder: Path) -> None:
         elf = folder / "firmware.elf"
         _run_linker(objects, [*options, _BOUNDLESS_RAM], elf, _MIN_STACK_BYTES)
-        size = read_symbol(elf, "vx_program_end") - RAM_BASE - _MIN_STACK_BYTES
+        size = defined_symbols(elf)["vx_program_end"] - RAM_BASE - _MIN_STACK_BYTES
         stack_bytes = (soc.ram_bytes - size) // _STACK_GRAIN * _STACK_GRAIN
         if stack_bytes < _MIN_STACK_BYTES:
             raise InputError(

@@ -7,8 +7,8 @@ from functools import cached_property
 
 from elftools.common.exceptions import DWARFError, ELFError
 from elftools.dwarf.callframe import FDE, RegisterRule
-from elftools.elf.elffile import ELFFile
 
+from vexsaber.build.elf import debug_info
 from vexsaber.build.image import Image
 from vexsaber.isa.encoding import decode
 
@@ -42,9 +42,8 @@ class Frames:
         if self._image.elf is None:
             return []
         try:
-            with self._image.elf.open("rb") as stream:
-                debug_info = ELFFile(stream).get_dwarf_info(relocate_dwarf_sections=False)
-            entries = debug_info.CFI_entries() if debug_info.has_CFI() else []
+            info = debug_info(self._image.elf)
+            entries = info.CFI_entries() if info.has_CFI() else []
         except (DWARFError, ELFError):
             return []
         return [entry for entry in entries if isinstance(entry, FDE)]

@@ -120,5 +120,8 @@ def _imports(text: bytes) -> list[str]:
         elif isinstance(node, ast.ImportFrom) and node.module:
             yield node.module
             yield from (f"{node.module}.{alias.name}" for alias in node.names)
+        elif not isinstance(node, ast.expr):  # most nodes are expressions, which hold no import
+            for child in ast.iter_child_nodes(node):
+                yield from names(child)
 
-    return [name for node in ast.walk(ast.parse(text)) for name in names(node)]
+    return [*names(ast.parse(text))]

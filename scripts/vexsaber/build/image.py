@@ -2,7 +2,7 @@
 
 import bisect
 import re
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -10,9 +10,8 @@ from typing import NamedTuple
 from elftools.common.exceptions import ELFError
 from elftools.elf.constants import SH_FLAGS
 from elftools.elf.elffile import ELFFile
-from elftools.elf.relocation import RelocationSection
-from elftools.elf.sections import Symbol, SymbolTableSection
 
+from vexsaber.build.elf import FILE, FUNCTION, LABEL, LOCAL, debug_info, opened, sections_with, symbols
 from vexsaber.soc import RAM_BASE, Soc
 from vexsaber.support.errors import InputError
 
@@ -50,8 +49,7 @@ class Image:
     def load(cls, elf: Path, soc: Soc, objects: tuple[Path, ...] = ()) -> "Image":
         """An image that `soc` can run."""
         try:
-            with elf.open("rb") as stream:
-                _require_runnable(elf, ELFFile(stream))
+            _require_runnable(elf, opened(elf))
             image = cls.read(elf, soc, objects)
         except ELFError as error:
             raise InputError(f"{elf} is not a complete ELF file: {error}") from error
@@ -61,18 +59,17 @@ class Image:
 
     @classmethod
     def read(cls, elf: Path, soc: Soc, objects: tuple[Path, ...] = ()) -> "Image":
-        with elf.open("rb") as stream:
-            file = ELFFile(stream)
-            loaded = [part for part in file.iter_segments("PT_LOAD") if part["p_filesz"]]
-            segments = [(part["p_paddr"], part.data()) for part in loaded]
-            if any(len(data) < part["p_filesz"] for part, (_, data) in zip(loaded, segments, strict=True)):
-                raise InputError(f"{elf} is truncated")
-            code = [
-                range(part["sh_addr"], part["sh_addr"] + part["sh_size"])
-                for part in file.iter_sections()
-                if part["sh_flags"] & SH_FLAGS.SHF_EXECINSTR
-            ]
-            return cls(soc, segments, *read_symbols(file), elf, objects, code)
+        file = opened(elf)
+        loaded = [part for part in file.iter_segments("PT_LOAD") if part["p_filesz"]]
+        segments = [(part["p_paddr"], part.data()) for part in loaded]
+        if any(len(data) < part["p_filesz"] for part, (_, data) in zip(loaded, segments, strict=True)):
+            raise InputError(f"{elf} is truncated")
+        code = [
+            range(part["sh_addr"], part["sh_addr"] + part["sh_size"])
+            for part in file.iter_sections()
+            if part["sh_flags"] & SH_FLAGS.SHF_EXECINSTR
+        ]
+        return cls(soc, segments, *_addresses_and_functions(file), elf, objects, code)
 
     def address(self, symbol: str) -> int:
         if symbol not in self.symbols:
@@ -122,94 +119,42 @@ def _require_inside_ram(elf: Path, soc: Soc, address: int, size: int) -> None:
         )
 
 
-def read_symbols(file: ELFFile) -> tuple[dict[str, int], list[Function]]:
+def _addresses_and_functions(file: ELFFile) -> tuple[dict[str, int], list[Function]]:
     """Every symbol's address, and the functions: typed as such, or global labels in code."""
-    table = file.get_section_by_name(".symtab")
-    if not isinstance(table, SymbolTableSection):
-        return {}, []
-    code = {n for n, part in enumerate(file.iter_sections()) if part["sh_flags"] & SH_FLAGS.SHF_EXECINSTR}
-    symbols, functions = {}, {}
-    for symbol in table.iter_symbols():  # locals come first, so a global of the same name wins
-        info, address = symbol["st_info"], symbol["st_value"]
-        if symbol["st_shndx"] == "SHN_UNDEF" or info["type"] == "STT_FILE":
+    code = sections_with(file, SH_FLAGS.SHF_EXECINSTR)
+    addresses, functions = {}, {}
+    for symbol in symbols(file):  # a global wins over a local of the same name
+        if not symbol.is_defined or symbol.type == FILE:
             continue
-        symbols[symbol.name] = address
-        is_label = info["type"] == "STT_NOTYPE" and info["bind"] != "STB_LOCAL" and symbol["st_shndx"] in code
-        if info["type"] == "STT_FUNC" or (is_label and address not in functions):
-            functions[address] = _PRIVATE_SUFFIX.sub("", symbol.name)
-    return symbols, sorted(Function(*item) for item in functions.items())
+        addresses[symbol.name] = symbol.value
+        is_label = symbol.type == LABEL and symbol.binding != LOCAL and symbol.section in code
+        if symbol.type == FUNCTION or (is_label and symbol.value not in functions):
+            functions[symbol.value] = _PRIVATE_SUFFIX.sub("", symbol.name)
+    return addresses, sorted(Function(*item) for item in functions.items())
 
 
 def read_footprint(elf: Path) -> Footprint:
     code = static = 0
-    with elf.open("rb") as stream:
-        for section in ELFFile(stream).iter_sections():
-            if section["sh_flags"] & SH_FLAGS.SHF_ALLOC and section.name not in (".heap", ".reset"):
-                if section["sh_type"] != "SHT_NOBITS":
-                    code += section["sh_size"]
-                if section["sh_flags"] & SH_FLAGS.SHF_WRITE:
-                    static += section["sh_size"]
+    for section in opened(elf).iter_sections():
+        if section["sh_flags"] & SH_FLAGS.SHF_ALLOC and section.name not in (".heap", ".reset"):
+            if section["sh_type"] != "SHT_NOBITS":
+                code += section["sh_size"]
+            if section["sh_flags"] & SH_FLAGS.SHF_WRITE:
+                static += section["sh_size"]
     return Footprint(code, static)
-
-
-def defined_symbols(object_file: Path) -> set[str]:
-    with object_file.open("rb") as stream:
-        return set(read_symbols(ELFFile(stream))[0])
-
-
-def referenced_symbols(elf: Path, besides: Container[int] = ()) -> list[Symbol]:
-    """Those that its code and data refer to, by relocations of any type but these."""
-    with elf.open("rb") as stream:
-        file = ELFFile(stream)
-        table = file.get_section_by_name(".symtab")
-        assert isinstance(table, SymbolTableSection)
-        used = {
-            each["r_info_sym"]
-            for section in file.iter_sections()
-            if isinstance(section, RelocationSection) and not section.name.startswith(".rela.debug")
-            for each in section.iter_relocations()
-            if each["r_info_type"] not in besides
-        }
-        return [*map(table.get_symbol, used)]
-
-
-def needed_symbols(object_file: Path) -> set[str]:
-    with object_file.open("rb") as stream:
-        table = ELFFile(stream).get_section_by_name(".symtab")
-        symbols = table.iter_symbols() if isinstance(table, SymbolTableSection) else ()
-        return {symbol.name for symbol in symbols if symbol["st_shndx"] == "SHN_UNDEF"}
 
 
 def returns_void(image: Image, function: str) -> bool:
     """Whether the image's debugging information describes `function` as C with no result."""
     if image.elf is None or function not in image.symbols:
         return False
-    with image.elf.open("rb") as stream:
-        debug_info = ELFFile(stream).get_dwarf_info(relocate_dwarf_sections=False)
-        ranges = debug_info.get_aranges()
-        unit = ranges.cu_offset_at_addr(image.address(function)) if ranges else None
-        if unit is None:
-            return False
-        for entry in debug_info.get_CU_at(unit).get_top_DIE().iter_children():
-            facts = entry.attributes
-            if "DW_AT_name" in facts and facts["DW_AT_name"].value == function.encode():
-                return "DW_AT_prototyped" in facts and "DW_AT_type" not in facts
+    info = debug_info(image.elf)
+    ranges = info.get_aranges()
+    unit = ranges.cu_offset_at_addr(image.address(function)) if ranges else None
+    if unit is None:
+        return False
+    for entry in info.get_CU_at(unit).get_top_DIE().iter_children():
+        facts = entry.attributes
+        if "DW_AT_name" in facts and facts["DW_AT_name"].value == function.encode():
+            return "DW_AT_prototyped" in facts and "DW_AT_type" not in facts
     return False
-
-
-def read_constants(object_file: Path) -> dict[str, int]:
-    """The value of each global integer that has one."""
-    with object_file.open("rb") as stream:
-        file = ELFFile(stream)
-        table = file.get_section_by_name(".symtab")
-        constants = {}
-        for symbol in table.iter_symbols() if isinstance(table, SymbolTableSection) else ():
-            if symbol["st_info"]["type"] == "STT_OBJECT":
-                data = file.get_section(symbol["st_shndx"]).data()[symbol["st_value"] :]
-                constants[symbol.name] = int.from_bytes(data[: symbol["st_size"]], "little")
-        return constants
-
-
-def read_symbol(elf: Path, name: str) -> int:
-    with elf.open("rb") as stream:
-        return read_symbols(ELFFile(stream))[0][name]

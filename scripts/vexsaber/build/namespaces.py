@@ -17,10 +17,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from elftools.elf.constants import SH_FLAGS
-from elftools.elf.elffile import ELFFile
-from elftools.elf.sections import SymbolTableSection
-
+from vexsaber.build.elf import global_symbols
 from vexsaber.support.cache import cached, digest
 from vexsaber.support.steps import run_step
 from vexsaber.tools import toolchain
@@ -59,28 +56,6 @@ class Library:
     def _tagged(self) -> dict[str, str]:
         tag = digest(list(self.shared))[:_TAG_DIGITS]
         return {name: f"{name}.{tag}" for name in sorted(global_symbols(self.shared)[0])}
-
-
-def global_symbols(objects: Sequence[Path]) -> tuple[set[str], set[str]]:
-    """The names that these objects offer to others, and those of them that one defines as weak.
-
-    The generators' tables are left out. They are named after their content, and the linker merges them.
-    """
-    defined, weak = set(), set()
-    for file in objects:
-        with file.open("rb") as stream:
-            elf = ELFFile(stream)
-            merged = [
-                n for n, part in enumerate(elf.iter_sections()) if part["sh_flags"] & SH_FLAGS.SHF_GROUP
-            ]
-            table = elf.get_section_by_name(".symtab")
-            for symbol in table.iter_symbols() if isinstance(table, SymbolTableSection) else ():
-                binding = symbol["st_info"]["bind"]
-                if binding != "STB_LOCAL" and symbol["st_shndx"] not in ("SHN_UNDEF", *merged):
-                    defined.add(symbol.name)
-                    if binding == "STB_WEAK" or symbol["st_shndx"] == "SHN_COMMON":  # as -fcommon makes
-                        weak.add(symbol.name)
-    return defined, weak
 
 
 def _merge(

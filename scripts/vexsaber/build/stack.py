@@ -4,8 +4,9 @@ from collections.abc import Mapping, Set
 from dataclasses import dataclass, field
 from itertools import pairwise
 
+from vexsaber.build.elf import FUNCTION, referenced_symbols
 from vexsaber.build.frames import FRAME_POINTER, RA, SP, Frame, after_instruction
-from vexsaber.build.image import Image, referenced_symbols
+from vexsaber.build.image import Image
 from vexsaber.isa.encoding import decode
 from vexsaber.support.errors import InputError
 
@@ -40,7 +41,7 @@ class Stacks:
         self._bodies = {start: self._read(range(start, end, 4)) for start, end in pairwise(ends)}
         assert image.elf
         pointed_to = referenced_symbols(image.elf, besides=_JUMP_RELOCATIONS)
-        self._pointed_to = {each["st_value"] for each in pointed_to if each["st_info"]["type"] == "STT_FUNC"}
+        self._pointed_to = {each.value for each in pointed_to if each.type == FUNCTION}
 
     def below_callers_of(self, *names: str) -> dict[str, int]:
         """For each function that calls one of these, the most stack that any call of its takes."""

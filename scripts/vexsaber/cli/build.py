@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+from vexsaber.build.elf import global_symbols
 from vexsaber.build.firmware import PLATFORM, UNITS
-from vexsaber.build.namespaces import global_symbols
 from vexsaber.cli import code_options, options
 from vexsaber.measure import program
 from vexsaber.report.sheet import Sheet, show

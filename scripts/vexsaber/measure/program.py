@@ -6,9 +6,10 @@ from itertools import dropwhile, islice
 from pathlib import Path
 
 from vexsaber.build import firmware
+from vexsaber.build.elf import global_symbols, needed_symbols
 from vexsaber.build.firmware import Sources, compile_for
-from vexsaber.build.image import Image, needed_symbols
-from vexsaber.build.namespaces import API_PREFIX, Library, global_symbols
+from vexsaber.build.image import Image
+from vexsaber.build.namespaces import API_PREFIX, Library
 from vexsaber.build.protocol import Frame
 from vexsaber.model.diagram import beat_diagram
 from vexsaber.model.timing import predict

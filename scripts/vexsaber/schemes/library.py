@@ -12,10 +12,11 @@ from pathlib import Path
 
 from vexsaber.build import stack
 from vexsaber.build.compilation import USUAL, Compilation
+from vexsaber.build.elf import global_symbols, needed_symbols, referenced_symbols
 from vexsaber.build.firmware import Sources, compile_for, link_alone
 from vexsaber.build.generators import generate, parameters
-from vexsaber.build.image import Image, needed_symbols, referenced_symbols
-from vexsaber.build.namespaces import API_PREFIX, global_symbols
+from vexsaber.build.image import Image
+from vexsaber.build.namespaces import API_PREFIX
 from vexsaber.kernels.generated import HEADER, Assembly, header, joined
 from vexsaber.schemes import spelling
 from vexsaber.schemes.implementation import Implementation

@@ -9,8 +9,8 @@ from collections.abc import Iterable, Sequence, Set
 from dataclasses import replace
 from pathlib import Path
 
+from vexsaber.build.elf import read_constants
 from vexsaber.build.firmware import Sources, compile_for
-from vexsaber.build.image import read_constants
 from vexsaber.build.namespaces import Library
 from vexsaber.schemes.base import Scheme
 from vexsaber.soc import Soc

@@ -6,8 +6,7 @@ from collections.abc import Callable, Iterable, Sequence, Set
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from vexsaber.build.image import needed_symbols
-from vexsaber.build.namespaces import global_symbols
+from vexsaber.build.elf import global_symbols, needed_symbols
 from vexsaber.support.errors import InputError
 from vexsaber.support.steps import StepError
 
@@ -43,7 +42,7 @@ def read_unit(source: Path, compiled: Path) -> Unit:
 @functools.cache
 def _symbols(compiled: Path) -> tuple[set[str], set[str], set[str]]:
     """The object is in the cache, so its name stands for its content."""
-    return *global_symbols([compiled]), needed_symbols(compiled) - {""}
+    return *global_symbols([compiled]), needed_symbols(compiled)
 
 
 @dataclass

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from vexsaber.build.elf import read_constants
 from vexsaber.build.firmware import Sources, compile_for, preprocess_for
-from vexsaber.build.image import read_constants
 from vexsaber.schemes.interface import KEM_MACROS, SIGNATURE_MACROS, Interface
 from vexsaber.schemes.outside.building import Build
 from vexsaber.schemes.outside.declarations import read_parameters

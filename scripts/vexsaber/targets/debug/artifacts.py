@@ -4,8 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from elftools.elf.elffile import ELFFile
-
+from vexsaber.build.elf import debug_info
 from vexsaber.build.image import Image
 from vexsaber.build.source_lines import source_lines
 from vexsaber.support.folders import Filled
@@ -40,10 +39,8 @@ def write_artifacts(image: Image, replaceable: Iterable[str], folder: Filled) ->
 
 
 def _generated_sources(elf: Path) -> list[Path]:
-    with elf.open("rb") as stream:
-        units = ELFFile(stream).get_dwarf_info(relocate_dwarf_sections=False).iter_CUs()
-        tops = [unit.get_top_DIE() for unit in units]
-        sources = {Path(top.get_full_path()) for top in tops if "DW_AT_name" in top.attributes}
+    tops = [unit.get_top_DIE() for unit in debug_info(elf).iter_CUs()]
+    sources = {Path(top.get_full_path()) for top in tops if "DW_AT_name" in top.attributes}
     return sorted(source for source in sources if source.is_relative_to(cache_dir()) and source.is_file())
 
 
