@@ -84,6 +84,15 @@ def test_registers_and_memory_can_be_changed_and_functions_called():
     assert ("total 119, lane -5" in output, status) == (True, 119)
 
 
+def test_all_registers_in_one_packet_and_a_breakpoint_of_an_unknown_kind():
+    session, _, status = debug(
+        "set remote set-register-packet off; break *add; continue; delete; set $a0 += 60;"
+        "maintenance packet G00; maintenance packet Z9,0,4; continue"
+    )
+    assert re.findall(r'received: "(.*)"', session) == ["E01", ""]
+    assert status == 30
+
+
 def test_vector_registers_and_custom_instructions():
     steps = "stepi;" * 10
     session, output, _ = debug(

@@ -1,6 +1,7 @@
 """Answer what GDB asks of a stopped program: its registers and memory, and where to stop it next."""
 
 import os
+import struct
 
 from vexsaber.build.image import Image
 from vexsaber.targets.debug.core import Access, Breakpoint, Core
@@ -42,6 +43,8 @@ class Requests:
         match packet[:1]:
             case "g":
                 return "".join(map(self._register, range(PC + 1)))
+            case "G":
+                return self._write_registers(bytes.fromhex(arguments))
             case "p":
                 return self._register(int(arguments, 16))
             case "P":
@@ -52,7 +55,7 @@ class Requests:
                 return self._core.read_memory(*_start_and_length(arguments)).hex() or _REFUSED
             case "M":
                 return self._write_memory(*arguments.split(":", 1))
-            case "Z" | "z":
+            case "Z" | "z" if arguments.partition(",")[0] in _BREAKPOINT_KINDS:
                 return self._change_point(*arguments.split(",", 1), is_added=packet[0] == "Z")
             case "H" | "T":  # there is one thread
                 return _OK
@@ -63,6 +66,14 @@ class Requests:
     def _register(self, number: int) -> str:
         bits = 32 if number == PC else self._core.registers[number].bits
         return self._core.read_register(number).to_bytes(bits // 8, "little").hex()
+
+    def _write_registers(self, words: bytes) -> str:
+        """Those of the packet `g`."""
+        if len(words) != 4 * (PC + 1):
+            return _REFUSED
+        for number, (value,) in enumerate(struct.iter_unpack("<I", words)):
+            self._core.write_register(number, value)
+        return _OK
 
     def _write_memory(self, place: str, digits: str = "") -> str:
         (address, _), data = _start_and_length(place), bytes.fromhex(digits)
