@@ -42,7 +42,7 @@ def test_it_is_checked_and_measured_beside_ours(folder, tmp_path):
     [
         ("kem.c", "return 0;", "return 0", 2, "Compiling kem.c failed"),
         ("kem.c", "+ 4) >> 3", "+ 3) >> 3", 1, "pk from keygen differs at byte"),
-        ("kem.c", "uint8_t seed[32];", "uint8_t seed[200000];", 1, "ran out of RAM"),
+        ("kem.c", "uint8_t seed[32];", "uint8_t seed[200000];", 1, "--set ram=KIB gives more"),
         ("kem.c", "shake128(pk + 640", "pk[-72] = 1, shake128(pk + 640", 1, "offset -72 of argument 1"),
         ("api.h", "672", "992", 2, "makes CRYPTO_PUBLICKEYBYTES 992, but lightsaber takes 672"),
     ],

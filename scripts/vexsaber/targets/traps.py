@@ -47,7 +47,8 @@ def explain(trap: Trap, soc: Soc, scene: Scene) -> ResultError:
         room = scene.image.symbols["vx_stack_top"] - RAM_BASE
         headline = (
             f"the firmware ran out of RAM: its stack overflowed at {scene.place(trap.pc)}. Code and "
-            f"static data leave {room:,} of {scene.image.soc.ram_bytes:,} bytes for the stack and buffers."
+            f"static data leave {room:,} of {scene.image.soc.ram_bytes:,} bytes for the stack and buffers. "
+            "--set ram=KIB gives more, unless a recursion never ends."
         )
     else:
         headline = _headline(trap, soc, scene)
