@@ -24,26 +24,27 @@ void vx_aes_ecb(uint8_t *out, const uint8_t *in, size_t blocks, const vx_aes_key
 /* The stream of the blocks that hold the nonce and then a big-endian counter from 0. */
 void vx_aes_ctr(uint8_t *out, size_t length, const uint8_t *nonce, const vx_aes_key *key);
 
-#define VX_AES(name, key_bytes)                                                                              \
-    static inline void name##_ecb_keyexp(vx_aes_key *key, const uint8_t *bytes) {                            \
+#define VX_AES(name, suffix, key_bytes)                                                                      \
+    static inline void name##_ecb_keyexp##suffix(vx_aes_key *key, const uint8_t *bytes) {                    \
         vx_aes_expand(key, bytes, key_bytes);                                                                \
     }                                                                                                        \
-    static inline void name##_ctr_keyexp(vx_aes_key *key, const uint8_t *bytes) {                            \
+    static inline void name##_ctr_keyexp##suffix(vx_aes_key *key, const uint8_t *bytes) {                    \
         vx_aes_expand(key, bytes, key_bytes);                                                                \
     }                                                                                                        \
-    static inline void name##_ecb(uint8_t *out, const uint8_t *in, size_t blocks, const vx_aes_key *key) {   \
+    static inline void name##_ecb##suffix(uint8_t *out, const uint8_t *in, size_t blocks,                    \
+                                          const vx_aes_key *key) {                                           \
         vx_aes_ecb(out, in, blocks, key);                                                                    \
     }                                                                                                        \
-    static inline void name##_ctr(uint8_t *out, size_t length, const uint8_t *nonce,                         \
-                                  const vx_aes_key *key) {                                                   \
+    static inline void name##_ctr##suffix(uint8_t *out, size_t length, const uint8_t *nonce,                 \
+                                          const vx_aes_key *key) {                                           \
         vx_aes_ctr(out, length, nonce, key);                                                                 \
     }                                                                                                        \
-    static inline void name##_ctx_release(vx_aes_key *key) {                                                 \
+    static inline void name##_ctx_release##suffix(vx_aes_key *key) {                                         \
         (void)key;                                                                                           \
     }
 
-VX_AES(aes128, AES128_KEYBYTES)
-VX_AES(aes192, AES192_KEYBYTES)
-VX_AES(aes256, AES256_KEYBYTES)
+VX_AES(aes128, , AES128_KEYBYTES)
+VX_AES(aes192, , AES192_KEYBYTES)
+VX_AES(aes256, , AES256_KEYBYTES)
 
 #endif

@@ -30,11 +30,14 @@ void vx_sponge_finish(vx_sponge *hash, size_t rate, uint8_t suffix);
 void vx_sponge_squeeze(vx_sponge *hash, size_t rate, uint8_t *out, size_t length);
 
 /* These have names of their own in the link, as hash/fips202.h has the plain ones. */
-void shake128(uint8_t *out, size_t out_length, const uint8_t *in, size_t length) __asm__("vx_shake128");
-void shake256(uint8_t *out, size_t out_length, const uint8_t *in, size_t length) __asm__("vx_shake256");
-void sha3_256(uint8_t *out, const uint8_t *in, size_t length) __asm__("vx_sha3_256");
-void sha3_384(uint8_t *out, const uint8_t *in, size_t length);
-void sha3_512(uint8_t *out, const uint8_t *in, size_t length) __asm__("vx_sha3_512");
+void vx_shake128(uint8_t *out, size_t out_length, const uint8_t *in, size_t length);
+void vx_shake256(uint8_t *out, size_t out_length, const uint8_t *in, size_t length);
+void vx_sha3_256(uint8_t *out, const uint8_t *in, size_t length);
+void vx_sha3_384(uint8_t *out, const uint8_t *in, size_t length);
+void vx_sha3_512(uint8_t *out, const uint8_t *in, size_t length);
+
+/* cSHAKE (SP 800-185) with no name, and a customization of two little-endian bytes. */
+void vx_cshake_simple(vx_sponge *hash, size_t rate, uint16_t customization, const uint8_t *in, size_t length);
 
 #define VX_CONTEXT(name)                                                                                     \
     static inline void name##_ctx_clone(vx_sponge *copy, const vx_sponge *hash) {                            \
@@ -56,6 +59,9 @@ void sha3_512(uint8_t *out, const uint8_t *in, size_t length) __asm__("vx_sha3_5
 #define VX_SHAKE(name, rate)                                                                                 \
     VX_CONTEXT(name)                                                                                         \
     VX_INCREMENTAL(name, rate)                                                                               \
+    static inline void name(uint8_t *out, size_t out_length, const uint8_t *in, size_t length) {             \
+        vx_##name(out, out_length, in, length);                                                              \
+    }                                                                                                        \
     static inline void name##_inc_finalize(vx_sponge *hash) {                                                \
         vx_sponge_finish(hash, rate, 0x1F);                                                                  \
     }                                                                                                        \
@@ -73,11 +79,31 @@ void sha3_512(uint8_t *out, const uint8_t *in, size_t length) __asm__("vx_sha3_5
 
 #define VX_SHA3(name, rate)                                                                                  \
     VX_INCREMENTAL(name, rate)                                                                               \
+    static inline void name(uint8_t *out, const uint8_t *in, size_t length) {                                \
+        vx_##name(out, in, length);                                                                          \
+    }                                                                                                        \
     static inline void name##_inc_finalize(uint8_t *out, vx_sponge *hash) {                                  \
         vx_sponge_finish(hash, rate, 0x06);                                                                  \
         vx_sponge_squeeze(hash, rate, out, (200 - rate) / 2);                                                \
     }
 
+#define VX_SIMPLE(name, rate)                                                                                \
+    static inline void name##_absorb(vx_sponge *hash, uint16_t customization, const uint8_t *in,             \
+                                     size_t length) {                                                        \
+        vx_cshake_simple(hash, rate, customization, in, length);                                             \
+    }                                                                                                        \
+    static inline void name##_squeezeblocks(uint8_t *out, size_t blocks, vx_sponge *hash) {                  \
+        vx_sponge_squeeze(hash, rate, out, blocks * rate);                                                   \
+    }                                                                                                        \
+    static inline void name(uint8_t *out, size_t out_length, uint16_t customization, const uint8_t *in,      \
+                            size_t length) {                                                                 \
+        vx_sponge hash;                                                                                      \
+        name##_absorb(&hash, customization, in, length);                                                     \
+        vx_sponge_squeeze(&hash, rate, out, out_length);                                                     \
+    }
+
+VX_SIMPLE(cshake128_simple, SHAKE128_RATE)
+VX_SIMPLE(cshake256_simple, SHAKE256_RATE)
 VX_SHAKE(shake128, SHAKE128_RATE)
 VX_SHAKE(shake256, SHAKE256_RATE)
 VX_SHA3(sha3_256, SHA3_256_RATE)

@@ -47,7 +47,7 @@ void vx_sponge_squeeze(vx_sponge *hash, size_t rate, uint8_t *out, size_t length
     }
 }
 
-void sha3_384(uint8_t *out, const uint8_t *in, size_t length) {
+void vx_sha3_384(uint8_t *out, const uint8_t *in, size_t length) {
     vx_sponge hash;
     sha3_384_inc_init(&hash);
     sha3_384_inc_absorb(&hash, in, length);

@@ -29,3 +29,11 @@ void vx_cshake_init(vx_sponge *hash, size_t rate, const uint8_t *name, size_t na
         vx_sponge_absorb(hash, rate, &zero, 1);
     }
 }
+
+void vx_cshake_simple(vx_sponge *hash, size_t rate, uint16_t customization, const uint8_t *in,
+                      size_t length) {
+    const uint8_t bytes[2] = {(uint8_t)customization, (uint8_t)(customization >> 8)};
+    vx_cshake_init(hash, rate, bytes, 0, bytes, sizeof bytes);
+    vx_sponge_absorb(hash, rate, in, length);
+    vx_sponge_finish(hash, rate, 0x04);
+}

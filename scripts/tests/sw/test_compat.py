@@ -1,13 +1,14 @@
-"""The helpers that PQClean's folders expect, against Python's libraries."""
+"""The helpers that PQClean's and pqm4's folders expect, against Python's libraries."""
 
 import ctypes
 import hashlib
 import random
 
 import pytest
+import toy_folders as toys
 from Crypto.Cipher import AES
 from Crypto.Hash import cSHAKE128, cSHAKE256
-from support import BASE, FIRMWARE, SCHEMES
+from support import BASE, FIRMWARE, SCHEMES, vexsaber
 
 from vexsaber.build.firmware import Sources, build_server
 from vexsaber.build.native import build_native
@@ -54,6 +55,24 @@ def test_cshake(call):
     for length in range(1, 200):
         wanted = (each.new(DATA[:9], custom=DATA[:length]).read(200) for each in (cSHAKE128, cSHAKE256))
         assert call("cshake", 400, DATA, length)[1] == b"".join(wanted)
+
+
+def test_what_only_pqm4_has(call):
+    assert call("aes_publicinputs", 118, DATA[:24], DATA)[1] == aes_answer(DATA[:24])
+    wanted = cSHAKE128.new(DATA, custom=b"AB").read(200) + cSHAKE256.new(DATA, custom=b"AB").read(272)
+    assert call("cshake_simple", 472, DATA, len(DATA))[1] == wanted
+    assert call("bare_keccak", 165, DATA, 37)[1] == hashlib.shake_128(DATA[:37]).digest(168)[3:]
+    padded = (DATA[:200] + b"\x80").ljust(240, b"\0") + (1600).to_bytes(16, "big")
+    assert call("hashblocks", 64, padded + b"extra", 261) == (5, hashlib.sha512(DATA[:200]).digest())
+
+
+def test_pqm4s_way_to_report_cycles(tmp_path):
+    main = 'hal_setup(CLOCK_FAST); hal_send_str("a"); send_unsigned("b", hal_get_time() > 0);'
+    main += 'send_unsignedll("c", -1);'
+    files = {"main.c": f'#include "sendfn.h"\nint main(void) {{ {main} }}', "toy/empty.c": ""}
+    toys.written(tmp_path, files)
+    printed = vexsaber("run", tmp_path / "main.c", "--impl-dir", tmp_path / "toy", "--soc", "base")
+    assert f"a\nb\n1\nc\n{2**64 - 1}\n" in printed
 
 
 def test_the_seed_expander_and_its_limit(call):

@@ -1,5 +1,8 @@
 /* The helpers of sw/compat, through their headers, as functions that a test can call. */
+#include "aes-publicinputs.h"
 #include "aes.h"
+#include "crypto_hashblocks_sha512.h"
+#include "keccakf1600.h"
 #include "nistseedexpander.h"
 #include "sha2.h"
 #include "sp800-185.h"
@@ -38,6 +41,37 @@ AES(aes256)
 void test_cshake(uint8_t *out, const uint8_t *text, size_t length) {
     cshake128(out, 200, text, 0, text, length, text, 9);
     cshake256(out + 200, 200, text, 0, text, length, text, 9);
+}
+
+void test_aes_publicinputs(uint8_t *out, const uint8_t *key, const uint8_t *in) {
+    aes192ctx_publicinputs expanded;
+    aes192_ecb_keyexp_publicinputs(&expanded, key);
+    aes192_ecb_publicinputs(out, in, 3, &expanded);
+    aes192_ctr_publicinputs(out + 48, 70, in, &expanded);
+}
+
+void test_cshake_simple(uint8_t *out, const uint8_t *text, size_t length) {
+    shake256ctx hash;
+    cshake128_simple(out, 200, 0x4241, text, length);
+    cshake256_simple_absorb(&hash, 0x4241, text, length);
+    cshake256_simple_squeezeblocks(out + 200, 2, &hash);
+}
+
+/* SHAKE128 of one short block, without its first three bytes. */
+void test_bare_keccak(uint8_t *out, const uint8_t *text, size_t length) {
+    uint64_t lanes[25] = {0};
+    KeccakF1600_StateXORBytes(lanes, text, 0, length);
+    KeccakF1600_StateXORBytes(lanes, (const uint8_t *)"\x1F", length, 1);
+    KeccakF1600_StateXORBytes(lanes, (const uint8_t *)"\x80", SHAKE128_RATE - 1, 1);
+    KeccakF1600_StatePermute(lanes);
+    KeccakF1600_StateExtractBytes(lanes, out, 3, SHAKE128_RATE - 3);
+}
+
+int test_hashblocks(uint8_t *chain, const uint8_t *padded, size_t length) {
+    for (unsigned i = 0; i < 64; i++) {
+        chain[i] = (uint8_t)(vx_sha512_start.words[i / 8] >> (56 - 8 * (i % 8)));
+    }
+    return crypto_hashblocks_sha512(chain, padded, length);
 }
 
 int test_seedexpander(uint8_t *out, const uint8_t *seed, const uint8_t *diversifier) {
