@@ -6,7 +6,7 @@ from itertools import dropwhile, islice
 from pathlib import Path
 
 from vexsaber.build import firmware
-from vexsaber.build.elf import global_symbols, needed_symbols
+from vexsaber.build.elf import needed_symbols
 from vexsaber.build.firmware import Sources, compile_for
 from vexsaber.build.image import Image
 from vexsaber.build.namespaces import API_PREFIX, Library
@@ -107,8 +107,7 @@ def _needed(objects: Sequence[Path]) -> set[str]:
 
 def _libraries(objects: Sequence[Path], needed: Set[str], choice: Choice) -> list[Path]:
     plain, namespaced = _called(needed, choice)
-    defined, _ = global_symbols(objects)
-    linking.refuse_kernels(defined, [*plain, *namespaced.values()])
+    linking.refuse_kernels(objects, [*plain, *namespaced.values()], choice.soc)
     return [*(each.plain() for each in plain), *(each.namespaced(name) for name, each in namespaced.items())]
 
 

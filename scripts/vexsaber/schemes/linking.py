@@ -5,20 +5,23 @@ Each parameter set has a namespace: <vexsaber/ml-kem-768.h> declares `ml_kem_768
 """
 
 import re
-from collections.abc import Iterable, Sequence, Set
+import tempfile
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from vexsaber.build import questions
 from vexsaber.build.elf import read_constants
 from vexsaber.build.firmware import Sources, compile_for
 from vexsaber.build.namespaces import Library
 from vexsaber.schemes.base import Scheme
 from vexsaber.soc import Soc
 from vexsaber.support.errors import InputError
+from vexsaber.support.steps import StepError, run_step
+from vexsaber.tools import toolchain
 
-_SIZE = re.compile(r"^#define (CRYPTO_\w*BYTES) (?:\\\n|/(?!\*)|[^/\n])*", re.MULTILINE)
-_GUARD = re.compile(r"^#ifndef (\w+)\n#define \1$", re.MULTILINE)
-_FOR_PLAIN_NAMES = re.compile(r'^#include "(?:\w+/)?(?:params|one_api)\.h"\n', re.MULTILINE)
+_FOR_PLAIN_NAMES = ('params.h"', 'one_api.h"')  # the ends of those #include lines
+_FOR_CPP = "#ifdef __cplusplus\n{}\n#endif"
 
 
 def prefix(scheme: Scheme) -> str:
@@ -34,9 +37,9 @@ def with_plain_names(schemes: Sequence[Scheme]) -> list[Scheme]:
 
 
 def library(scheme: Scheme, soc: Soc, impl: str | None = None) -> Library:
-    return Library(
-        compile_for(soc, scheme.library(soc, impl)), hashing(scheme, soc, impl).objects, scheme.family
-    )
+    shared = scheme.shared(soc, impl)
+    whole = scheme.recipe(soc, impl).sources(beside=shared)
+    return Library(compile_for(soc, whole), compile_for(soc, shared), scheme.family)
 
 
 def hashing(scheme: Scheme, soc: Soc, impl: str | None = None) -> Library:
@@ -45,21 +48,29 @@ def hashing(scheme: Scheme, soc: Soc, impl: str | None = None) -> Library:
     return Library(objects, objects)
 
 
-def refuse_kernels(defined: Set[str], libraries: Iterable[Library]) -> None:
-    """A library calls only its own kernels, so one among a program's functions would never run."""
+def refuse_kernels(program: Sequence[Path], libraries: Iterable[Library], soc: Soc) -> None:
+    """Link a program's objects with each guard alone, as the image must keep the kernels callable."""
     for each in libraries:
-        if kernels := defined & each.kernels():
+        objects = [*program, kernel_guard(each, soc)]
+        try:
+            with tempfile.TemporaryDirectory() as scratch:
+                merging = "-r", "-m", "elf32lriscv", f"-o{scratch}/guarded.o"
+                run_step("Linking the program", [toolchain.binutil("ld"), *merging, *objects])
+        except StepError as error:
+            if not (kernels := [name for name in each.kernels() if f"`{name}'" in error.output]):
+                raise
             raise InputError(
                 f"the program defines {min(kernels)}, which is the library's. To replace a kernel, put yours "
                 f"in an implementation folder, sw/{each.family or 'common'}/impl/NAME, of an extension: see "
                 "docs/kernels.md. Otherwise give the function another name."
-            )
+            ) from None
 
 
 def kernel_guard(library: Library, soc: Soc) -> Path:
-    """The same refusal for a link that is not ours. The linker's message has this file's name.
+    """A library calls only its own kernels, so one among a program's functions would never run.
 
-    Each kernel is defined once more, and strongly. The groups let two libraries of one family do that.
+    This object defines each once more, and strongly, so the linker refuses, with this file's name in its
+    message. The groups let two libraries of one family do that.
     """
     text = "".join(
         f'.section .text.{name}, "axG", @progbits, {name}, comdat\n'
@@ -84,14 +95,31 @@ def header_path(scheme: Scheme) -> str:
 
 def header(scheme: Scheme, soc: Soc) -> str:
     """The family's api.h for one parameter set: with its sizes as numbers, and every name prefixed."""
-    text = (soc.path.source(scheme.family) / "api.h").read_text(encoding="utf-8-sig")
-    sizes = _evaluate(_SIZE.findall(text), scheme, soc)
-    text = _SIZE.sub(lambda size: f"#define {size[1]} {sizes[size[1]]} ", text).replace(" \n", "\n")
-    text = _FOR_PLAIN_NAMES.sub("", text).replace("\n\n\n", "\n\n")
-    lower, upper = prefix(scheme), prefix(scheme).upper()
-    text = _GUARD.sub(f"#ifndef VEXSABER_{upper}H\n#define VEXSABER_{upper}H", text)
-    text = re.sub(r"\bCRYPTO_", f"{upper}CRYPTO_", re.sub(r"\bcrypto_", f"{lower}crypto_", text))
-    return f"/* Generated from {scheme.family}/api.h for {scheme.name}. */\n{text}"
+    lines = questions.own_lines(soc, scheme.headers(soc), soc.path.source(scheme.family) / "api.h")
+    defined = {line.split()[1]: line for line in lines if line.startswith("#define CRYPTO_")}
+    sizes = _evaluate([name for name in defined if name.endswith("BYTES")], scheme, soc)
+    includes = [line for line in lines if line.startswith("#include") and not line.endswith(_FOR_PLAIN_NAMES)]
+    rest = "\n".join(
+        line for line in lines if not (line.startswith(("#include", "#define CRYPTO_")) or _is_guard(line))
+    )
+    parts = [
+        "\n".join(
+            [f"/* Generated from {scheme.family}/api.h for {scheme.name}. */", "#pragma once", *includes]
+        ),
+        "\n".join(
+            f"#define {name} {sizes[name]}" if name in sizes else line for name, line in defined.items()
+        ),
+        _FOR_CPP.format('extern "C" {'),
+        re.sub(r"\n{3,}", "\n\n", rest).strip(),
+        _FOR_CPP.format("}"),
+    ]
+    lower, text = prefix(scheme), "\n\n".join(parts) + "\n"
+    return re.sub(r"\bCRYPTO_", f"{lower.upper()}CRYPTO_", re.sub(r"\bcrypto_", f"{lower}crypto_", text))
+
+
+def _is_guard(line: str) -> bool:
+    """A macro without a value. It would hide api.h itself from a file that includes both."""
+    return line.startswith("#define ") and len(line.split()) == 2
 
 
 def _evaluate(macros: Sequence[str], scheme: Scheme, soc: Soc) -> dict[str, int]:
