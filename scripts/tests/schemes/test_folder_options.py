@@ -9,7 +9,7 @@ from vexsaber.cli import app
 from vexsaber.measure.choices import chosen_soc
 from vexsaber.measure.comparison import chosen_points
 from vexsaber.schemes.outside import listing
-from vexsaber.schemes.outside.building import Build
+from vexsaber.schemes.outside.building import Build, folder_digest
 from vexsaber.schemes.outside.functions import find_functions
 from vexsaber.schemes.outside.images import image_of, linked
 from vexsaber.schemes.outside.settings import Folder, chosen_code
@@ -123,7 +123,7 @@ def test_too_many_files_and_a_loop_of_links(tmp_path, monkeypatch):
     folder = toys.written(tmp_path / "toy", {"a.c": "", "sub/b.c": "", "skipped/c.c": ""})
     (folder / "sub" / "up").symlink_to(tmp_path)
     (chosen,) = chosen_code(folder, exclude="skipped/").folders
-    assert listing.listing(chosen).optional == [folder / "sub" / "b.c"]
+    assert listing.listing(chosen).deeper == [folder / "sub" / "b.c"]
     monkeypatch.setattr(listing, "MOST_FILES", 1)
     with pytest.raises(InputError, match="more than 1 files"):
         listing.listing(chosen)
@@ -134,7 +134,7 @@ def test_a_pattern_ignores_the_folders_above(tmp_path, monkeypatch):
     folder = toys.written(tmp_path / "latest", {"a.c": "", "test.c": "", "avx/b.c": "", "arm/c.c": ""})
     (chosen,) = chosen_code("latest", exclude=["*test*", "*/avx/*", "latest/arm"]).folders
     found = listing.listing(chosen)
-    assert [*found.required, *found.optional] == [folder / "a.c"]
+    assert [*found.top, *found.deeper] == [folder / "a.c"]
 
 
 def test_a_pattern_that_matches_nothing_is_named(tmp_path, capsys):
@@ -148,16 +148,32 @@ def test_a_pattern_that_matches_nothing_is_named(tmp_path, capsys):
     assert warnings == ["warning: --exclude axv2 matches no file or subfolder"]
 
 
-@pytest.mark.parametrize("name", ["beside/a.h", "beside/b.h", "common/deep/c.inc", "flagged/d.h", "first.h"])
-def test_the_digest_has_what_is_included_from_elsewhere(tmp_path, monkeypatch, name):
+def test_the_digest_has_what_is_included_from_elsewhere(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    source = '#include "../beside/a.h"\n#include "deep/c.inc"\n#include <d.h>\n'
-    files = dict.fromkeys(["beside/b.h", "common/deep/c.inc", "flagged/d.h", "first.h"], "")
-    toys.written(tmp_path, files | {"toy/kem.c": source, "beside/a.h": '#include "b.h"\n#include "a.h"\n'})
-    (folder,) = chosen_code("toy", include="common", cflags="-I flagged -include first.h").folders
-    before = listing.folder_digest(folder)
-    (tmp_path / name).write_text((tmp_path / name).read_text() + "#define CHANGED\n")
-    assert listing.folder_digest(folder) != before
+    source = '#include "../be $ide/a.h"\n#include "deep/c.inc"\n#include <d.h>\n#include CHOSEN\n'
+    names = ["be $ide/b.h", "common/deep/c.inc", "flagged/d.h", "first.h", "chosen.h", "macros.s"]
+    files = {"toy/kem.c": source, "toy/ntt.s": '.include "../macros.s"\n', "be $ide/a.h": '#include "b.h"\n'}
+    toys.written(tmp_path, dict.fromkeys(names, "") | files)
+    options = {"cflags": "-isystem flagged -include first.h", "define": 'CHOSEN="../chosen.h"'}
+    (folder,) = chosen_code("toy", include="common", **options).folders
+    digests = {folder_digest(folder)}
+    for name in names:
+        (tmp_path / name).write_text("/* changed */\n")
+        digests.add(folder_digest(folder))
+    assert len(digests) == 1 + len(names)
+
+
+def test_the_compiler_says_which_files_are_the_scheme(tmp_path):
+    files = {
+        "self_test.c": "int checked;\n#ifdef TEST\nint main(void) { return 0; }\n#endif\n",
+        "speed.c": "#define PROGRAM int main\nPROGRAM(void) { return 0; }\n",
+        "outer.c": '#define INNER "inner.c"\n#include INNER\n',
+        "inner.c": "int defined_once = 1;\n",
+        "outer.s": '.include "inner.s"\n',
+        "inner.s": ".global once\nonce: ret\n",
+    }
+    units = Build(Folder.at(toys.written(tmp_path, files)), BASE).units([])
+    assert [unit.source.name for unit in units] == ["outer.c", "outer.s", "self_test.c"]
 
 
 def test_a_table_cannot_take_the_name_of_our_implementation(tmp_path):

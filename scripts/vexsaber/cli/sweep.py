@@ -21,7 +21,7 @@ from vexsaber.results.outputs import kinds
 from vexsaber.results.outputs.guard import Output, guarding
 from vexsaber.schemes.base import Scheme
 from vexsaber.schemes.outside.any_scheme import ANY
-from vexsaber.schemes.outside.listing import folder_digest
+from vexsaber.schemes.outside.building import folder_digest
 from vexsaber.schemes.outside.settings import Code
 from vexsaber.soc import Soc
 from vexsaber.support.errors import InputError, ResultError

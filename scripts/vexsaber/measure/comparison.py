@@ -15,8 +15,8 @@ from vexsaber.measure.sharing import with_progress
 from vexsaber.results import OPERATIONS, CycleRow, Results
 from vexsaber.schemes.base import Scheme
 from vexsaber.schemes.outside.any_scheme import ANY, UNKNOWN_MAX_CYCLES, AnyScheme
+from vexsaber.schemes.outside.building import folder_digest
 from vexsaber.schemes.outside.folder_impl import FolderImpl
-from vexsaber.schemes.outside.listing import folder_digest
 from vexsaber.schemes.outside.settings import Code, Folder
 from vexsaber.soc import Soc
 from vexsaber.support.console import counting

@@ -18,8 +18,8 @@ from vexsaber.measure.comparison import any_scheme
 from vexsaber.results import Row, sources_digest
 from vexsaber.schemes.impls import NamedImpl
 from vexsaber.schemes.outside.any_scheme import ANY
+from vexsaber.schemes.outside.building import folder_digest
 from vexsaber.schemes.outside.folder_impl import FolderImpl
-from vexsaber.schemes.outside.listing import folder_digest
 from vexsaber.schemes.outside.settings import Folder
 from vexsaber.soc import NAMED_SOCS, RUNGS, Soc
 from vexsaber.support import stopping

@@ -10,22 +10,26 @@ from pathlib import Path
 from elftools.elf.elffile import ELFFile
 
 from vexsaber import schemes
+from vexsaber.build import questions
 from vexsaber.build.compiler import Sources, preprocessor_flags, units
+from vexsaber.build.elf import defined_symbols
 from vexsaber.build.firmware import compile_for, preprocess_for
 from vexsaber.build.image import Image
 from vexsaber.build.native import compile_native
-from vexsaber.schemes.outside import keccak
-from vexsaber.schemes.outside.functions import Functions, find_functions
+from vexsaber.schemes.outside import keccak, unbuilt
+from vexsaber.schemes.outside.functions import ADAPTER, Functions, find_functions
 from vexsaber.schemes.outside.gathering import Shelf, Unit, defined_by, gather, missing_in, read_unit
-from vexsaber.schemes.outside.listing import code_of, listing
+from vexsaber.schemes.outside.listing import listing, mentions
 from vexsaber.schemes.outside.settings import Folder
-from vexsaber.schemes.outside.stand_ins import hidden_by_our_headers, seemingly_defined, stand_ins
-from vexsaber.soc import Soc
+from vexsaber.schemes.outside.stand_ins import stand_ins
+from vexsaber.soc import RUNGS, Soc
+from vexsaber.support.cache import digest
 from vexsaber.support.errors import InputError
-from vexsaber.support.paths import SW
+from vexsaber.support.paths import SW, cache_dir
 from vexsaber.support.steps import StepError
 
 COMPAT = SW / "compat"
+_PARTS = ("sha2_generic.h",)  # of our sources there, and no headers for a folder
 _COMPRESSED_INSTRUCTIONS = 1  # a bit of e_flags
 _MISSING_HEADER = re.compile(r"fatal error: '?([\w./+-]+?)'?(?::| file not found)")
 # A subfolder with one of these is for another platform, and would hide the C library.
@@ -37,15 +41,12 @@ _LIKE_THE_SOC = ("-funsigned-char", "-ffp-contract=off", "-ffunction-sections", 
 class Build:
     """One folder, compiled for a SoC. Its objects hide their names, so a link keeps only what is called."""
 
-    _TAKES_ANY_DEFINITION = False
+    _IS_LENIENT = False  # of a file that does not compile, and of a function that two files define
 
     def __init__(self, folder: Folder, soc: Soc) -> None:
         self.folder, self.soc = folder, soc
         self.files = listing(folder)
-        every_header = (*self.files.headers, *self.files.nearby_headers)
-        self._keccak_headers = [header for header in every_header if header.name == "fips202.h"]
-        self._common_keccak = keccak.common_api(self._keccak_headers) if folder.keccak == "ours" else None
-        self._optional = Shelf(self._usable(self.files.optional), self.compile)
+        self._keccak_headers = [header for header in self.files.every_header if header.name == "fips202.h"]
         self._nearby = Shelf(self._usable(self.files.nearby), self.compile)
 
     @cached_property
@@ -71,14 +72,15 @@ class Build:
             raise InputError(f"--function names {unknown[0]}, which no source in {self.folder.path} defines")
         raise InputError(
             f"{self.folder.path} defines neither keypair, enc and dec, nor keypair, signature and verify, "
-            "with any one prefix. Name its functions with --function OP=NAME, or add --source FILE."
+            f"with any one prefix. Name its functions with --function OP=NAME, or add --source FILE.\n"
+            + ADAPTER
         )
 
     def units(self, wanted: Iterable[str], beside: Sequence[Unit] = ()) -> list[Unit]:
         """`beside`, and those that a link takes with them, if it calls the functions of these names."""
         present = {unit.source.resolve() for unit in beside}
         required = [unit for unit in self._required if unit.source.resolve() not in present]
-        theirs, takes_any = [self._optional, self._nearby], self._TAKES_ANY_DEFINITION
+        theirs, takes_any = [self._optional, self._nearby], self._IS_LENIENT
         taken = gather([*beside, *required], wanted, theirs, self._helpers, takes_any=takes_any)
         if not takes_any:  # a weak function must not be measured just because its replacement is broken
             weak = defined_by(unit for unit in taken if self.is_users(unit.source))
@@ -89,7 +91,7 @@ class Build:
         return next(unit.source for unit in self.units([function]) if function in unit.defined)
 
     def is_users(self, source: Path) -> bool:
-        return source in (*self.files.required, *self.files.optional, *self.files.nearby)
+        return source in self.files.sources
 
     def objects(self, taken: Sequence[Unit]) -> list[Path]:
         """PQClean's own header gives randombytes a prefix."""
@@ -97,14 +99,13 @@ class Build:
         aliases = self.compile_all(Sources(generated=self._randombytes_as(prefixed))) if prefixed else []
         return [*(unit.compiled for unit in taken), *aliases]
 
-    def compile(self, file: Path) -> Unit:
-        sources = replace(self.sources, flags=(*self.sources.flags, "-fvisibility=hidden"))
+    def compile(self, file: Path, *flags: str) -> Unit:
+        sources = replace(self.sources, flags=(*self.sources.flags, "-fvisibility=hidden", *flags))
         (compiled,) = self.compile_all(self._with_chosen_keccak(replace(sources, files=[file])))
         return read_unit(file, compiled)
 
-    def preprocessed(self, file: Path, *flags: str) -> str:
-        sources = replace(self.sources, files=[file], flags=(*self.sources.flags, *flags))
-        return preprocess_for(self.soc, sources)
+    def included(self, file: Path) -> set[Path]:
+        return questions.included(self.soc, replace(self.sources, files=[file]))
 
     @contextmanager
     def linking(self, taken: Sequence[Unit]) -> Iterator[None]:
@@ -135,7 +136,7 @@ class Build:
             name
             for unit in theirs
             if self.is_users(unit.source) and unit.source.suffix == ".c" and unit.needed & defined_by(helpers)
-            for name in hidden_by_our_headers(unit.source, self.preprocessed(unit.source))
+            for name in self._called_in_our_headers(unit.source)
         }
         names |= hidden
         for unit in (*self._required, *self._optional.compiled, *self._nearby.compiled):
@@ -158,7 +159,48 @@ class Build:
 
     @cached_property
     def _required(self) -> list[Unit]:
-        return [self._compile_or_advise(file) for file in self._usable(self.files.required)]
+        """Those at the top, without test programs, random generators, and what another of them includes."""
+        top = Shelf(self._usable(self.files.top), self.compile)
+        failed = [file for file in top.failed if not unbuilt.seems_program_or_generator(file)]
+        parts = {
+            part for file in (*(unit.source for unit in top.units), *failed) for part in self.included(file)
+        }
+        parts -= {file.resolve() for file in self.folder.sources}
+        if (failed := [file for file in failed if file.resolve() not in parts]) and not self._IS_LENIENT:
+            self._raise_error_of(failed[0], failed[1:])
+        return [unit for unit in top.units if unit.source.resolve() not in parts]
+
+    @cached_property
+    def _optional(self) -> Shelf:
+        required = {unit.source for unit in self._required}
+        files = self._usable([*self.files.top, *self.files.deeper])
+        return Shelf([file for file in files if file not in required], self.compile)
+
+    @cached_property
+    def _common_keccak(self) -> list[str] | None:
+        if self.folder.keccak != "ours" or len(self._keccak_headers) != 1:
+            return None
+        return keccak.common_api(self._keccak_headers[0], self.soc, self.sources)
+
+    @cached_property
+    def _in_our_headers(self) -> set[str]:
+        text = "".join(
+            f'#include "{header.name}"\n'
+            for header in sorted(COMPAT.glob("*.h"))
+            if header.name not in _PARTS
+        )
+        found = questions.functions(
+            self.soc, Sources(generated={"ours.c": text}, includes=[COMPAT], flags=())
+        )
+        return {name for name, home in found.items() if home.parent == COMPAT.resolve()}
+
+    def _called_in_our_headers(self, file: Path) -> set[str]:
+        """They are inline, so no link sees them. Kept apart, each is a symbol such as `name.isra.0`."""
+        with questions.tentatively():
+            apart = self.compile(file, "-fno-inline")
+            local = defined_symbols(apart.compiled).keys() - apart.defined
+            return {name.partition(".")[0] for name in local} & self._in_our_headers
+        return {name for name in self._in_our_headers if mentions(file, name)}  # its assembly needs inlining
 
     @cached_property
     def _hashing(self) -> Sources:
@@ -194,15 +236,15 @@ class Build:
         if self.folder.keccak != "ours" or file.suffix != ".c":
             return sources
         if self._common_keccak:
-            forced = f"-include{COMPAT / 'fips202.h'}"
-            return sources + Sources(defines=self._common_keccak.defines, flags=[forced])
+            return sources + Sources(defines=self._common_keccak, flags=[f"-include{keccak.OUR_HEADER}"])
         sources += Sources(defines=["keccak_f1600=their_keccak_f1600"], flags=())  # which is our name too
         text = keccak.with_our_permutation(preprocess_for(self.soc, sources))
         return replace(sources, files=[], generated={file.name: text}) if text else sources
 
-    def _compile_or_advise(self, file: Path) -> Unit:
+    def _raise_error_of(self, file: Path, others: Sequence[Path] = ()) -> None:
+        """It does not compile, and nor do `others`."""
         try:
-            return self.compile(file)
+            self.compile(file)
         except StepError as error:
             if missing := _MISSING_HEADER.search(error.output):
                 advice = (
@@ -212,9 +254,10 @@ class Build:
                 advice = "--define NAME, --include DIR and --cflags FLAGS change how it is compiled"
             if self.folder.keccak == "ours":
                 advice += ", and --keccak theirs keeps the folder's own Keccak"
-            raise InputError(
-                f"{error}\n{advice}. If {file} is no part of the scheme, add --exclude {file.name}."
-            ) from None
+            advice += f". If {file} is no part of the scheme, add --exclude {file.name}."
+            if others:
+                advice += f" These do not compile either: {', '.join(other.name for other in others)}."
+            raise InputError(f"{error}\n{advice}") from None
 
     def _folder_with(self, header: str) -> Path | None:
         """A code base of several folders has it close by."""
@@ -229,17 +272,14 @@ class Build:
     def _blame_failed_file(self, names: Sequence[str]) -> None:
         """Raises the error of a file that was set aside, if it may define one of these."""
         for file in (*self._optional.failed, *self._nearby.failed):
-            # A macro may add the namespace, so the name's last words must do.
-            endings = ["_".join(name.split("_")[-2:]) for name in names]
-            text = code_of(file)
-            if any(ending in text for ending in endings) and not re.search(r"\bmain\s*\(", text):
-                self._compile_or_advise(file)
+            if unbuilt.may_define(file, names):
+                self._raise_error_of(file)
 
     def _require_no_failed_file(self, shelf: Shelf, names: Set[str]) -> None:
         """Raises the error of a file that was set aside, if it defines one of these."""
         for file in shelf.failed if names else ():
-            if names & seemingly_defined(file):
-                self._compile_or_advise(file)
+            if names & unbuilt.seemingly_defined(file):
+                self._raise_error_of(file)
 
     def _undefined(self, name: str, user: Path) -> str:
         if name.endswith("randombytes"):
@@ -262,20 +302,13 @@ class Build:
 class HostBuild(Build):
     """The same for this computer, from the C files that compile here. `soc` only says what they declare."""
 
-    _TAKES_ANY_DEFINITION = True  # as the SoC's answers are held against this build's
+    _IS_LENIENT = True  # as the SoC's answers are held against this build's
 
     @cached_property
     def sources(self) -> Sources:
         for_soc = super().sources
         common = [flag for flag in for_soc.flags if flag in ("-fcommon", "-fno-common")]
         return replace(for_soc, compiler=None, flags=[*preprocessor_flags(for_soc.flags), *common])
-
-    @cached_property
-    def _required(self) -> list[Unit]:
-        shelf = Shelf(self._usable(self.files.required), self.compile)
-        taken = shelf.units
-        self._optional.failed += shelf.failed
-        return taken
 
     @cached_property
     def _hashing(self) -> Sources:
@@ -296,3 +329,18 @@ class HostBuild(Build):
 
     def _require_runnable(self, unit: Unit) -> None:
         pass
+
+
+def folder_digest(folder: Folder) -> str:
+    """Names the sources and the headers that a build or a check of the folder may read."""
+    files: list[Path] = []
+    read: set[Path] = set()
+    for each in dict.fromkeys([folder, folder.as_reference()]):
+        found = listing(each)
+        files += [*found.sources, *found.every_header, *found.tables]
+        for soc in (RUNGS["base"], RUNGS["full"]):  # between them they take both sides of a test for a unit
+            read.update(*map(Build(each, soc).included, found.sources))
+    ours = SW.resolve(), cache_dir().resolve()
+    elsewhere = read - {file.resolve() for file in files}
+    files += sorted(file for file in elsewhere if not any(map(file.is_relative_to, ours)))
+    return digest([files, folder.rsp, folder.functions, str(folder.header and folder.header.name)])

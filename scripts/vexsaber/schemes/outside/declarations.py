@@ -9,11 +9,12 @@ from typing import NamedTuple
 from elftools.dwarf.die import DIE
 from elftools.elf.elffile import ELFFile
 
+from vexsaber.build.questions import tentatively
 from vexsaber.schemes.interface import Parameter, usual_parameters
 from vexsaber.schemes.outside.building import Build
-from vexsaber.schemes.outside.listing import code_of
+from vexsaber.schemes.outside.functions import ADAPTER
+from vexsaber.schemes.outside.listing import mentions
 from vexsaber.support.errors import InputError
-from vexsaber.support.steps import StepError
 
 # How many parameters each may have. Signing has two more with a context, and one less with no length.
 _COUNTS = {"keygen": [2], "encaps": [3], "decaps": [3], "sign": [4, 5, 6, 7], "verify": [4, 5, 6, 7]}
@@ -41,7 +42,7 @@ def read_parameters(build: Build, functions: Mapping[str, str]) -> dict[str, Seq
         if len(found[op]) not in _COUNTS[op]:
             raise InputError(
                 f"{function} in {build.source_of(function)} has {len(found[op])} parameters, "
-                f"unlike NIST's {op}. Name another with --function {op}=NAME."
+                f"unlike NIST's {op}. Name another with --function {op}=NAME.\n{ADAPTER}"
             )
         if op == "verify" and is_void:
             raise InputError(
@@ -70,7 +71,7 @@ def _declarations(build: Build, functions: Collection[str]) -> dict[str, _Declar
 def _mentioning(build: Build, function: str) -> list[Path]:
     """A macro may add the namespace, so the name's last word must do."""
     word = function.rpartition("_")[2]
-    return [file for file in (*build.files.headers, *build.files.nearby_headers) if word in code_of(file)]
+    return [file for file in build.files.every_header if mentions(file, word)]
 
 
 def _ask(build: Build, file: Path, names: Sequence[str]) -> dict[str, _Declaration]:
@@ -81,13 +82,10 @@ def _ask(build: Build, file: Path, names: Sequence[str]) -> dict[str, _Declarati
     )
     first = ("-includestddef.h", "-includestdint.h") if file.suffix == ".h" else ()
     flags = (*build.sources.flags, "-w", "-g2", "-gdwarf-4", "-gno-split-dwarf", *first, f"-include{file}")
-    try:
+    with tentatively():
         (compiled,) = build.compile_all(replace(build.sources, generated={"types.c": questions}, flags=flags))
-    except StepError as error:
-        if error.log:
-            error.log.unlink(missing_ok=True)
-        return {}
-    return {names[line - _FIRST_LINE]: declared for line, declared in _answers(compiled).items()}
+        return {names[line - _FIRST_LINE]: declared for line, declared in _answers(compiled).items()}
+    return {}
 
 
 @functools.cache

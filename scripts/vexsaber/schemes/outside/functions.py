@@ -9,6 +9,10 @@ from vexsaber.schemes.interface import KEM_OPS, SIGNATURE_OPS
 from vexsaber.schemes.outside.settings import Folder
 from vexsaber.support.errors import InputError
 
+ADAPTER = (
+    "A folder with no NIST API needs an adapter: one short C file, added with --source FILE. "
+    "docs/your-code.md shows one, under `An adapter`."
+)
 _KEYGEN = re.compile(r"(.*?)(keypair|keygen)")
 _INNER_SCHEME = re.compile(r"cpa|pke", re.IGNORECASE)
 

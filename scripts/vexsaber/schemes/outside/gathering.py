@@ -3,12 +3,12 @@
 import functools
 import re
 from collections.abc import Callable, Iterable, Sequence, Set
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 from vexsaber.build.elf import global_symbols, needed_symbols
+from vexsaber.build.questions import tentatively
 from vexsaber.support.errors import InputError
-from vexsaber.support.steps import StepError
 
 # The host chooses the coins, or it could not check the answers.
 ALWAYS_OURS = frozenset(["randombytes", "PQCLEAN_randombytes"])
@@ -51,19 +51,19 @@ class Shelf:
 
     files: Sequence[Path]
     compile: Callable[[Path], Unit]
-    failed: list[Path] = field(default_factory=list)
 
     @functools.cached_property
     def compiled(self) -> list[Unit]:
         units = []
         for file in self.files:
-            try:
+            with tentatively():
                 units.append(self.compile(file))
-            except StepError as error:
-                self.failed.append(file)
-                if error.log:
-                    error.log.unlink(missing_ok=True)
         return units
+
+    @property
+    def failed(self) -> list[Path]:
+        compiled = {unit.source for unit in self.compiled}
+        return [file for file in self.files if file not in compiled]
 
     @property
     def units(self) -> list[Unit]:

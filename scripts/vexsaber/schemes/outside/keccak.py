@@ -6,23 +6,24 @@ sponges, and only the permutation is replaced.
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
+from vexsaber.build import questions
+from vexsaber.build.firmware import Sources, preprocess_for
 from vexsaber.build.image import Image
 from vexsaber.schemes.outside.gathering import read_unit
-from vexsaber.schemes.outside.listing import code_of
+from vexsaber.soc import Soc
+from vexsaber.support.paths import SW
 
-_GUARD = re.compile(r"\A\s*#\s*ifndef\s+(\w+)")
-_DECLARED = re.compile(r"\b(?:void|int)\s+(\w+)\s*\(")
-_CONTEXTS = r"ctx_clone|ctx_release"
-_OF_BOTH = r"shake(128|256)(_absorb|_squeezeblocks)?|sha3_(256|384|512)|KeccakF1600_StatePermute"
-_OF_CRYSTALS = re.compile(rf"{_OF_BOTH}|shake(128|256)_(init|finalize|squeeze|absorb_once)")
-_OF_PQCLEAN = re.compile(
-    rf"{_OF_BOTH}|shake\d+_({_CONTEXTS})|(shake|sha3_)\d+_inc_(init|absorb|finalize|squeeze|{_CONTEXTS})"
-)
+OUR_HEADER = SW / "compat" / "fips202.h"
+# What compiles only after a header of each common API, and the defines that give ours that API.
+_COMMON_APIS = {
+    "keccak_state *state; void *finalize = shake256_finalize;": ["VX_CRYSTALS_FIPS202"],
+    **{f"shake{kind}ctx *state;": [] for kind in ("128", "256", "128inc", "256inc")},
+}
 _HASHING_FILE = re.compile(r"fips202|keccak", re.IGNORECASE)
-# The head of a function such as KeccakF1600_StatePermute, which takes 25 lanes and nothing else.
+# The head of a function such as KeccakF1600_StatePermute, which takes 25 lanes and nothing else. It is mostly
+# static and inlined, so no linker could replace it, and the preprocessor's output is edited.
 _PERMUTATION = re.compile(
     r"\bvoid\s+\w*keccak_?[fp]_?1600(?:_?(?:state)?_?permute(?:_24rounds)?)?\s*"
     r"\(\s*uint64_t\s*\*?\s*(\w+)\s*(?:\[[^\]]*\])?\s*\)\s*\{",
@@ -32,22 +33,30 @@ _OUR_SYMBOLS = {"keccak_last_bit", "vx_keccak_permute"}
 _HASHING_SYMBOL = re.compile(r"keccak|shake|sha3", re.IGNORECASE)
 
 
-@dataclass(frozen=True)
-class CommonApi:
-    defines: Sequence[str]  # which make the folder's header empty, and choose the API of ours
+def common_api(header: Path, soc: Soc, sources: Sources) -> list[str] | None:
+    """The defines that make a folder's fips202.h empty and choose its API of ours. None if ours has less."""
+
+    def declared(file: Path, *defines: str, text: str = "") -> set[str]:
+        asked = questions.after(file, sources + Sources(defines=defines, flags=()), text)
+        return {name for name, home in questions.functions(soc, asked).items() if home == file.resolve()}
+
+    for probe, defines in _COMMON_APIS.items():
+        with questions.tentatively():
+            theirs = declared(header, text=probe)
+            own = questions.own_lines(soc, sources, header)
+            guard = [line.split()[1] for line in own if line.startswith("#define ")][:1]
+            ours = {*declared(OUR_HEADER, *defines), *_aliases(soc, defines), "KeccakF1600_StatePermute"}
+            # Their header's macros put our names into their namespace.
+            renamed = preprocess_for(soc, questions.after(header, sources, " ".join(sorted(ours)), "-P"))
+            is_covered = theirs <= {*renamed.splitlines()[-1].split()}
+            return [*guard, *defines] if theirs and is_covered and not declared(header, *guard) else None
+    return None
 
 
-def common_api(headers: Sequence[Path]) -> CommonApi | None:
-    """`headers` are the folder's files named fips202.h."""
-    if len(headers) != 1 or not (guard := _GUARD.match(text := code_of(headers[0]))):
-        return None
-    declared = _DECLARED.findall(text)
-    if "keccak_state" in text and "shake256_finalize" in declared:
-        is_common, defines = all(map(_OF_CRYSTALS.fullmatch, declared)), [guard[1], "VX_CRYSTALS_FIPS202"]
-    else:
-        has_contexts = re.search(r"\bshake\d+(inc)?ctx\b", text)
-        is_common, defines = bool(has_contexts) and all(map(_OF_PQCLEAN.fullmatch, declared)), [guard[1]]
-    return CommonApi(defines) if is_common else None
+def _aliases(soc: Soc, defines: Sequence[str]) -> list[str]:
+    """The functions that our header has as macros."""
+    names = questions.macros(soc, Sources(defines=defines, flags=()), OUR_HEADER)
+    return [name for name in names if name.startswith("shake")]
 
 
 def is_hashing_file(file: Path) -> bool:

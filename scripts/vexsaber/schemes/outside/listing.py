@@ -1,34 +1,35 @@
-"""The files of a user's folder, and which of them every build takes."""
+"""The files of a user's folder, by where they lie."""
 
 import os
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatch
 from itertools import islice
 from pathlib import Path
 
-from vexsaber.build.compiler import PATH_FLAGS
 from vexsaber.schemes.outside.settings import Folder
-from vexsaber.support.cache import digest
 from vexsaber.support.errors import InputError
 
 MOST_FILES = 5000
 _SOURCE_SUFFIXES = (".c", ".S", ".s")
-# NIST's rng.c needs OpenSSL, but Falcon's is part of the scheme.
-_MAYBE_GENERATORS = ("rng.c", "randombytes.c")
-_NOT_THE_SCHEME = re.compile(r"\b(int|void)\s+(main|randombytes)\s*\([^()]*\)\s*\{")
-_COMMENT = re.compile(r"/\*.*?\*/|//[^\n]*", re.DOTALL)
-_INCLUDED = re.compile(r'[#.]\s*include\s*["<]([^">\0\n]+)[">]')
 
 
 @dataclass(frozen=True)
 class Listing:
-    required: Sequence[Path]  # the sources at the top of the folder, and those of --source
-    optional: Sequence[Path]  # its other sources, which are taken for a function that is missing
+    top: Sequence[Path]  # the sources at the top of the folder, and those of --source
+    deeper: Sequence[Path]  # its other sources, which are taken for a function that is missing
     nearby: Sequence[Path]  # those in the folders of --include, likewise
     headers: Sequence[Path]  # the folder's own, the shallowest first
     nearby_headers: Sequence[Path]
+    tables: Sequence[Path]  # its files that are made to be included
+
+    @property
+    def sources(self) -> list[Path]:
+        return [*self.top, *self.deeper, *self.nearby]
+
+    @property
+    def every_header(self) -> list[Path]:
+        return [*self.headers, *self.nearby_headers]
 
 
 def listing(folder: Folder) -> Listing:
@@ -46,20 +47,18 @@ def listing(folder: Folder) -> Listing:
     if not sources and not folder.sources:
         raise InputError(f"{folder.path} has no C or assembly sources. Name the folder that has them.")
     named = {file.resolve() for file in folder.sources}
-    at_top = _of_the_scheme([file for file in sources if file.parent == folder.path])
-    added = [file for file in folder.sources if not _NOT_THE_SCHEME.search(code_of(file))]
-    required = [*(file for file in at_top if file.resolve() not in named), *added]
-    taken = {file.resolve() for file in required}
+    top = [
+        *(file for file in sources if file.parent == folder.path and file.resolve() not in named),
+        *folder.sources,
+    ]
+    taken = {file.resolve() for file in top}
     return Listing(
-        required,
-        [
-            *{
-                file.resolve(): file for file in (*folder.sources, *sources) if file.resolve() not in taken
-            }.values()
-        ],
-        [file for file in nearby if file.suffix in _SOURCE_SUFFIXES and file.resolve() not in taken | named],
+        top,
+        [*{file.resolve(): file for file in sources if file.resolve() not in taken}.values()],
+        [file for file in nearby if file.suffix in _SOURCE_SUFFIXES and file.resolve() not in taken],
         [file for file in own if file.suffix == ".h"],
         [file for file in nearby if file.suffix == ".h"],
+        [file for file in own if file.suffix in (".inc", ".i")],
     )
 
 
@@ -78,41 +77,9 @@ def idle_patterns(folders: Sequence[Folder]) -> list[str]:
     return [each for each in patterns if not any(_matches(path, root, each) for path, root in paths)]
 
 
-def code_of(file: Path) -> str:
-    """Its text without comments."""
-    return _COMMENT.sub("", file.read_text(encoding="utf-8-sig", errors="replace"))
-
-
-def folder_digest(folder: Folder) -> str:
-    """Names the sources and the headers that a build or a check of the folder may read."""
-    files = []
-    for each in dict.fromkeys([folder, folder.as_reference()]):
-        found = listing(each)
-        tables = [file for file in _own_files(each) if file.suffix in (".inc", ".i")]
-        files += [*found.required, *found.optional, *found.nearby, *found.headers, *found.nearby_headers]
-        files += tables
-    files += _included_from_elsewhere(files, folder)
-    return digest([files, folder.rsp, folder.functions, str(folder.header and folder.header.name)])
-
-
-def _included_from_elsewhere(files: Sequence[Path], folder: Folder) -> list[Path]:
-    """What these files and the flags include, directly or not, such as "../common/params.h"."""
-    named = [
-        Path(flag.removeprefix(option))
-        for flag in folder.compilation.flags
-        for option in PATH_FLAGS
-        if flag.startswith(option)
-    ]
-    places = [folder.path, *folder.includes, *filter(os.path.isdir, named)]
-    reached = [*files, *filter(os.path.isfile, named)]
-    seen = {file.resolve() for file in reached}
-    for file in reached:  # which grows
-        for name in _INCLUDED.findall(code_of(file)):
-            for found in filter(os.path.isfile, (place / name for place in (file.parent, *places))):
-                if found.resolve() not in seen:
-                    seen.add(found.resolve())
-                    reached.append(found)
-    return reached[len(files) :]
+def mentions(file: Path, word: str) -> bool:
+    """A quick test of whether the compiler is worth asking about it."""
+    return word.encode() in file.read_bytes()
 
 
 def _own_files(folder: Folder) -> list[Path]:
@@ -154,15 +121,3 @@ def _matches(path: Path, root: Path, pattern: str) -> bool:
         spell(path) for spell in (os.path.relpath, os.path.abspath) if not fnmatch(spell(root), pattern)
     ]
     return any(fnmatch(each, pattern) for each in (path.name, path.relative_to(root).as_posix(), *longer))
-
-
-def _of_the_scheme(files: Sequence[Path]) -> list[Path]:
-    """Without what looks like a test program or a random generator, and what another file includes."""
-    texts = {file: code_of(file) for file in files if file.name not in _MAYBE_GENERATORS}
-    texts = {file: text for file, text in texts.items() if not _NOT_THE_SCHEME.search(text)}
-    included = {
-        os.path.normpath(file.parent / name)
-        for file, text in texts.items()
-        for name in _INCLUDED.findall(text)
-    }
-    return [file for file in texts if os.path.normpath(file) not in included]

@@ -13,7 +13,7 @@ from vexsaber.schemes.outside.building import Build, HostBuild
 from vexsaber.schemes.outside.gathering import Unit
 from vexsaber.schemes.outside.host import Host
 from vexsaber.schemes.outside.images import linked
-from vexsaber.schemes.outside.listing import code_of
+from vexsaber.schemes.outside.listing import mentions
 from vexsaber.schemes.outside.settings import Folder
 from vexsaber.schemes.outside.sizes import Header, read_interface
 from vexsaber.soc import Soc
@@ -113,7 +113,7 @@ def _is_same_code(build: Build, taken: Sequence[Unit], host_build: HostBuild, in
     if not theirs <= {unit.source for unit in host_build.units(interface.functions.values())}:
         return False
     files = *theirs, *build.files.headers, *build.files.nearby_headers
-    return not any("__riscv" in code_of(file) for file in files)
+    return not any(mentions(file, "__riscv") for file in files)
 
 
 def _host_build(folder: Folder, soc: Soc) -> HostBuild:

@@ -1,16 +1,17 @@
 """What a folder's header says of its scheme: the name, and the sizes."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
+from vexsaber.build import questions
 from vexsaber.build.elf import read_constants
-from vexsaber.build.firmware import Sources, compile_for, preprocess_for
+from vexsaber.build.firmware import compile_for
 from vexsaber.schemes.interface import KEM_MACROS, SIGNATURE_MACROS, Interface
 from vexsaber.schemes.outside.building import Build
 from vexsaber.schemes.outside.declarations import read_parameters
-from vexsaber.schemes.outside.functions import Functions
-from vexsaber.schemes.outside.listing import code_of
+from vexsaber.schemes.outside.functions import ADAPTER, Functions
+from vexsaber.schemes.outside.listing import mentions
 from vexsaber.support.errors import InputError
 from vexsaber.support.steps import StepError
 from vexsaber.targets import InOut
@@ -29,11 +30,19 @@ class Header:
 
 
 def read_interface(build: Build, *, prefers_attached: bool = False) -> tuple[Interface, Header]:
-    functions = build.functions(prefers_attached=prefers_attached)
+    try:
+        functions = build.functions(prefers_attached=prefers_attached)
+    except InputError as error:
+        files, defines = [*build.files.every_header, *build.files.sources], " ".join(build.sources.defines)
+        if ADAPTER in str(error) or _ANCHOR in defines or any(mentions(file, _ANCHOR) for file in files):
+            raise
+        raise InputError(
+            f"{error}\nAlso, no file has NIST's sizes, such as CRYPTO_{_ANCHOR}. {ADAPTER}"
+        ) from None
     if not (header := read_header(build, functions)):
         raise InputError(
             f"no header in {build.folder.path} defines CRYPTO_PUBLICKEYBYTES, with any prefix. Name the "
-            "header with --header FILE, or give each size as in --define CRYPTO_PUBLICKEYBYTES=N."
+            "header with --header FILE, or give each size as in --define CRYPTO_PUBLICKEYBYTES=N.\n" + ADAPTER
         )
     macros = KEM_MACROS if functions.is_kem else SIGNATURE_MACROS
     sizes = {name: header.macros[macro] for name, macro in macros.items()}
@@ -49,7 +58,7 @@ def read_header(build: Build, functions: Functions) -> Header | None:
     fallback = None
     for header in _headers(build, build.source_of(functions.by_op["keygen"])):
         try:
-            macros = _macros(build, header)
+            macros = questions.macros(build.soc, build.sources, header)
         except StepError:
             if build.folder.header:
                 raise InputError(f"{header} does not compile by itself. Name another --header.") from None
@@ -71,15 +80,9 @@ def _headers(build: Build, home: Path) -> list[Path]:
         if not found:
             raise InputError(f"--header: there is no {chosen} in {build.folder.path}")
         return found[:1]
-    headers = [each for each in build.files.headers if each.name == "api.h" or _ANCHOR in code_of(each)]
+    headers = [each for each in build.files.headers if each.name == "api.h" or mentions(each, _ANCHOR)]
     headers.sort(key=lambda header: (header.parent != home.parent, header.name != "api.h"))
     return [*headers, home]
-
-
-def _macros(build: Build, header: Path) -> list[str]:
-    """The compiler lists each as `#define NAME VALUE`."""
-    listed = preprocess_for(build.soc, _including(build, header, "", "-dM"))
-    return sorted(line.split()[1] for line in listed.splitlines() if line.startswith("#define "))
 
 
 def _fitting(prefixes: Sequence[str], functions: Functions) -> str | None:
@@ -88,12 +91,6 @@ def _fitting(prefixes: Sequence[str], functions: Functions) -> str | None:
 
     fitting = [prefix for prefix in prefixes if prefix and letters(prefix) in letters(functions.prefix)]
     return max(fitting, key=len, default=None)
-
-
-def _including(build: Build, header: Path, text: str, *flags: str) -> Sources:
-    """A file of this text that includes the header first."""
-    first = ("-includestddef.h", "-includestdint.h", f"-include{header}")
-    return replace(build.sources, generated={"sizes.c": text}, flags=(*build.sources.flags, *first, *flags))
 
 
 def _evaluated(
@@ -110,7 +107,9 @@ def _evaluated(
     if f"{prefix}ALGNAME" in macros:
         text += f"const char vx_ALGNAME[] = {prefix}ALGNAME;\n"
     try:
-        constants = read_constants(*compile_for(build.soc, _including(build, header, text, "-fno-common")))
+        constants = read_constants(
+            *compile_for(build.soc, questions.after(header, build.sources, text, "-fno-common"))
+        )
     except StepError:
         raise InputError(
             f"{header} does not compile by itself, or its {prefix}{_ANCHOR} and the like are no constants. "

@@ -1,31 +1,10 @@
 """Find the names for which an image has our code or a library's, so that none replaces the user's unseen."""
 
-import re
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 
 from vexsaber.build.firmware import reached
 from vexsaber.build.image import Image
 from vexsaber.schemes.outside.gathering import ALWAYS_OURS, Unit, defined_by, missing_in, read_unit
-from vexsaber.schemes.outside.listing import code_of
-
-_FUNCTION = re.compile(r"\b(\w+)\s*\([^(){};]*\)\s*\{")
-_RENAMED = re.compile(r"\b(\w+)\s*\([^(){};]*\)\s*__asm__")
-_LABEL = re.compile(r'(?:^|;)[ \t"]*(\w+):', re.MULTILINE)
-# What the preprocessor gives for one of our helpers' headers: from its line marker to the next.
-_OUR_HEADER = re.compile(r'^# \d+ "(?:\./)?compat/.*\n((?:(?!# \d).*\n)*)', re.MULTILINE)
-
-
-def seemingly_defined(file: Path) -> set[str]:
-    """For a file that does not compile, and so has no symbols to read."""
-    code = code_of(file)
-    return {*_FUNCTION.findall(code), *_LABEL.findall(code)}
-
-
-def hidden_by_our_headers(source: Path, preprocessed: str) -> set[str]:
-    """The functions that a source calls and that our headers define or rename, so that no link sees them."""
-    ours = "".join(_OUR_HEADER.findall(preprocessed))
-    return {*_FUNCTION.findall(ours), *_RENAMED.findall(ours)} & {*re.findall(r"\w+", code_of(source))}
 
 
 def stand_ins(
