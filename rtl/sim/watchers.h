@@ -9,10 +9,10 @@
 #include "VSoc.h"
 #include "calls.h"
 #include "history.h"
-#include "observer.h"
 #include "options.h"
 #include "profiler.h"
 #include "state_dump.h"
+#include "taint.h"
 #include "tracer.h"
 #include "waves.h"
 #include "window.h"
@@ -25,8 +25,8 @@ struct Watchers {
         if (options.has("profile")) {
             profiler = std::make_unique<Profiler>(options.text("profile"), options.number("whole"));
         }
-        if (options.has("observe")) {
-            observer = std::make_unique<Observer>(options);
+        if (options.has("taint")) {
+            tracker = std::make_unique<taint::Tracker>(context, options, calls);
         }
         if (options.has("states")) {
             state_dump = std::make_unique<StateDump>(context, options.text("states"));
@@ -37,7 +37,7 @@ struct Watchers {
     }
 
     bool any() const {
-        return !tracers.empty() || profiler || observer || state_dump || waves;
+        return !tracers.empty() || profiler || tracker || state_dump || waves;
     }
 
     // Before the rising edge, and after History::retire. `traps` is whether the program takes a trap.
@@ -58,8 +58,8 @@ struct Watchers {
         if (profiler) {
             profiler->sample(soc, calls.open);
         }
-        if (observer) {
-            observer->sample(soc);
+        if (tracker) {
+            tracker->sample(cycle, soc, history);
         }
         dump_waves(2 * cycle);
     }
@@ -85,7 +85,7 @@ struct Watchers {
     Window window;
     std::list<Tracer> tracers;
     std::unique_ptr<Profiler> profiler;
-    std::unique_ptr<Observer> observer;
+    std::unique_ptr<taint::Tracker> tracker;
     std::unique_ptr<StateDump> state_dump;
     std::unique_ptr<Waves> waves;
     uint64_t waves_end_cycle = 0; // the one after the last in their file

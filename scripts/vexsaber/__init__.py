@@ -8,6 +8,8 @@ _HOMES = {
     "use_extensions": "vexsaber.api.measuring",
     "choose_soc": "vexsaber.api.measuring",
     "bench": "vexsaber.api.measuring",
+    "leaks": "vexsaber.api.measuring",
+    "LeakReport": "vexsaber.measure.leaks",
     "synth": "vexsaber.api.measuring",
     "load_results": "vexsaber.api.result_files",
     "save_results": "vexsaber.api.result_files",

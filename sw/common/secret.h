@@ -3,6 +3,7 @@
 #define COMMON_SECRET_H
 
 #include "common/bytes.h"
+#include "common/marks.h"
 
 /* Hides a value's origin, so that the compiler cannot turn mask arithmetic on it into a branch. */
 ALWAYS_INLINE uint32_t value_barrier(uint32_t value) {
@@ -58,14 +59,11 @@ void wipe_traces(size_t stack_bytes);
 #define STACK_BELOW(function) VX_STACK_BELOW_##function
 #endif
 
-/*
- * Marks bytes that derive from secrets as public from here on. It emits code only for `vexsaber
- * leaks`, which makes marked bytes equal in the runs that it compares.
- */
-#ifdef VX_TRACK_DECLASSIFY
-void declassify(void *object, size_t length, const char *why);
-#else
-#define declassify(object, length, why) ((void)(object), (void)(length), (void)(why))
-#endif
+/* For `vexsaber leaks`: bytes that derive from secrets are public from here on. */
+#define declassify(object, length, why) VX_MARK_PUBLIC(object, length)
+
+/* Between these two, it is public which values `vstc` and `ksample` keep. The values stay secret. */
+#define declassify_selections(why) VX_MARK_SELECTIONS(1)
+#define classify_selections() VX_MARK_SELECTIONS(0)
 
 #endif

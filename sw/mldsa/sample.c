@@ -111,36 +111,15 @@ void mldsa_accumulate_entry(word *sums, const mldsa_poly *b, mldsa_matrix_seed *
     }
 }
 
-/*
- * Marks which nibbles of the current block are discarded. `leaks` may replace that pattern by another run's,
- * so the state is then changed to have it, and the sampler that follows is the same code as in any build.
- */
-ALWAYS_INLINE void declassify_discards(fast_sponge *hash) {
-#ifdef VX_TRACK_DECLASSIFY
-    for (unsigned lane = 0; lane < SHAKE256_RATE / KECCAK_LANE_BYTES; lane++) {
-        word nibbles[2], change[2];
-        keccak_squeeze(&hash->state, lane, nibbles, 1);
-        for (unsigned half = 0; half < 2; half++) {
-            uint32_t kept = kept_nibbles(nibbles[half]);
-            declassify(&kept, sizeof kept, "which candidates for the secret are discarded");
-            const uint32_t differing = 15 * (kept ^ kept_nibbles(nibbles[half]));
-            change[half] = differing & (nibbles[half] ^ ~(15 * kept)); /* 0 is kept, and 15 is not */
-        }
-        keccak_absorb(&hash->state, lane, change, 1);
-    }
-#else
-    (void)hash;
-#endif
-}
-
 /* Algorithm 31. */
 void mldsa_sample_small(word *packed, mldsa_nibbles *spare, mldsa_secret_seed *seed, unsigned counter) {
     fast_sponge hash;
     start_numbered(&hash, SHAKE256_RATE, seed->words, MLDSA_HASH_BYTES, counter);
     const uint16_t *const enough = spare->kept + MLDSA_N;
     for (uint16_t *next = spare->kept;; want_more(&hash)) {
-        declassify_discards(&hash);
+        declassify_selections("which candidates for the secret are discarded");
         next = append_nibbles(&hash, next, enough);
+        classify_selections();
         if (next >= enough) {
             break;
         }

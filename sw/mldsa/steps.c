@@ -1,5 +1,6 @@
 /* The portable kernels that take each coefficient by itself. */
 #include "common/bits.h"
+#include "common/secret.h"
 #include "mldsa/poly.h"
 #include "mldsa/rounding.h"
 
@@ -67,7 +68,8 @@ REPLACEABLE int32_t *mldsa_reject(int32_t *restrict out, const word *restrict bl
 REPLACEABLE uint16_t *mldsa_reject_nibbles(uint16_t *restrict out, const word *restrict block,
                                            const uint16_t *enough) {
     for (const word *end = block + MLDSA_BLOCK_NIBBLES / 8; block != end && out < enough; block++) {
-        const uint32_t twice_kept = kept_nibbles(*block) << 1;
+        uint32_t twice_kept = kept_nibbles(*block) << 1;
+        declassify(&twice_kept, sizeof twice_kept, "which candidates for the secret are discarded");
         UNROLLED for (unsigned shift = 0; shift < 32; shift += 4) {
             *out = *block >> shift & 15;
             out = (uint16_t *)((uint8_t *)out + (twice_kept >> shift & sizeof *out));

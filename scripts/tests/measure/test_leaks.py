@@ -9,6 +9,7 @@ from vexsaber.build.firmware import Sources, build_server
 from vexsaber.isa.encoding import disassemble
 from vexsaber.measure import leaks
 from vexsaber.measure.bench import Point
+from vexsaber.measure.trials import secret_ops, trials
 from vexsaber.schemes.impls import NamedImpl
 from vexsaber.soc import RAM_BASE, RUNGS
 from vexsaber.targets import Out, Simulator
@@ -39,9 +40,9 @@ def builds():
 
 @pytest.mark.parametrize(("scheme", "soc", "impl"), [*builds()])
 def test_no_leak(scheme, soc, impl):
-    verdicts = [*leaks.check(Point(SCHEMES[scheme], soc, NamedImpl(impl)), usual_runs=0)]
-    assert len(verdicts) >= 2
-    assert all(verdict.runs >= 4 and verdict.checked_runs and verdict.cycles > 3_000 for verdict in verdicts)
+    report = leaks.check(Point(SCHEMES[scheme], soc, NamedImpl(impl)))
+    assert len(report.verdicts) >= 2 and all(verdict.cycles > 3_000 for verdict in report.verdicts)
+    assert report.compared_cycles > 3_000
 
 
 def divisions(image):
@@ -66,14 +67,14 @@ def test_a_division_is_noticed():
 def leftovers(scheme, soc, sources):
     """For each operation, the distinct contents of stack and units after runs with other secrets."""
     image = build_server([sources, Sources(files=[FIRMWARE / "dump_units.c"])], soc)
-    for twins in scheme.twins():
-        seen = set()
-        for trial in twins.runs[:2]:
+    for op in secret_ops(scheme):
+        seen, first = set(), next(trials(scheme, op))
+        for trial in (first, first.with_other_secrets()):
             with Simulator(soc).start(image) as session:
                 call = trial.run(session)
                 stack = session.read(RAM_BASE, call.stack_pointer - RAM_BASE)
                 seen.add((stack, *session.call("dump_units", Out(2048)).outputs))
-        yield twins.op, seen
+        yield op, seen
 
 
 def is_in_test_wiping(scheme, soc, impl):

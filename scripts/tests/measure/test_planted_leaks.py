@@ -1,147 +1,106 @@
 """`leaks` finds what is planted for it, and passes what only looks like a leak."""
 
 import functools
-import operator
+import re
 import shutil
-import tempfile
 from dataclasses import replace
-from functools import partial
+from itertools import islice
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
-from support import BASE, FIRMWARE, FULL, SCHEMES, case, vexsaber
+from support import BASE, FIRMWARE, FULL, SCHEMES, their_saber, vexsaber
 
+import vexsaber as api
 from vexsaber.build.firmware import Sources, build_server
+from vexsaber.isa.flows import Decision
 from vexsaber.measure import leaks
 from vexsaber.measure.bench import Point
-from vexsaber.reference import mldsa
-from vexsaber.reference.ring import unpack
-from vexsaber.schemes.kem import Kem
+from vexsaber.measure.places import places
+from vexsaber.measure.trials import Trial, trials
+from vexsaber.schemes.impls import NamedImpl
+from vexsaber.schemes.outside.building import COMPAT
 from vexsaber.schemes.outside.folder_impl import FolderImpl
 from vexsaber.schemes.outside.settings import Folder
-from vexsaber.schemes.saber import Saber
-from vexsaber.schemes.twins import Trial, Twins
 from vexsaber.support.errors import InputError, ResultError
-from vexsaber.targets import In
+from vexsaber.targets import Simulator
+from vexsaber.targets.taint import Secret, follow
+
+SECRET = bytes(range(1, 17))
 
 
 @functools.cache
 def leaky_image():
-    return build_server(Sources(files=[FIRMWARE / "leaky.c"]), BASE)
+    return build_server(Sources(files=[FIRMWARE / "leaky.c"], includes=[COMPAT]) + leaks.MARKING, BASE)
 
 
-def call_with(secret, function, session):
-    return session.call(function, secret, bytes(16))
-
-
-def compare_secrets(function, run=call_with, **options):
-    secrets = enumerate((bytes(16), bytes([200] * 16)))
-    runs = [Trial(f"secret {n}", partial(run, secret, function), lambda _: None) for n, secret in secrets]
-    return leaks.compare(Twins(function, "secret", runs), leaky_image(), BASE, **options)
+def decided(function, secret=SECRET, public_output=b""):
+    """What the secret decides, with the text of each line."""
+    simulator, image = Simulator(BASE, max_cycles=200_000), leaky_image()
+    followed = follow(
+        simulator,
+        image,
+        lambda session: session.call(function, secret, bytes(16)),
+        [Secret.whole(secret)],
+        public_output,
+    )
+    place_of = places(image, (stack for _, stack in followed.decisions))
+    return {
+        (decision, f"{place_of[stack]}: {place_of[stack].text}") for decision, stack in followed.decisions
+    }
 
 
 @pytest.mark.parametrize(
-    ("function", "report"),
+    ("function", "decision", "text"),
     [
-        ("equal_or_stop", r"\(equal_or_stop\+.*`b(ne|eq) .*fetch address"),
-        ("leak_late", r"in cycle \d\d,\d\d\d, .*`b(ne|eq) .*fetch address"),
-        ("look_up", r"\(look_up\+.*`lbu .*data address"),
-        ("look_up_in_a_word", r"\(look_up_in_a_word\+.*`lbu .*data address"),
-        ("store_in_a_word", r"\(store_in_a_word\+.*`sb .*data address"),
-        ("divide_secret", r"\(divide_secret\+.*`divu .*divides 0x0 by 0xc9 or 0xc8 by 0xc9"),
-        ("divide_by_secret", r"`div .*divides 0x0 by 0x1 or 0x0 by 0xffffffc9"),
-        ("signed_remainder", r"`rem .*divides"),
-        ("unsigned_remainder", r"`remu .*divides"),
+        ("equal_or_stop", Decision.BRANCH, "secret[i] != guess[i]"),
+        ("leak_late", Decision.BRANCH, "secret[i] != guess[i]"),
+        ("zero_byte", Decision.BRANCH, "secret[7] == 0"),
+        ("call_by_secret", Decision.BRANCH, "zero_byte +"),
+        ("through_a_csr", Decision.BRANCH, "(back)"),
+        ("in_the_library", Decision.BRANCH, "memcmp("),
+        ("past_the_mark", Decision.BRANCH, "(copy[1])"),
+        ("made_secret", Decision.BRANCH, "CHECK_VALUE"),
+        ("look_up", Decision.ADDRESS, "table[secret[0]]"),
+        ("look_up_in_a_word", Decision.ADDRESS, "table[secret[0] >> 3"),
+        ("store_in_a_word", Decision.ADDRESS, "flags[secret"),
+        ("divide_secret", Decision.DIVISION, "in divide_secret"),
+        ("divide_by_secret", Decision.DIVISION, "in divide_by_secret"),
+        ("signed_remainder", Decision.DIVISION, "in signed_remainder"),
+        ("unsigned_remainder", Decision.DIVISION, "in unsigned_remainder"),
+        ("steer_interrupts", Decision.CONTROL, "csrw mie"),
     ],
 )
-def test_a_leak_is_named(function, report):
-    with pytest.raises(ResultError, match=report):
-        compare_secrets(function)
+def test_a_leak_is_named(function, decision, text):
+    ((found, line),) = decided(function)
+    assert found == decision and text in line
 
 
-@pytest.mark.parametrize("function", ["equal", "divide_public"])
+@pytest.mark.parametrize(
+    "function", ["equal", "divide_public", "public_bits_beside_secret_ones", "declassified"]
+)
 def test_careful_code_passes(function):
-    assert compare_secrets(function).runs == 2
+    assert not decided(function)
 
 
-def test_a_hang_is_stopped_and_fills_no_disk(tmp_path, monkeypatch):
-    leaky_image()
-    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
-    sizes = []
-
-    def run(*arguments):
-        try:
-            return call_with(*arguments)
-        finally:
-            sizes.extend(file.stat().st_size for file in tmp_path.rglob("*") if file.is_file())
-
-    with pytest.raises(
-        ResultError, match=r"with secret 1: the firmware hangs: after 200,000 .*hang_on_secret"
-    ):
-        compare_secrets("hang_on_secret", run, max_cycles=200_000)
-    assert sizes and max(sizes) < 1000
-    assert not any(tmp_path.iterdir())
+def test_only_sixteen_varied_bytes_of_an_output_are_public():
+    assert not decided("branch_on_a_copy", public_output=b"ab" + SECRET + b"c")
+    assert decided("branch_on_a_copy", public_output=b"ab" + SECRET[:15] + b"cd")
+    assert decided("branch_on_a_copy", b"1234" * 4, public_output=b"1234" * 4)
 
 
-def inputs_of(twins):
-    """The buffers that each run passes in, from a session that only notes them."""
-
-    def call(function, *arguments, **_):
-        return [each.data for each in arguments if isinstance(each, In) and each.data]
-
-    names = "crypto_kem_keypair", "crypto_kem_enc", "crypto_sign_keypair", "crypto_sign_signature_ctx"
-    image = SimpleNamespace(symbols={f"{name}_derand" for name in names})
-    return [trial.run(SimpleNamespace(call=call, image=image)) for trial in twins.runs]
-
-
-def varied_bits(values):
-    """Ones where a bit takes both values."""
-    numbers = [int.from_bytes(value) for value in values]
-    return functools.reduce(operator.or_, (number ^ numbers[0] for number in numbers)).to_bytes(
-        len(values[0])
-    )
-
-
-def assert_every_secret_bit_varies(scheme):
-    for twins in scheme.twins():
-        columns = [*zip(*inputs_of(twins), strict=True)]
-        if twins.op == "decaps":
-            public = scheme.pk_bytes + 32
-            wanted = b"\xff" * (scheme.sk_bytes - public - 32) + bytes(public) + b"\xff" * 32
-            assert varied_bits(columns[1]) == wanted
-            continue
-        assert set(varied_bits(columns[-1])) == {0xFF}  # the coins
-        if twins.op == "sign":
-            wanted = bytes(32) + b"\xff" * 32 + bytes(64) + b"\xff" * (scheme.sk_bytes - 128)
-            assert varied_bits(columns[1]) == wanted
+def test_a_hang_is_stopped():
+    with pytest.raises(ResultError, match=r"the firmware hangs: after 200,000 .*hang_on_secret"):
+        decided("hang_on_secret")
 
 
 @pytest.mark.parametrize("name", SCHEMES)
-def test_every_secret_bit_takes_both_values(name):
-    assert_every_secret_bit_varies(SCHEMES[name])
-
-
-def test_so_it_does_in_a_key_of_unknown_encoding():
-    class Unknown(Saber):
-        secret_fields = Kem.secret_fields
-
-    assert_every_secret_bit_varies(Unknown(**vars(SCHEMES["lightsaber"])))
-
-
-@pytest.mark.parametrize("name", ["lightsaber", "ml-kem-512", "ml-dsa-44", "ml-dsa-65"])
-def test_the_keys_hold_valid_coefficients(name):
-    """Code may rely on them."""
+def test_the_secret_parts_of_a_key(name):
     scheme = SCHEMES[name]
-    reference = scheme.reference
-    *_, twins = scheme.twins()
-    for _, sk, *_ in inputs_of(twins):
-        if scheme.family == "saber":
-            assert all((code + 5) % 8192 <= 10 for code in unpack(sk[:832], 13))
-        elif scheme.family == "mlkem":
-            assert max(unpack(sk[:768], 12)) < 3329
-        else:
-            assert max(unpack(sk[128 : -32 * mldsa.D * reference.k], reference.eta_bits)) <= 2 * reference.eta
+    end = scheme.sk_bytes
+    of_a_kem = [range(end - scheme.pk_bytes - 64), range(end - 32, end)]
+    assert scheme.secret_fields == (
+        [range(32, 64), range(128, end)] if scheme.family == "mldsa" else of_a_kem
+    )
 
 
 KEYGEN, ENCAPS, DECAPS = "crypto_kem_keypair_derand", "crypto_kem_enc_derand", "crypto_kem_dec"
@@ -172,11 +131,13 @@ FAULTS = {
         "public": (DECAPS, "if (ct[0] & 1) sink = 1000 / ct[0]; return CALL;"),
         "forged": (DECAPS, "CALL; if (ct[735] == FORGED) sink = 1000 / (ss[0] + 1); return 0;"),
         "stub": (ENCAPS, "return 0;"),
-        "seldom_wrong": (DECAPS, "CALL; *ss ^= !sk[1567]; return 0;"),
+        "rejection_secret": (DECAPS, branch_on("sk[1567] == 0")),
+        "public_key": (DECAPS, branch_on("sk[832] + sk[1535] == 3")),
         "drawing_form": ("crypto_kem_enc", "CALL; sink = 1000 / (ss[0] + 1); return 0;"),
     },
     "ml-kem-512": {
-        "none": (DECAPS, "return CALL;"),
+        "shared_secret": (ENCAPS, "CALL; if (ss[5] == 0) sink = 1; return 0;"),
+        "outputs": (KEYGEN, "CALL; if (pk[5] == 0) sink = 1; return 0;"),
         "keygen_bit": (KEYGEN, branch_on("coins[63] & 1")),
         "key_bit": (DECAPS, branch_on("sk[0] & 1")),
         "stub": (KEYGEN, "return 0;"),
@@ -185,6 +146,7 @@ FAULTS = {
     "ml-dsa-44": {
         "keygen_bit": (SIGNING_KEYGEN, branch_on("coins[0] & 0x80")),
         "key_bit": (SIGN, branch_on("sk[128] & 4")),
+        "coins": (SIGN, branch_on("coins[9] == 0")),
         "stub": (SIGN, "return 0;"),
     },
 }
@@ -203,7 +165,7 @@ def with_all_faults(name):
             f"int planted_{fault}({parameters}) {{ {body.replace('CALL', f'{function}({names})')} }}"
         )
     faults = Sources(generated={"planted.c": "\n".join(lines)}, flags=())
-    return build_server([SCHEMES[name].library(FULL) + leaks.TRACKING, faults], FULL)
+    return build_server([SCHEMES[name].library(FULL) + leaks.MARKING, faults], FULL)
 
 
 def planted_image(name, fault):
@@ -211,90 +173,117 @@ def planted_image(name, fault):
     return replace(image, symbols={**image.symbols, function: image.address(f"planted_{fault}")})
 
 
-def compare_planted(name, fault, **options):
-    function, _ = FAULTS[name][fault]
-    op, _ = FUNCTIONS[function]
-    twins = next(twins for twins in SCHEMES[name].twins() if twins.op == op)
-    return leaks.compare(twins, planted_image(name, fault), FULL, **options)
+@pytest.fixture
+def check_planted(monkeypatch):
+    def check(name, fault, impl=None):
+        monkeypatch.setattr(Point, "image", lambda _, marking: planted_image(name, fault))
+        return leaks.check(Point(SCHEMES[name], FULL, impl or NamedImpl("planted")))
 
-
-def check_as_a_folder(name, fault, monkeypatch):
-    """A folder has no marks."""
-    image = planted_image(name, fault)
-    del image.symbols["vx_marks"]
-    monkeypatch.setattr(Point, "image", lambda _, marking: image)
-    return [*leaks.check(Point(SCHEMES[name], FULL, FolderImpl(Folder.at(Path("planted")))), usual_runs=0)]
+    return check
 
 
 @pytest.mark.parametrize(
     ("scheme", "fault"),
     [
-        *(case("lightsaber", fault) for fault in ("keygen_bit", "encaps_bit", "zero_byte", "key_bit")),
-        case("ml-kem-512", "keygen_bit"),
-        case("ml-kem-512", "key_bit"),
-        case("ml-dsa-44", "keygen_bit"),
-        case("ml-dsa-44", "key_bit", slow=True),
+        (scheme, fault)
+        for scheme, faults in FAULTS.items()
+        for fault in faults
+        if fault not in ("public", "public_key", "outputs", "stub", "drawing_form")
     ],
 )
-def test_a_branch_on_a_secret_input_is_found(scheme, fault):
-    with pytest.raises(ResultError, match=rf"depends on its .*\(planted_{fault}\+.*`b"):
-        compare_planted(scheme, fault)
-
-
-def test_more_runs_find_a_rare_branch():
-    assert compare_planted("lightsaber", "rare").runs == 4
-    with pytest.raises(ResultError, match=r"encaps depends on its coins.*\n.*random coins 1\d\d"):
-        compare_planted("lightsaber", "rare", random_runs=100)
-
-
-@pytest.mark.parametrize(("runs", "one_in"), [(8, 3), (108, 36), (10_008, 3341)])
-def test_the_stated_reach(runs, one_in):
-    assert f"1 secret in {one_in:,} takes" in leaks.reach([leaks.Verdict("op", "coins", runs, 1, [], runs)])
-    assert (1 - 1 / one_in) ** runs <= 0.05 < (1 - 1 / (one_in + 1)) ** runs
-
-
-def test_the_ciphertext_is_public():
-    assert compare_planted("lightsaber", "public").checked_runs == 6
-
-
-def test_a_leak_behind_a_forged_ciphertext_is_found():
-    with pytest.raises(ResultError, match=r"divides.*\n.*forged in its last byte and another key"):
-        compare_planted("lightsaber", "forged")
+def test_a_planted_leak_is_found_and_nothing_else(check_planted, scheme, fault):
+    op, _ = FUNCTIONS[FAULTS[scheme][fault][0]]
+    report = rf"1 line depends on a secret\n.*planted.c:\d+ in planted_{fault}: .*\n +in {op}, a secret"
+    with pytest.raises(ResultError, match=report):
+        check_planted(scheme, fault)
 
 
 @pytest.mark.parametrize(
-    ("scheme", "fault", "report"),
+    ("scheme", "fault"), [("lightsaber", "public"), ("lightsaber", "public_key"), ("ml-kem-512", "outputs")]
+)
+def test_what_is_public_may_decide(check_planted, scheme, fault):
+    assert len(check_planted(scheme, fault).verdicts) == 3
+
+
+@pytest.mark.parametrize(
+    ("scheme", "report"),
     [
-        ("lightsaber", "stub", "ct from encaps differs"),
-        ("lightsaber", "seldom_wrong", "with a key of equal coefficients: ss from decaps differs"),
-        ("ml-kem-512", "stub", "pk from keygen differs"),
-        ("ml-dsa-44", "stub", "signature from sign has the length"),
+        ("lightsaber", "ct from encaps differs"),
+        ("ml-kem-512", "pk from keygen differs"),
+        ("ml-dsa-44", "signature from sign has the length"),
     ],
 )
-def test_a_wrong_output_does_not_pass(scheme, fault, report):
+def test_a_wrong_output_does_not_pass(check_planted, scheme, report):
     with pytest.raises(ResultError, match=report):
-        compare_planted(scheme, fault)
+        check_planted(scheme, "stub")
 
 
-def test_both_forms_of_a_folder_are_judged(monkeypatch):
-    with pytest.raises(ResultError, match="encaps through randombytes depends on its coins"):
-        check_as_a_folder("lightsaber", "drawing_form", monkeypatch)
+def test_both_forms_of_a_folder_are_judged(check_planted):
+    with pytest.raises(ResultError, match="in encaps, a secret decides the operands of a division"):
+        check_planted("lightsaber", "drawing_form", FolderImpl(Folder.at(Path("planted"))))
 
 
-def test_without_marks_the_rest_of_a_kem_is_judged(monkeypatch):
-    with pytest.raises(
-        InputError, match=r"judge a folder's keygen.*\nNo leak was found in encaps and decaps"
-    ):
-        check_as_a_folder("ml-kem-512", "none", monkeypatch)
-    with pytest.raises(ResultError, match=r"decaps depends .* divides"):
-        check_as_a_folder("ml-kem-512", "division", monkeypatch)
+@pytest.fixture
+def check_unmarked(monkeypatch):
+    monkeypatch.setattr(Point, "image", lambda point, marking: point.scheme.image(FULL))
+    return lambda name, **options: leaks.check(Point(SCHEMES[name], FULL, NamedImpl("ntt")), **options)
+
+
+def test_an_unmarked_mlkem_passes_whole(check_unmarked):
+    verdicts = check_unmarked("ml-kem-512").verdicts
+    assert [(each.op, each.marked) for each in verdicts] == [("keygen", []), ("encaps", []), ("decaps", [])]
+
+
+def test_unmarked_rejection_sampling_is_listed_and_can_be_declared(check_unmarked):
+    with pytest.raises(ResultError, match="in keygen, a secret decides which values are stored") as listed:
+        check_unmarked("ml-dsa-44")
+    lines = re.findall(r"^  (\S+:\d+) in ", str(listed.value), re.MULTILINE)
+    with pytest.raises(ResultError, match=rf"1 line depends on a secret\n  {lines[0]} "):
+        check_unmarked("ml-dsa-44", public=lines[1:])
+    report = check_unmarked("ml-dsa-44", public=[*lines, "elsewhere"])
+    assert sum(len(each.declared) for each in report.verdicts) == len(lines)
+    assert report.idle_declarations == ["elsewhere"]
+
+
+def test_hardware_whose_time_or_path_depends_on_a_secret_is_found():
+    scheme = SCHEMES["lightsaber"]
+    trial, image = next(trials(scheme, "decaps")), scheme.image(FULL)
+    run = follow(Simulator(FULL), image, trial.run, trial.secrets)
+    assert leaks.compare_cycles(trial, run, run, image) == run.call.cycles
+    *earlier, last = run.milestones
+    for changed, report in [
+        (last._replace(cycles=last.cycles + 1), "the hardware's time depends on a secret"),
+        (last._replace(path=0), "takes another branch or address"),
+    ]:
+        with pytest.raises(ResultError, match=report):
+            leaks.compare_cycles(trial, run, replace(run, milestones=[*earlier, changed]), image)
+
+
+@pytest.mark.slow
+def test_an_early_exit_leaks_for_an_honest_ciphertext_and_a_folder_can_declare_it(tmp_path, monkeypatch):
+    folder = their_saber(tmp_path / "theirs")
+    lines = (folder / "kem.c").read_text().splitlines()
+    line = next(number for number, text in enumerate(lines, 1) if "memcmp(again" in text)
+    monkeypatch.setattr(leaks, "trials", lambda *given: islice(trials(*given), 1))
+    monkeypatch.setattr(Trial, "with_other_secrets", lambda honest: honest)
+    with pytest.raises(ResultError, match=rf"1 line depends.*\n.*kem.c:{line} .*\n +in decaps, .* a branch"):
+        api.leaks("lightsaber", impl_dir=folder, public=f"other.c:{line}")
+    (tmp_path / "my.toml").write_text(f'[my]\nfolder = "theirs"\npublic = ["kem.c:{line - 1}-{line}"]\n')
+    (report,) = api.leaks("lightsaber", impl_dir=tmp_path / "my.toml")
+    assert [len(each.declared) for each in report.verdicts] == [0, 0, 1]
+
+
+@pytest.mark.parametrize("place", ["kem.c", "kem.c:0", "kem.c:9-3", ":4", ""])
+def test_a_bad_place_is_refused(place):
+    with pytest.raises(InputError, match="--public takes FILE:LINE"):
+        api.leaks(public=place)
 
 
 def test_the_command_says_what_it_did():
-    printed = vexsaber("leaks", "--scheme", "ml-kem-512", "--soc", "full", "--runs", 3)
-    assert "encaps: 13 runs" in printed and "outputs checked in 13" in printed
-    assert "marked public: the seed of the matrix" in printed
-    assert "11 random secrets find a branch that 1 secret in 4 takes" in printed
+    printed = vexsaber("leaks", "--scheme", "ml-kem-512", "--runs", 3, "--public", "pke.c:1")
+    assert "encaps: 4 runs" in printed and "decaps has the same path and timing" in printed
+    assert re.search(r"marked public at .*pke.c:\d+ .*the seed of the matrix", printed)
+    assert "no secret decides anything at --public pke.c:1" in printed
 
 
 @pytest.mark.parametrize(

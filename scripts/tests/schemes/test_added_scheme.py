@@ -5,6 +5,7 @@ from dataclasses import fields
 import pytest
 from support import FULL, SCHEMES
 
+from vexsaber.measure.trials import trials
 from vexsaber.schemes.kem import Kem
 from vexsaber.schemes.signature import Signature
 
@@ -30,5 +31,6 @@ def test_the_defaults_are_enough(simulator, kind, ours):
         assert tuple(scheme.exercise(session, 0)) == scheme.ops
         for case in cases:
             case.run(session)
-        trial = next(scheme.twins()).runs[1]
-        trial.check(trial.run(session))
+        next(trials(scheme, scheme.ops[2 if scheme.interface.is_kem else 1])).with_other_secrets().run(
+            session
+        )

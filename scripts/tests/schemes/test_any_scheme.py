@@ -11,7 +11,7 @@ from support import vexsaber as command
 
 import vexsaber
 from vexsaber.measure import bench as measuring
-from vexsaber.measure import leaks, sharing
+from vexsaber.measure import sharing
 from vexsaber.measure.bench import Point, measure, run_challenge
 from vexsaber.measure.comparison import any_scheme
 from vexsaber.schemes import forgeries
@@ -297,33 +297,22 @@ def test_without_a_folder_they_are_for_our_code():
 
 
 @slow
-def test_leaks_judges_what_it_can(tmp_path):
-    def check(folder):
-        scheme = scheme_of(folder)
-        return [*leaks.check(Point(scheme, BASE, FolderImpl(Folder.at(folder))), usual_runs=3)]
-
+def test_leaks_judges_every_operation(tmp_path):
     folder = toys.pqclean(tmp_path / "kem")
-    assert [(each.op, each.checked_runs) for each in check(folder)] == [
-        ("keygen", 5),
-        ("encaps", 5),
-        ("decaps", 5),
-    ]
     edit(folder / "kem.c", "    memcpy(sk + N", "for (volatile int i = 0; i < pk[0]; i++) {}\nmemcpy(sk + N")
-    with pytest.raises(
-        InputError, match=r"(?s)cannot tell .* keygen depends.*No leak was found in encaps and"
-    ):
-        check(folder)
+    (report,) = vexsaber.leaks("any", "base", impl_dir=folder)
+    assert [each.op for each in report.verdicts] == ["keygen", "encaps", "decaps"]
     edit(
         folder / "kem.c", "    uint32_t rejects", 'if (sk[0] & 1) __asm__ volatile("nop");\nuint32_t rejects'
     )
-    with pytest.raises(ResultError, match="decaps depends on its secret key"):
-        check(folder)
+    with pytest.raises(ResultError, match="in decaps, a secret decides a branch"):
+        vexsaber.leaks("any", "base", impl_dir=folder)
 
 
 @slow
 def test_leaks_refuses_an_operation_without_a_secret(tmp_path):
     with pytest.raises(InputError, match="verify has no secret"):
-        scheme_of(toys.signature(tmp_path), op="verify").twins()
+        vexsaber.leaks("any", "base", impl_dir=toys.signature(tmp_path), op="verify")
 
 
 @slow

@@ -50,7 +50,7 @@ def image(folder, **options):
 def test_leaks_sees_a_subfolders_version_of_a_library_function(tmp_path, statement, text, name):
     folder = decapsulating_with(statement, tmp_path, {"port/own.c": text})
     said = command("leaks", *ANY_ON_BASE, folder, "--op", "decaps", status=1)
-    assert "decaps depends on its secret key" in said and name in said
+    assert "in decaps, a secret decides" in said and name in said
 
 
 @pytest.mark.parametrize("name", ["__helper", "toy_randombytes", "malloc", "abort"])

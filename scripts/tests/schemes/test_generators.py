@@ -7,6 +7,7 @@ from vexsaber import choose_soc, extensions, schemes
 from vexsaber.build.compilation import Compilation
 from vexsaber.build.firmware import build_server
 from vexsaber.kernels.generated import HEADER, Assembly
+from vexsaber.measure.trials import trials
 from vexsaber.support.errors import InputError, VexSaberError
 
 SCALAR_NTT = """
@@ -47,7 +48,7 @@ def deep_kernel(tmp_path, name="mlkem_add", result="assembly(code)"):
 def stacks_after_keygen(simulator, scheme, image):
     """The distinct ones, of two runs with other secrets."""
     stacks = set()
-    for trial in next(scheme.twins()).runs[:2]:
+    for trial in trials(scheme, "keygen", seeds=2):
         with simulator(image.soc).start(image) as session:
             call = trial.run(session)
             stacks.add(session.read(call.stack_pointer - 20_000, 20_000))

@@ -166,8 +166,8 @@ def other_builds():
 
 def with_fields(scheme, s, t0):
     """The first known key, with other bytes for s1 and s2 and for t0."""
-    _, small, large = scheme.secret_fields
-    return scheme.answer(0).sk[: small.start] + s(small.end - small.start) + t0(large.end - large.start)
+    seeds_bytes, t0_bytes = 128, scheme.reference.k * 256 * 13 // 8
+    return scheme.answer(0).sk[:seeds_bytes] + s(scheme.sk_bytes - seeds_bytes - t0_bytes) + t0(t0_bytes)
 
 
 @pytest.mark.parametrize(("name", "soc", "impl"), [*other_builds()])

@@ -1,4 +1,4 @@
-"""Choose hardware, and measure cycles and area on it, as the commands `bench` and `synth` do."""
+"""Choose hardware, and measure and check on it, as the commands `bench`, `leaks` and `synth` do."""
 
 from pathlib import Path
 
@@ -8,10 +8,12 @@ from vexsaber.fpga import rows, synthesis
 from vexsaber.fpga.boards import DEFAULT_BOARD
 from vexsaber.fpga.design import Design
 from vexsaber.measure.choices import Names, Socs, chosen_board, chosen_soc, chosen_socs
-from vexsaber.measure.comparison import Request, compare
+from vexsaber.measure.comparison import Request, chosen_points, compare
+from vexsaber.measure.leaks import LeakReport, check
 from vexsaber.results import AreaRow, CycleRow
-from vexsaber.schemes.outside.settings import Value, chosen_code
+from vexsaber.schemes.outside.settings import Value, chosen_code, chosen_public
 from vexsaber.soc import Soc
+from vexsaber.support.errors import InputError
 
 
 def use_extensions(*folders: str | Path) -> None:
@@ -63,6 +65,28 @@ def bench(
     comparison = compare(request)
     comparison.require_success()
     return with_provenance(comparison.requested_rows, comparison.provenance)
+
+
+def leaks(
+    scheme: Names = "saber",
+    soc: Socs = "full",
+    impl: Names = None,
+    *,
+    impl_dir: Value = None,
+    public: Value = None,
+    runs: int = 0,
+    max_cycles: int | None = None,
+    **code_options: Value,
+) -> list[LeakReport]:
+    """Follow the secrets as `vexsaber leaks` does, and return a report for each implementation and SoC.
+
+    A leak raises `ResultError`, which names each line that `public` does not.
+    """
+    if runs < 0:
+        raise InputError(f"runs cannot be {runs}")
+    declared, code = chosen_public(public), chosen_code(impl_dir, is_for_program=False, **code_options)
+    points = chosen_points(scheme, chosen_socs(soc, None, default="full"), impl, code, max_cycles)
+    return [check(point, public=declared, more_runs=runs, max_cycles=max_cycles) for point in points]
 
 
 def synth(soc: Socs = "full", board: str = DEFAULT_BOARD, *, dsp: bool = True) -> list[AreaRow]:

@@ -1,211 +1,157 @@
-"""Check that no secret decides a cycle count, a fetch address, a data address or a division's operands.
+"""Check that no secret decides a branch, an address or a division, by following the secrets through a run.
 
-An operation runs several times with other secrets (schemes/twins.py). Firmware marks what may become
-public; the later runs get the first run's marked bytes (marks.py), so all that is public is equal.
-Only digests of the runs are kept. Two that differ are repeated, to look at the cycles in question.
+That judges the instructions. One comparison of cycles between two secrets judges the hardware under them.
 """
 
-import tempfile
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
-from itertools import chain, zip_longest
-from pathlib import Path
 
+from vexsaber.build.firmware import Sources
 from vexsaber.build.image import Image
-from vexsaber.measure import differences, marks
+from vexsaber.isa.flows import Decision
 from vexsaber.measure.bench import Point
-from vexsaber.measure.marks import TRACKING, Marks
-from vexsaber.measure.sharing import with_progress
-from vexsaber.schemes.cases import expect
-from vexsaber.schemes.twins import FIRST_ADDED, Trial, Twins
-from vexsaber.soc import Soc
-from vexsaber.support.errors import InputError, ResultError
-from vexsaber.targets import Call, Simulator
-from vexsaber.targets.observation import BLOCK_CYCLES, Digests, Moment, Moments
-from vexsaber.targets.simulator import DEFAULT_MAX_CYCLES
+from vexsaber.measure.places import Place, places
+from vexsaber.measure.sharing import Share, share_runs, with_progress
+from vexsaber.measure.trials import Trial, secret_ops, trials
+from vexsaber.support.errors import InputError, ResultError, blamed_on
+from vexsaber.targets import Simulator
+from vexsaber.targets.taint import Followed, Stack, follow
 
-# With an operation's own four secrets that makes ten, and one bit of their hashes is equal in all ten
-# with the chance 1 / 512.
-USUAL_RANDOM_RUNS = 6
-CONFIDENCE = 0.95
+MARKING = Sources(defines=["VX_TRACK_DECLASSIFY"])  # see sw/common/marks.h
 
-
-class _Difference(ResultError):
-    """Two runs can be told apart."""
+_DECIDED = {
+    Decision.BRANCH: "a branch",
+    Decision.ADDRESS: "an address",
+    Decision.DIVISION: "the operands of a division",
+    Decision.SELECTION: "which values are stored",
+    Decision.CONTROL: "a control register",
+}
 
 
 @dataclass(frozen=True)
 class Verdict:
+    """One operation, in which no leak was found."""
+
     op: str
-    varied: str
     runs: int
-    cycles: int
-    marks: list[str]  # what the firmware declares public
-    random_runs: int = 0
-    checked_runs: int = 0  # those whose outputs were compared with the oracle's
-    function: str = ""
+    cycles: int  # of the first
+    marked: list[str]  # the lines at which the firmware makes something public
+    declared: list[str]  # the lines that a secret decides, and that the user has declared public
+
+
+@dataclass(frozen=True)
+class LeakReport:
+    """One implementation on one SoC, in which no leak was found."""
+
+    title: str
+    verdicts: list[Verdict]
+    compared_cycles: int  # for how long two secrets ran the same instructions, and took the same time
+    idle_declarations: list[str]  # they name no line that a secret decides
 
 
 def check(
-    point: Point,
-    *,
-    more_runs: int = 0,
-    max_cycles: int | None = None,
-    usual_runs: int = USUAL_RANDOM_RUNS,
-) -> Iterator[Verdict]:
-    """Raises ResultError at the first leak or wrong output, and InputError if something cannot be judged.
-
-    Each operation gets the secrets of its `Twins`, and `usual_runs + more_runs` random ones.
-    """
-    image = point.image(marking=TRACKING)
+    point: Point, *, public: Sequence[str] = (), more_runs: int = 0, max_cycles: int | None = None
+) -> LeakReport:
+    """Raises ResultError for a wrong output, or with each line that leaks and is not in `public`."""
+    if not secret_ops(point.scheme):
+        raise InputError("verify has no secret, so `leaks` has nothing to judge. Name another --op.")
+    image, declarations = point.image(marking=MARKING), [*dict.fromkeys([*point.impl.public, *public])]
     simulator = point.simulator(max_cycles)
-    compare_on = partial(
-        compare,
-        soc=point.soc,
-        random_runs=usual_runs + more_runs,
-        max_cycles=simulator.max_cycles,
-        title=str(point),
-    )
-    verdicts, lacking_marks, doubts = [], [], []
     with point.blamed():
-        for twins in point.scheme.twins():
-            if twins.needs_marks and not marks.are_tracked(image):
-                if not twins.unmarked:
-                    lacking_marks.append(twins.op)
-                    continue
-                twins = twins.unmarked()
-                doubts.append(f"Of {twins.op} it varied the {twins.varied}, and cannot judge {twins.beyond}.")
-            try:
-                verdicts.append(verdict := compare_on(twins, image))
-            except _Difference as difference:
-                if not twins.may_be_public:
-                    raise
-                doubts.append(f"It cannot tell whether only public values decide this: {difference}")
-                continue
-            yield verdict
-            if point.impl.has_own_api and verdict.function not in point.scheme.api:
-                # Our other form only draws the coins for this one. A folder's may do anything.
-                drawing = replace(twins, op=f"{twins.op} through randombytes")
-                yield compare_on(drawing, _without(image, verdict.function))
-    if lacking_marks or doubts:
-        raise InputError(_not_judged(point, lacking_marks, doubts, verdicts))
+        planned = [each for op in secret_ops(point.scheme) for each in _trials(point, image, op, more_runs)]
+        compared = next(trial for trial in planned if trial.op == planned[-1].op)
+        if point.scheme.oracle.takes_any_input:
+            planned.append(compared.with_other_secrets())
+        runs = _follow_all(planned, image, simulator, str(point))
+
+        stacks = (stack for run in runs for stack in (*run.marks, *(stack for _, stack in run.decisions)))
+        place_of = places(image, stacks)
+        decided = {place_of[stack] for run in runs for _, stack in run.decisions}
+        if leaking := {place for place in decided if not any(map(place.is_declared_by, declarations))}:
+            raise ResultError(_describe(leaking, planned, runs, place_of))
+        alike = 0
+        if point.scheme.oracle.takes_any_input:
+            alike = compare_cycles(compared, runs[planned.index(compared)], runs[-1], image)
+
+    by_op = defaultdict(list)
+    for trial, run in zip(planned, runs, strict=True):
+        by_op[trial.op].append(run)
+    idle = [each for each in declarations if not any(place.is_declared_by(each) for place in decided)]
+    return LeakReport(str(point), [_verdict(op, own, place_of) for op, own in by_op.items()], alike, idle)
 
 
-def _without(image: Image, function: str) -> Image:
-    return replace(image, symbols={name: value for name, value in image.symbols.items() if name != function})
+def _trials(point: Point, image: Image, op: str, more_runs: int) -> list[Trial]:
+    usual = [*trials(point.scheme, op, 1 + more_runs)]
+    # Our other form only draws the coins for the `_derand` one. A folder's may do anything.
+    if point.impl.has_own_api and f"{point.scheme.oracle.interface.functions[op]}_derand" in image.symbols:
+        return [*usual, replace(usual[0], name="coins from randombytes", derand=False)]
+    return usual
 
 
-def reach(verdicts: Sequence[Verdict]) -> str:
-    """A sentence on how rare a branch may go unseen."""
-    runs = min(verdict.random_runs for verdict in verdicts)
-    # A branch that the share p of all secrets takes is in none of n runs with the chance (1 - p)^n.
-    one_in = int(1 / (1 - (1 - CONFIDENCE) ** (1 / runs))) if runs else 0
-    if one_in < 2:
-        return f"With {runs} random secrets, any branch on a value that derives from a secret may go unseen."
-    return (
-        f"{runs:,} random secrets find a branch that 1 secret in {one_in:,} takes, with a chance of "
-        f"{CONFIDENCE:.0%}. A rarer one may go unseen; --runs N adds secrets."
-    )
+def _follow_all(planned: Sequence[Trial], image: Image, simulator: Simulator, title: str) -> list[Followed]:
+    runs: dict[int, Followed] = {}
+
+    def work(share: Share) -> None:
+        for number in share:
+            trial = planned[number]
+            shown = with_progress(simulator, f"{title}, {trial.op}")
+            with blamed_on(f"{trial.op} with {trial.name}"):
+                runs[number] = follow(shown, image, trial.run, trial.secrets, trial.public_output)
+
+    share_runs(len(planned), simulator, work)
+    return [runs[number] for number in range(len(planned))]
 
 
-def _not_judged(
-    point: Point, lacking_marks: Sequence[str], doubts: Sequence[str], verdicts: Sequence[Verdict]
+def compare_cycles(trial: Trial, one: Followed, other: Followed, image: Image) -> int:
+    """For how many cycles two runs with other secrets are alike. Only a public value may part their ways."""
+    alike = 0
+    for first, second in zip(one.milestones, other.milestones, strict=False):
+        where = f"between cycle {alike:,} and {image.locate(first.pc)}"
+        if first.path != second.path:
+            if trial.public_output or one.marks or one.decisions:
+                break
+            raise ResultError(
+                f"{trial.op} takes another branch or address with another secret, {where}. No instruction "
+                "was seen to pass the secret on, so one reads or keeps more than its entry in isa.toml says."
+            )
+        if first.cycles != second.cycles:
+            raise ResultError(
+                f"the hardware's time depends on a secret: {where}, the same instructions of {trial.op} "
+                f"take {first.cycles - alike:,} cycles with one, and {second.cycles - alike:,} with another"
+            )
+        alike = first.cycles
+    return min(alike, one.call.cycles)
+
+
+def _verdict(op: str, runs: Sequence[Followed], place_of: Mapping[Stack, Place]) -> Verdict:
+    def listed(stacks: list[Stack]) -> list[str]:
+        found = sorted({place_of[stack] for stack in stacks}, key=lambda place: place.order)
+        return [f"{place}: {place.text}".removesuffix(": ") for place in found]
+
+    marked = listed([stack for run in runs for stack in run.marks])
+    declared = listed([stack for run in runs for _, stack in run.decisions])
+    return Verdict(op, len(runs), runs[0].call.cycles, marked, declared)
+
+
+def _describe(
+    leaking: set[Place], planned: Sequence[Trial], runs: Sequence[Followed], place_of: Mapping[Stack, Place]
 ) -> str:
-    lines = [f"{point}: `leaks` cannot judge all of it.", *doubts]
-    if lacking_marks:
-        lines[0] = (
-            f"{point}: `leaks` cannot judge a folder's {' and '.join(lacking_marks)}. There "
-            f"{point.scheme.name} branches on public values that derive from secrets, and only our own "
-            "sources mark those."
-        )
-    if verdicts:
-        lines.append(f"No leak was found in {' and '.join(each.op for each in verdicts)}. {reach(verdicts)}")
+    times: dict[Place, Counter[tuple[str, Decision]]] = defaultdict(Counter)
+    for trial, run in zip(planned, runs, strict=True):
+        for (decision, stack), count in run.decisions.items():
+            if place_of[stack] in leaking:
+                times[place_of[stack]][trial.op, decision] += count
+    found = sorted(times, key=lambda place: place.order)
+    lines = [f"{len(found)} {'line depends' if len(found) == 1 else 'lines depend'} on a secret"]
+    for place in found:
+        lines.append(f"  {place}: {place.text}".removesuffix(": "))
+        for (op, decision), count in times[place].items():
+            how_often = "once" if count == 1 else f"{count:,} times"
+            lines.append(f"    in {op}, a secret decides {_DECIDED[decision]} {how_often}")
+        lines.append(f"    {place.instruction}" + "".join(f", from {line}" for line in place.callers))
+    lines.append(
+        "If a line reveals only what may be public, as which candidates a sampler discards, declare it "
+        f"so, as in --public {found[0].declaration}"
+    )
     return "\n".join(lines)
-
-
-def compare(
-    twins: Twins,
-    image: Image,
-    soc: Soc,
-    *,
-    random_runs: int = 0,
-    max_cycles: int = DEFAULT_MAX_CYCLES,
-    title: str = "Comparing runs",
-) -> Verdict:
-    """Raises ResultError if a run gives a wrong output, or can be told from the first."""
-    trials = _trials(twins, random_runs)
-    with tempfile.TemporaryDirectory() as folder:
-        watcher = _Watcher(
-            twins.op, image, with_progress(Simulator(soc, max_cycles), title), Path(folder) / "observed"
-        )
-        first = watcher.watch(next(trials))
-        runs, random, checked = 1, int(first.trial.is_random), int(first.is_checked)
-        for trial in trials:
-            one, other = first, watcher.watch(trial, first.marks)
-            if one.digests != other.digests and trial.partner:
-                # Its public input may explain that. Only another secret with the same input can tell.
-                one = watcher.watch(trial.partner, first.marks)
-            if one.digests != other.digests:
-                raise _Difference(
-                    f"{twins.op} depends on its {twins.varied}: {watcher.explain(one, other, first.marks)}\n"
-                    f"The runs had {one.trial.name}, and {other.trial.name}."
-                )
-            runs, random, checked = runs + 1, random + trial.is_random, checked + other.is_checked
-    call, reasons = first.call, list(first.marks.reasons)
-    return Verdict(twins.op, twins.varied, runs, call.cycles, reasons, random, checked, call.function)
-
-
-def _trials(twins: Twins, random_runs: int) -> Iterator[Trial]:
-    """Made one at a time, as there may be any number."""
-    added = map(twins.random_run, range(FIRST_ADDED, FIRST_ADDED + random_runs)) if twins.random_run else ()
-    return chain(twins.runs, added)
-
-
-@dataclass(frozen=True)
-class _Run:
-    trial: Trial
-    digests: list[int]
-    call: Call
-    marks: Marks
-    is_checked: bool
-
-
-@dataclass(frozen=True)
-class _Watcher:
-    """Runs each trial from power-up, in a simulator of its own."""
-
-    op: str
-    image: Image
-    simulator: Simulator
-    file: Path
-
-    def watch(self, trial: Trial, replayed: Marks | None = None) -> _Run:
-        digests = Digests(self.file)
-        try:
-            with replace(self.simulator, plusargs=digests.plusargs).start(self.image) as session:
-                if replayed:
-                    marks.replay(session, replayed)
-                call = trial.run(session)
-                marked, were_replaced = marks.read(session), marks.were_replaced(session)
-            if were_replaced:
-                expect(f"the status of {self.op}", call.value, 0)
-            else:
-                trial.check(call)
-        except ResultError as error:
-            raise ResultError(f"{self.op} with {trial.name}: {error}") from error
-        return _Run(trial, digests.read(), call, marked, is_checked=not were_replaced)
-
-    def explain(self, one: _Run, other: _Run, replayed: Marks) -> str:
-        block = next(n for n, (a, b) in enumerate(zip_longest(one.digests, other.digests)) if a != b)
-        # The instruction to blame may be at the end of the block before.
-        cycles = range(max(block - 1, 0) * BLOCK_CYCLES, (block + 1) * BLOCK_CYCLES)
-        first, second = (self._moments(run.trial, replayed, cycles) for run in (one, other))
-        return differences.describe(first, second, cycles.start, self.image)
-
-    def _moments(self, trial: Trial, replayed: Marks, cycles: range) -> list[Moment]:
-        moments = Moments(self.file, cycles)
-        with replace(self.simulator, plusargs=moments.plusargs).start(self.image) as session:
-            marks.replay(session, replayed)
-            trial.run(session)
-        return list(moments.read())

@@ -1,19 +1,19 @@
 """What `bench`, `kat` and `leaks` need to know of a scheme."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
 from vexsaber.build.compilation import USUAL, Compilation
 from vexsaber.build.firmware import Sources, build_server
 from vexsaber.build.image import Image
+from vexsaber.schemes import secret_fields
 from vexsaber.schemes.cases import Case, Suite
 from vexsaber.schemes.forgeries import Forgery, Judge
 from vexsaber.schemes.implementation import Implementation, choose, runnable
 from vexsaber.schemes.library import Recipe
 from vexsaber.schemes.oracle import Oracle
-from vexsaber.schemes.twins import SecretField, Twins, of_scheme
 from vexsaber.soc import Soc
 from vexsaber.targets import Call, Session
 from vexsaber.targets.simulator import DEFAULT_MAX_CYCLES
@@ -39,9 +39,9 @@ class Scheme(ABC):
         """The parameters that its kernel generators may ask for."""
 
     @property
-    @abstractmethod
-    def secret_fields(self) -> Sequence[SecretField]:
-        """The parts of a secret key that `leaks` varies."""
+    def secret_fields(self) -> Sequence[range]:
+        """The bytes of a secret key that `leaks` follows."""
+        return secret_fields.of_keys(self.oracle)
 
     @abstractmethod
     def exercise_kernels(self, session: Session, implementation: Implementation) -> dict[str, Call]:
@@ -91,10 +91,6 @@ class Scheme(ABC):
         """Inputs that must be rejected, damaged in each of their parts. Each `count` takes other places."""
         judge = Judge(self.oracle, count, on_soc=self.oracle.interface.ops[2] in self.ops)
         return judge.cases([*self._forged(count, thorough=thorough)], thorough=thorough)
-
-    def twins(self) -> Iterator[Twins]:
-        """For `leaks`: each operation that has a secret."""
-        return (each for each in of_scheme(self.oracle, self.secret_fields) if each.op in self.ops)
 
     def implementations(self, soc: Soc) -> dict[str, Implementation]:
         """Those that `soc` can run, the default first."""

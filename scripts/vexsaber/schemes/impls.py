@@ -17,6 +17,7 @@ class Impl(ABC):
     label: str  # in tables and result files
     compilation: Compilation
     defines: Sequence[str] = ()  # those that the user chose
+    public: Sequence[str] = ()  # the places that the user has declared public, for `leaks`
     has_own_api = False  # the user wrote its public functions, so some may be missing, or differ from ours
 
     @abstractmethod
@@ -25,7 +26,7 @@ class Impl(ABC):
 
     @abstractmethod
     def image(self, scheme: Scheme, soc: Soc, ops: Collection[str], marking: Sources | None = None) -> Image:
-        """The request server, with at least these operations. `marking` goes to code that has marks."""
+        """The request server, with at least these operations. `marking` turns its marks on."""
 
     def exercise_kernels(self, scheme: Scheme, session: Session) -> dict[str, Call]:
         return {}

@@ -10,7 +10,6 @@ from vexsaber.schemes.forgeries import Forgery, Judge
 from vexsaber.schemes.interface import Interface, Values
 from vexsaber.schemes.oracle import Reply
 from vexsaber.schemes.referenced import Referenced
-from vexsaber.schemes.twins import SecretField
 from vexsaber.targets import Call, Session
 
 SS_BYTES = 32
@@ -38,13 +37,6 @@ class Kem(Referenced):
     def ciphertext_parts(self) -> Sequence[range]:
         """Each gets its own forgeries."""
         return forging.quarters(self.ct_bytes)
-
-    @property
-    def secret_fields(self) -> Sequence[SecretField]:
-        """A secret key is the secret vector, pk, its hash and the rejection secret."""
-        first = self.oracle.known(0)
-        vector = SecretField(0, first["sk"].index(first["pk"]), opposites=None)
-        return vector, SecretField(self.sk_bytes - SS_BYTES, self.sk_bytes)
 
     @property
     def interface(self) -> Interface:

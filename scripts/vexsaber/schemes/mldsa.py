@@ -1,18 +1,17 @@
 """ML-DSA."""
 
 import random
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from functools import partial
 
 from vexsaber.reference import mldsa
 from vexsaber.reference.mldsa import MAX_CONTEXT_BYTES, RING, Q, format_message
 from vexsaber.reference.ring import N
-from vexsaber.schemes import forging, kernels, mldsa_twins
+from vexsaber.schemes import forging, kernels
 from vexsaber.schemes import mldsa_forgeries as near
 from vexsaber.schemes.implementation import Implementation
 from vexsaber.schemes.signature import Claim, Signature
-from vexsaber.schemes.twins import SecretField, Twins
 from vexsaber.targets import Call, Out, Session
 
 SEED_BYTES, MU_BYTES = 32, 64
@@ -87,23 +86,6 @@ class MlDsa(Signature):
             products = map(RING.inverse_ntt, wanted)
             kernels.expect_residues(f"the result of {kernel}", calls[kernel].outputs[0], products, 4, Q)
         return calls | kernels.keccak(session) | kernels.transforms(session, RING, 4, "mldsa_", 1 << 32)
-
-    def twins(self) -> Iterator[Twins]:
-        keygen, sign = super().twins()
-        yield keygen
-        yield replace(sign, unmarked=partial(mldsa_twins.of_signing, self, self.reference))
-
-    @property
-    def secret_fields(self) -> Sequence[SecretField]:
-        """A secret key is rho, K, the hash of the public key, s1 and s2, and t0."""
-        reference = self.reference
-        t0_start = self.sk_bytes - reference.k * N * mldsa.D // 8
-        largest = 2 * reference.eta  # of the codes in s1 and s2, and a power of two
-        return (
-            SecretField(32, 64),
-            SecretField(128, t0_start, reference.eta_bits, opposites=(largest - 1, largest)),
-            SecretField(t0_start, self.sk_bytes),
-        )
 
 
 SCHEMES = [

@@ -2,7 +2,7 @@
 
 import random
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import product
 
 from vexsaber.reference import mlkem
@@ -11,7 +11,6 @@ from vexsaber.reference.ring import N
 from vexsaber.schemes import forging, kernels
 from vexsaber.schemes.implementation import Implementation
 from vexsaber.schemes.kem import Kem
-from vexsaber.schemes.twins import SecretField
 from vexsaber.targets import Call, InOut, Out, Session
 
 SEED_BYTES = 32
@@ -42,11 +41,6 @@ class MlKem(Kem):
     def ciphertext_parts(self) -> Sequence[range]:
         widths = [self.reference.du] * self.reference.k + [self.reference.dv]
         return forging.parts_of(N * bits // 8 for bits in widths)
-
-    @property
-    def secret_fields(self) -> Sequence[SecretField]:
-        vector, rejection = super().secret_fields
-        return replace(vector, bits=12, opposites=(0x7FF, 0x800)), rejection  # both below q
 
     def exercise_kernels(self, session: Session, implementation: Implementation) -> dict[str, Call]:
         source, rank = random.Random(0), self.reference.k

@@ -1,15 +1,14 @@
 """A scheme that has a reference in Python. `Kem` and `Signature` are its two kinds."""
 
 from abc import abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from functools import cache
 
 from vexsaber.schemes.base import Scheme
 from vexsaber.schemes.cases import Case
 from vexsaber.schemes.interface import Interface, Values
 from vexsaber.schemes.oracle import Draw, Oracle, Reply
-from vexsaber.schemes.twins import Twins
 from vexsaber.support.errors import InputError
 from vexsaber.targets import Session
 
@@ -56,11 +55,6 @@ class Referenced(Scheme):
             return Case(function, run)
 
         return [beside_derand(op, self.interface.functions[op]) for op in self.draws]
-
-    def twins(self) -> Iterator[Twins]:
-        """Cycles vary where a scheme rejects samples. In keygen and signing, those derive from secrets."""
-        for each in super().twins():
-            yield replace(each, needs_marks=self.seeds > 1 and each.op in ("keygen", "sign"))
 
     def _check_drawing(self, session: Session, count: int, op: str) -> None:
         self.oracle.replay(session, count, op, derand=False)

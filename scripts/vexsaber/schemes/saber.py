@@ -2,7 +2,7 @@
 
 import random
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from vexsaber.build.firmware import reached
 from vexsaber.kernels.saber import ring
@@ -13,7 +13,6 @@ from vexsaber.schemes import forging, kernels
 from vexsaber.schemes.implementation import Implementation
 from vexsaber.schemes.kem import Kem
 from vexsaber.schemes.kernels import expect_residues, to_bytes
-from vexsaber.schemes.twins import SecretField
 from vexsaber.targets import Call, InOut, Out, Session
 
 _PLUS_NOTE = "Saber+ here interoperates with neither Saber nor its authors' code."
@@ -43,11 +42,6 @@ class Saber(Kem):
     def ciphertext_parts(self) -> Sequence[range]:
         widths = [saber.EP] * self.reference.rank + [self.reference.et]
         return forging.parts_of(N * bits // 8 for bits in widths)
-
-    @property
-    def secret_fields(self) -> Sequence[SecretField]:
-        vector, rejection = super().secret_fields
-        return replace(vector, bits=saber.EQ, opposites=(0, Q - 1)), rejection  # 0 and -1
 
     def exercise_kernels(self, session: Session, implementation: Implementation) -> dict[str, Call]:
         source, rank, largest = random.Random(0), self.reference.rank, self.reference.mu // 2

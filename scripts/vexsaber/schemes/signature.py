@@ -12,7 +12,6 @@ from vexsaber.schemes.forgeries import Forgery, Judge
 from vexsaber.schemes.interface import Interface, Values
 from vexsaber.schemes.oracle import Reply
 from vexsaber.schemes.referenced import Referenced
-from vexsaber.schemes.twins import SecretField
 from vexsaber.targets import Call, Session
 
 _FUNCTIONS = {
@@ -71,11 +70,6 @@ class Signature(Referenced):
     def near_signatures(self, count: int, *, thorough: bool) -> Mapping[str, Callable[[], Claim]]:
         """By their fault, makers of signatures that fail just one of the verifier's checks."""
         return {}
-
-    @property
-    def secret_fields(self) -> Sequence[SecretField]:
-        """The whole secret key. A scheme whose key has public parts leaves them out."""
-        return [SecretField(0, self.sk_bytes, opposites=None)]
 
     @property
     def interface(self) -> Interface:

@@ -1,7 +1,6 @@
 """`--scheme any`: the KEM or signature scheme that a folder's header describes."""
 
-import hashlib
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from vexsaber.reference.drbg import official_seeds
@@ -14,7 +13,6 @@ from vexsaber.schemes.outside.building import Build
 from vexsaber.schemes.outside.oracles import oracle_for
 from vexsaber.schemes.outside.settings import Folder
 from vexsaber.schemes.outside.sizes import read_interface
-from vexsaber.schemes.twins import SecretField, Twins
 from vexsaber.support.errors import InputError
 from vexsaber.targets import Call, Session, Simulator
 from vexsaber.targets.simulator import DEFAULT_MAX_CYCLES
@@ -61,22 +59,6 @@ class AnyScheme(Scheme):
         seconds = max(self.oracle.step(0, op).reply.seconds for op in self.ops)
         return max(DEFAULT_MAX_CYCLES, int(seconds * _CYCLES_OF_A_HOST_SECOND))
 
-    @property
-    def secret_fields(self) -> Sequence[SecretField]:
-        """All but the pk and its hash, where a KEM's key holds those."""
-        pk, sk = self.oracle.known(0)["pk"], self.oracle.known(0)["sk"]
-        parts = (pk, hashlib.sha3_256(pk).digest()) if self._key_holds_pk else ()
-        public = sorted((sk.index(part), sk.index(part) + len(part)) for part in parts if part in sk)
-        starts, ends = [0, *(end for _, end in public)], [*(start for start, _ in public), len(sk)]
-        return [SecretField(start, end, opposites=None) for start, end in zip(starts, ends, strict=True)]
-
-    def twins(self) -> Iterator[Twins]:
-        """Only where all that is public stays the same does a difference prove a leak."""
-        if self.ops == ("verify",):
-            raise InputError("verify has no secret, so `leaks` has nothing to judge. Name another --op.")
-        provable = ("encaps", "decaps") if self._key_holds_pk else ("encaps",)
-        return (replace(each, may_be_public=each.op not in provable) for each in super().twins())
-
     def exercise_kernels(self, session: Session, implementation: Implementation) -> dict[str, Call]:
         return {}
 
@@ -85,10 +67,6 @@ class AnyScheme(Scheme):
         if self.ops != self.oracle.interface.ops:
             note += f" Only {' and '.join(self.ops)} ran on the SoC."
         return replace(super().known_answers(), note=note)
-
-    @property
-    def _key_holds_pk(self) -> bool:
-        return self.oracle.interface.is_kem and self.oracle.known(0)["pk"] in self.oracle.known(0)["sk"]
 
     def _forged(self, count: int, *, thorough: bool) -> Iterable[forgeries.Forgery]:
         if self.oracle.interface.is_kem:

@@ -14,12 +14,13 @@ from vexsaber.support.errors import InputError
 from vexsaber.support.files import read_text
 
 # Each may be given several times, and the values add up.
-LISTS = ("define", "include", "source", "exclude", "cflags", "function", "op")
+LISTS = ("define", "include", "source", "exclude", "cflags", "function", "op", "public")
 SINGLES = ("compiler", "keccak", "header", "reference", "rsp")
 _PATHS = ("include", "source", "header", "reference", "rsp")
-_FOR_CHECKS = ("header", "function", "reference", "rsp", "op")
+_FOR_CHECKS = ("header", "function", "reference", "rsp", "op", "public")
 _MACRO = re.compile(r"[A-Za-z_]\w*(\([\w, .]*\))?(=.*)?", re.ASCII)
 _FUNCTION = re.compile(rf"({'|'.join(OPERATIONS)})=[A-Za-z_]\w*", re.ASCII)
+PUBLIC_LINES = re.compile(r"(?P<file>.+):(?P<first>[1-9]\d{0,8})(-(?P<last>[1-9]\d{0,8}))?", re.ASCII)
 
 Value = str | Path | Sequence[str | Path] | None
 _Options = Mapping[str, Sequence[str]]  # without those that were not given
@@ -42,6 +43,7 @@ class Folder:
     reference: Path | None = None
     rsp: Path | None = None
     ops: tuple[str, ...] = ()
+    public: tuple[str, ...] = ()  # lines and functions, for `leaks`
 
     @classmethod
     def at(cls, path: Path) -> "Folder":
@@ -92,6 +94,11 @@ def chosen_code(impl_dir: Value = None, *, is_for_program: bool = False, **given
     return Code(_named_apart(folders), plain.compilation, plain.defines, plain.includes)
 
 
+def chosen_public(places: Value) -> Sequence[str]:
+    """Those of --public, which need no folder."""
+    return _checked({"public": places}, Path(), "--").get("public", ())
+
+
 def _listed(value: Value) -> list[str]:
     if value is None:
         return []
@@ -109,7 +116,7 @@ def _checked(given: Mapping[str, Value], base: Path, where: str) -> _Options:
             raise InputError(f"{where}{key} takes one value, not {len(values)}")
         if key == "cflags":
             values = [*split_flags(values, base)]
-        elif key == "op":
+        elif key in ("op", "public"):
             values = [name.strip() for each in values for name in each.split(",")]
         if values:
             options[key] = [_checked_value(key, each, base, f"{where}{key}") for each in values]
@@ -134,7 +141,15 @@ def _checked_value(key: str, value: str, base: Path, where: str) -> str:
         raise InputError(f"{where} takes NAME or NAME=VALUE, not {value!r}")
     if key == "function" and not _FUNCTION.fullmatch(value):
         raise InputError(f"{where} takes OP=NAME, where OP is one of {', '.join(OPERATIONS)}; not {value!r}")
+    if key == "public" and not _is_place(value):
+        raise InputError(f"{where} takes FILE:LINE, FILE:FIRST-LAST or a function's name, not {value!r}")
     return value
+
+
+def _is_place(text: str) -> bool:
+    if lines := PUBLIC_LINES.fullmatch(text):
+        return int(lines["first"]) <= int(lines["last"] or lines["first"])
+    return text.isidentifier()
 
 
 def _with_options(folder: Folder, options: _Options) -> Folder:
@@ -166,6 +181,7 @@ def _with_options(folder: Folder, options: _Options) -> Folder:
         reference=one_path("reference"),
         rsp=one_path("rsp"),
         ops=several("op"),
+        public=several("public"),
     )
 
 

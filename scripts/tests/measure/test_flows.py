@@ -1,0 +1,118 @@
+"""On the RTL, every bit that a secret changes is one that `leaks` holds to be secret."""
+
+import random
+from pathlib import Path
+
+import pytest
+from support import BASE, FIRMWARE, FULL, case
+
+from vexsaber import choose_soc, extensions, scaffold
+from vexsaber.build.firmware import Sources, build_server
+from vexsaber.isa.encoding import instructions
+from vexsaber.isa.flows import Decision
+from vexsaber.measure.leaks import MARKING
+from vexsaber.targets import Simulator
+from vexsaber.targets.taint import Secret, follow
+
+VARIED = Path(__file__).parents[1] / "isa" / "extensions" / "varied"
+SCALARS = {"rs1": 11, "rs2": 12, "rs3": 13, "rd": 14}  # a1 to a4, which are the state's first four words
+VECTORS = 4
+
+
+class Probe:
+    """A function that runs one instruction on the state at a0, which has only what that may use."""
+
+    def __init__(self, soc, row, source):
+        self.before, self.after, self.last, self.words = [], [], [], 0
+        entry, csrs = row.definition, [each for name, each in soc.isa.csrs.items() if name in soc.csrs]
+        for register in SCALARS.values():
+            self.add(1, f"lw x{register}, 0(t0)", f"sw x{register}, 0(t0)")
+        uses_vectors = any(operand.kind == "vector" for operand in row.operands.values())
+        for register in range(VECTORS if uses_vectors else 0):
+            self.add(4, f"vld v{register}, t0, 0", f"vst v{register}, t0, 0")
+        if entry.pipe == "keccak":
+            self.add(50, "kclear; kabsorb t0, zero, 25", "ksqueeze t0, zero, 25")
+        if entry.pipe == "toeplitz":  # a product shows the small polynomial
+            self.add(128, "tload t0", "tstore t0")
+            self.add(128, "tsmall t0", "tmul t0, 0; tstore t0")
+        for csr in csrs:
+            if entry.reads or entry.writes or entry.group in ("modmul", "butterfly"):
+                written = f"lw t1, 0(t0); csrw {csr.address}, t1" if csr.is_writable else ""
+                self.add(1, written, f"csrr t1, {csr.address}; sw t1, 0(t0)")
+        if entry.memory:
+            self.add(max(entry.bytes // 4, 16 if row.count_operand else 4), "mv a1, t0; li a2, 29", "")
+            self.last.append("sw zero, 0(a0)")  # the two states are at different addresses
+            if "rd" in row.operands and entry.pipe == "load_store":
+                self.last.append("sub a4, a4, a0; sw a4, 12(a0)")
+        self.word = row.encode(*(self.operand(name, each, source) for name, each in row.operands.items()))
+
+    def add(self, words, before, after):
+        self.before.append(f"addi t0, a0, {4 * self.words}; {before}")
+        self.after.append(f"addi t0, a0, {4 * self.words}; {after}")
+        self.words += words
+
+    def operand(self, name, operand, source):
+        if operand.kind == "vector":
+            return source.randrange(VECTORS)
+        fixed = SCALARS | {"offset": 0, "count": 8, "steps": 8}
+        return fixed[name] if name in fixed else source.choice(operand.values)
+
+    def text(self):
+        return "\n".join([*self.before, f".word {self.word}", *self.after, *self.last, "ret"])
+
+
+def computes(row):
+    steers = any(operand.kind == "label" for operand in row.operands.values()) or "csr" in row.operands
+    is_system = row.name in ("jalr", "fence", "fence.i", "ecall", "ebreak", "mret", "wfi")
+    return not steers and not is_system
+
+
+def unsound(soc, rows, rounds):
+    """The names of those that change a bit which is not followed."""
+    source = random.Random(0)
+    probes = [Probe(soc, row, source) for row in rows]
+    lines = ["#include <vexsaber/isa.inc>", *(f"probe{n}:\n{each.text()}" for n, each in enumerate(probes))]
+    lines += [".section .rodata", ".balign 4", ".global probes", "probes:"]
+    lines += [f".word probe{n}, {each.words}, {rounds}" for n, each in enumerate(probes)]
+    sources = Sources(files=[FIRMWARE / "flows.c"], generated={"probes.S": "\n".join(lines) + "\n"})
+    image = build_server(sources + MARKING, soc)
+
+    def is_sound(chosen):
+        ones, flags = b"\xff" * 16, bytes(row in chosen for row in rows)
+        followed = follow(
+            Simulator(soc),
+            image,
+            lambda session: session.call("branch_on_differences", ones, flags, len(rows)),
+            [Secret.whole(ones)],
+        )
+        found = sum(times for (kind, _), times in followed.decisions.items() if kind == Decision.BRANCH)
+        assert followed.call.value > 0 or len(chosen) == 1
+        return found == followed.call.value
+
+    return [] if is_sound(rows) else [row.name for row in rows if not is_sound([row])] or ["some"]
+
+
+def rows_of(soc, groups):
+    rows = instructions(soc.isa).values()
+    return [row for row in rows if computes(row) and set(row.definition.groups) & set(groups)]
+
+
+@pytest.mark.parametrize(
+    ("soc", "rounds"),
+    [
+        case(BASE, 40),
+        case(FULL, 2),
+        case(FULL, 24, slow=True),
+        case(BASE.with_settings([f"{group}=on" for group in BASE.isa.ratified_groups]), 40, slow=True),
+    ],
+)
+def test_no_instruction_hides_a_secret(soc, rounds):
+    assert unsound(soc, rows_of(soc, soc.groups or ["rv32im"]), rounds) == []
+
+
+@pytest.mark.slow
+def test_nor_does_an_extensions(tmp_path):
+    scaffold.write(tmp_path / "mine")
+    with extensions.using(tmp_path / "mine", VARIED):
+        soc = choose_soc("base", mine=True, spinal=True)
+        assert unsound(soc, rows_of(soc, ["mine", "varied", "spinal"]), 24) == []
