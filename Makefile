@@ -1,13 +1,13 @@
 PYTHON ?= python3
 BIN := .venv/bin
-C_FILES = $(shell find sw rtl/sim fpga scripts/tests -name '*.c' -o -name '*.h' -o -name '*.cpp')
+C_FILES = $(shell find sw rtl/sim fpga scripts -name '*.c' -o -name '*.h' -o -name '*.cpp')
 PIP_INSTALL = $(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt
 PYTEST = $(BIN)/pytest --numprocesses auto --dist worksteal --durations 25 -rfEs
 
 # The tests start the command hundreds of times, and each start would compile the package again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: setup setup-dev bench synth cocotb test test-all test-release lock mutate lint format figures benchmark
+.PHONY: setup setup-dev bench synth cocotb test test-all test-release lock mutate lint format figures benchmark edges
 
 setup: .venv/installed
 	@$(BIN)/vexsaber setup
@@ -55,6 +55,9 @@ mutate: setup-dev
 
 figures benchmark: setup
 	$(BIN)/python scripts/$@.py $(ARGS)
+
+edges: setup
+	$(BIN)/python -m edge_search $(ARGS)
 
 lint: setup-dev
 	$(BIN)/ruff check

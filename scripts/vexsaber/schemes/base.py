@@ -87,6 +87,14 @@ class Scheme(ABC):
         """What else `api` promises, beyond the calls that `exercise` measures."""
         return []
 
+    def edge_cases(self) -> Sequence[Case]:
+        """Inputs that take the scheme's rare paths, the most telling first. Any sound code passes them."""
+        return []
+
+    def missing_checks(self, session: Session) -> Sequence[str]:
+        """The checks of inputs that the standard asks for and the code does not make. It is then faster."""
+        return []
+
     def forgeries(self, count: int, *, thorough: bool = False) -> Sequence[Case]:
         """Inputs that must be rejected, damaged in each of their parts. Each `count` takes other places."""
         judge = Judge(self.oracle, count, on_soc=self.oracle.interface.ops[2] in self.ops)

@@ -10,6 +10,8 @@ from vexsaber.reference.mldsa import MAX_CONTEXT_BYTES, RING, Q, format_message
 from vexsaber.reference.ring import N
 from vexsaber.schemes import forging, kernels
 from vexsaber.schemes import mldsa_forgeries as near
+from vexsaber.schemes.cases import Case
+from vexsaber.schemes.edges import mldsa as edges
 from vexsaber.schemes.implementation import Implementation
 from vexsaber.schemes.signature import Claim, Signature
 from vexsaber.targets import Call, Out, Session
@@ -24,6 +26,11 @@ class MlDsa(Signature):
     @property
     def constants(self) -> Mapping[str, object]:
         return {"parameters": self.reference}
+
+    @property
+    def max_cycles(self) -> int:
+        """An edge case signs in 70 attempts."""
+        return 5 * super().max_cycles
 
     def keygen(self, coins: bytes) -> tuple[bytes, bytes]:
         return self.reference.keygen(coins)
@@ -65,6 +72,9 @@ class MlDsa(Signature):
             forge = partial(near.with_large_response, reference, answer, index)
             forgers[f"polynomial {index} of z past its bound"] = forge
         return forgers
+
+    def edge_cases(self) -> Sequence[Case]:
+        return edges.cases(self, self.reference)
 
     def exercise_kernels(self, session: Session, implementation: Implementation) -> dict[str, Call]:
         source, rows, columns = random.Random(0), self.reference.k, self.reference.ell

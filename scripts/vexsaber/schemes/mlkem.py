@@ -9,6 +9,8 @@ from vexsaber.reference import mlkem
 from vexsaber.reference.mlkem import RING, Q
 from vexsaber.reference.ring import N
 from vexsaber.schemes import forging, kernels
+from vexsaber.schemes.cases import Case
+from vexsaber.schemes.edges import mlkem as edges
 from vexsaber.schemes.implementation import Implementation
 from vexsaber.schemes.kem import Kem
 from vexsaber.targets import Call, InOut, Out, Session
@@ -41,6 +43,12 @@ class MlKem(Kem):
     def ciphertext_parts(self) -> Sequence[range]:
         widths = [self.reference.du] * self.reference.k + [self.reference.dv]
         return forging.parts_of(N * bits // 8 for bits in widths)
+
+    def edge_cases(self) -> Sequence[Case]:
+        return edges.cases(self, self.reference)
+
+    def missing_checks(self, session: Session) -> Sequence[str]:
+        return edges.missing_checks(self, session)
 
     def exercise_kernels(self, session: Session, implementation: Implementation) -> dict[str, Call]:
         source, rank = random.Random(0), self.reference.k

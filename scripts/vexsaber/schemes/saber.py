@@ -10,6 +10,8 @@ from vexsaber.reference import saber
 from vexsaber.reference.ring import N, Poly, Ring, pack
 from vexsaber.reference.saber import SEED_BYTES, Q
 from vexsaber.schemes import forging, kernels
+from vexsaber.schemes.cases import Case
+from vexsaber.schemes.edges import saber as edges
 from vexsaber.schemes.implementation import Implementation
 from vexsaber.schemes.kem import Kem
 from vexsaber.schemes.kernels import expect_residues, to_bytes
@@ -42,6 +44,9 @@ class Saber(Kem):
     def ciphertext_parts(self) -> Sequence[range]:
         widths = [saber.EP] * self.reference.rank + [self.reference.et]
         return forging.parts_of(N * bits // 8 for bits in widths)
+
+    def edge_cases(self) -> Sequence[Case]:
+        return edges.cases(self, self.reference)
 
     def exercise_kernels(self, session: Session, implementation: Implementation) -> dict[str, Call]:
         source, rank, largest = random.Random(0), self.reference.rank, self.reference.mu // 2

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from vexsaber.schemes.edges.mlkem import takes_key
 from vexsaber.schemes.kem import SS_BYTES
 from vexsaber.schemes.mlkem import SEED_BYTES, MlKem
 from vexsaber.schemes.rsp_fields import Fields, Names
@@ -22,13 +23,19 @@ class _KeyCheck(Answer):
     is_valid: bool
 
     def results(self, session: Session | None) -> Iterator[Result]:
-        if session:
-            function = "crypto_kem_check_sk" if self.is_secret else "crypto_kem_check_pk"
-            passed = session.call(function, self.key, len(self.key)).value == 0
-        else:
+        function = "crypto_kem_check_sk" if self.is_secret else "crypto_kem_check_pk"
+        # An operation cannot be given a key of another length.
+        fits = len(self.key) == (self.kem.sk_bytes if self.is_secret else self.kem.pk_bytes)
+        op = ""
+        if session is None:
             check = self.kem.reference.check_dk if self.is_secret else self.kem.reference.check_ek
             passed = check(self.key)
-        yield Result("", "testPassed", passed, self.is_valid)
+        elif function in session.image.symbols or not fits:
+            passed = session.call(function, self.key, len(self.key)).value == 0
+        else:
+            op = "decaps" if self.is_secret else "encaps"
+            passed = takes_key(self.kem, session, self.key, is_secret=self.is_secret)
+        yield Result(op, "testPassed", passed, self.is_valid)
 
 
 def text_answer(kem: MlKem, fields: Fields) -> Answer:
