@@ -129,6 +129,12 @@ def test_every_module_is_run_by_a_test_here():
     assert all(f"instructions.operands/of={row.name}\n" in listed for row in FULL.instructions)
 
 
+def test_a_users_clock_is_the_one_that_cocotbs_own_runner_gives(tmp_path):
+    test = "@cocotb.test()\nasync def own(dut):\n    assert Clock(dut.clk, 10, unit='ns').impl == 'gpi'\n"
+    folder = with_tests(tmp_path / "mine", clocked=f"{HEAD}from cocotb.clock import Clock\n{test}")
+    assert "1 passed" in vexsaber("verify", "--with", folder, "--test", "clocked.")
+
+
 def test_a_run_of_no_test_fails(tmp_path):
     assert "no test has 'nothing'" in vexsaber("verify", "--test", "nothing", status=2)
     printed = vexsaber("verify", "--soc", "base", "--test", "keccak_unit", status=1)

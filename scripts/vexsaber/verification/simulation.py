@@ -109,6 +109,8 @@ def _cocotb_settings(test: Test, seed: int) -> dict[str, str]:
         "COCOTB_TEST_MODULES": test.module,
         "COCOTB_TEST_FILTER": rf"^{re.escape(test.module)}\.({'|'.join(map(re.escape, test.cases))})$",
         "COCOTB_RANDOM_SEED": str(seed),
+        # As cocotb's own runner sets it for Verilator. The `gpi` clock of the benches relies on it.
+        "COCOTB_TRUST_INERTIAL_WRITES": "1",
         "COCOTB_ANSI_OUTPUT": "0",
         # By default cocotb rewrites the assertions of every module that is imported, which takes seconds.
         "COCOTB_REWRITE_ASSERTION_FILES": "*/cocotb_tests/*.py",
