@@ -103,6 +103,12 @@ def test_our_header_does_not_hide_the_users_function(tmp_path):
     assert "vx_sha256_finish" not in image(folder, include=common).symbols
 
 
+def test_a_folder_may_declare_nists_randombytes_before_it_includes_ours(tmp_path):
+    declared = "void randombytes(unsigned char *, unsigned long long);\n#include <string.h>"
+    edit(toys.signature(tmp_path) / "sign.c", "#include <string.h>", declared)
+    assert "crypto_sign_keypair" in image(tmp_path).symbols
+
+
 def test_a_program_gets_the_same_check(tmp_path):
     folder = decapsulating_with("", tmp_path / "toy", {"port/own.c": MEMCPY + "}"})
     program = "#include <string.h>\nchar a[9], b[9];\nint main(int n) { memcpy(a, b, n & 7); }"
