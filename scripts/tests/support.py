@@ -8,10 +8,13 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from typer.testing import CliRunner
 
 from vexsaber import schemes
+from vexsaber.cli import app
 from vexsaber.soc import NAMED_SOCS, RUNGS
 from vexsaber.support.paths import ROOT
+from vexsaber.tools import toolchain
 
 SCHEMES = schemes.catalogue()
 BASE, SCALAR, VECTOR, FULL = RUNGS.values()
@@ -61,6 +64,19 @@ def vexsaber(*arguments, status=0, program=PROGRAM, **options):
     assert "Traceback" not in done.stderr, done.stderr
     assert done.returncode == status, done.stdout + done.stderr
     return done.stdout + done.stderr
+
+
+def help_of(command):
+    return CliRunner().invoke(app, [command, "--help"]).output
+
+
+def make(folder, *arguments):
+    subprocess.run(["make", *arguments], cwd=folder, env=toolchain.environment(), check=True)
+
+
+def contents(folder):
+    """Of every file below it, and False for each subfolder and broken link."""
+    return {path.relative_to(folder): path.is_file() and path.read_bytes() for path in folder.rglob("*")}
 
 
 @contextmanager

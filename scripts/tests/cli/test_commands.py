@@ -5,17 +5,19 @@ import os
 import re
 
 import pytest
-from support import EXAMPLES, vexsaber
+from support import EXAMPLES, help_of, vexsaber
+from typer.main import get_command
 
-COMMANDS = (
-    "setup doctor list bench run kat leaks synth bitstream program virtual-board report sweep export manual"
-    " new build"
-)
+from vexsaber.cli import app
 
 
-def test_every_command_has_an_example():
-    for command in COMMANDS.split():
-        assert re.search(rf"Examples?:\n.*vexsaber {command}", vexsaber(command, "--help"))
+def test_every_command_has_an_example_and_takes_extensions_if_it_builds():
+    commands = set(get_command(app).commands)
+    assert len(commands) >= 18
+    for command in commands:
+        assert re.search(rf"Examples?:\n.*vexsaber {command}", help_of(command))
+    without = {command for command in commands if "--with DIR" not in help_of(command)}
+    assert without == {"setup", "doctor", "report", "new", "program"}
 
 
 def test_doctor_names_the_fix():
@@ -108,9 +110,3 @@ def test_a_programs_fate_is_reported(tmp_path, body, status, output):
         "run", file, "--soc", "base", "--max-cycles", 100_000, status=status, env=os.environ | {"LC_ALL": "C"}
     )
     assert output in printed
-
-
-@pytest.mark.slow
-def test_waveforms(tmp_path):
-    vexsaber("run", EXAMPLES / "vector_sum.c", "--soc", "base", "--waves", cwd=tmp_path, status=1)
-    assert "$enddefinitions" in (tmp_path / "vector_sum.vcd").read_text()

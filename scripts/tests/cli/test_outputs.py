@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 from result_rows import area_row, build_rows, save
-from support import EXAMPLES, FIRMWARE, edit, vexsaber
+from support import EXAMPLES, FIRMWARE, contents, edit, vexsaber
 
 from vexsaber import load_results, save_results
 from vexsaber.support.errors import InputError
@@ -35,10 +35,6 @@ def folder(tmp_path):
     )
     (tmp_path / "remarks.csv").write_text("scheme,soc,impl,my remark\nsaber,full,ntt,fast\n")
     return tmp_path
-
-
-def contents(folder):
-    return {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
 
 
 @pytest.mark.parametrize(

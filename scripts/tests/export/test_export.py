@@ -10,7 +10,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from support import EXAMPLES, FIRMWARE, FULL, SCHEMES, vexsaber
+from support import EXAMPLES, FIRMWARE, FULL, SCHEMES, contents, make, vexsaber
 
 from vexsaber import export
 from vexsaber.support import folders
@@ -32,14 +32,6 @@ def pristine(tmp_path_factory):
 @pytest.fixture
 def folder(pristine, tmp_path):
     return shutil.copytree(pristine, tmp_path / "my soc")
-
-
-def make(folder, *arguments):
-    subprocess.run(["make", *arguments], cwd=folder, env=toolchain.environment(), check=True)
-
-
-def contents(folder):
-    return {file.relative_to(folder): file.read_bytes() for file in folder.rglob("*") if file.is_file()}
 
 
 def test_an_export_lints_links_and_runs(folder):
@@ -104,8 +96,7 @@ def test_the_exported_verilog_runs_a_kem_in_the_cycles_of_the_rtl(folder):
 def test_synthesis_preloads_the_program(folder):
     make(folder, f"STACK_BYTES={127 * 1024}")
     script = "read_verilog -defer -DVEXSABER_PRELOAD rtl/Soc.v; hierarchy -top Ram; proc; memory_collect"
-    command = [toolchain.tool("yosys"), "-q", "-p", f"{script}; write_json ram.json"]
-    subprocess.run(command, cwd=folder, env=toolchain.environment(), check=True)
+    toolchain.run("Yosys", "yosys", "-q", "-p", f"{script}; write_json ram.json", cwd=folder)
     cells = json.loads((folder / "ram.json").read_text())["modules"]["Ram"]["cells"]
     ram = (folder / "hello.bin").read_bytes().ljust(192 * 1024, b"\0")
     assert any(ram[128 * 1024 :])

@@ -6,11 +6,10 @@ import shutil
 import subprocess
 
 import pytest
-from support import EXAMPLES, FULL, SCHEMES, vexsaber
+from support import EXAMPLES, FULL, SCHEMES, make, vexsaber
 
 from vexsaber.measure import program
 from vexsaber.schemes import linking
-from vexsaber.tools import toolchain
 
 KEMS = ("saber", "ml-kem-512", "ml-kem-768")
 EXPORTED = ",".join([*KEMS, "ml-dsa-44"])
@@ -60,10 +59,6 @@ def exported(tmp_path_factory):
     return folder
 
 
-def make(folder, *arguments):
-    subprocess.run(["make", *arguments], cwd=folder, env=toolchain.environment(), check=True)
-
-
 def test_three_parameter_sets_give_their_own_keys_and_the_first_has_the_plain_names(tmp_path):
     file = written(tmp_path, every_kem_in_its_namespace())
     printed = digests(file, "--scheme", "ml-kem-768,saber", "--scheme", "ml-kem-512")
@@ -89,7 +84,7 @@ def test_a_kem_and_a_signature_keep_their_plain_names_and_share_their_hashing(tm
         int sign(void) { return crypto_sign_keypair_derand(pk, sk, coins) + (sizeof pk != 1312); }"""
     files = [written(tmp_path, kem), written(tmp_path, signature, "sign.c")]
     assert key_digest("saber") in vexsaber("run", *files, "--scheme", "saber,ml-dsa-44")
-    image = program.build(files, program.Choice(FULL, [SCHEMES["saber"], SCHEMES["ml-dsa-44"]]))
+    image = program.build(files, program.Setup(FULL, [SCHEMES["saber"], SCHEMES["ml-dsa-44"]]))
     assert [function.name for function in image.functions].count("wipe_traces") == 1
 
 

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 import serial
-from support import BASE, EXAMPLES, SCHEMES, board_of, case, vexsaber
+from support import BASE, EXAMPLES, FULL, SCHEMES, board_of, vexsaber
 
 from vexsaber.build import protocol
 from vexsaber.build.includes import text_folder
@@ -20,6 +20,7 @@ from vexsaber.extensions import NO_EXTENSIONS
 from vexsaber.fpga import link, virtual
 from vexsaber.fpga.loader import Loader
 from vexsaber.fpga.target import connect
+from vexsaber.soc import RUNGS
 from vexsaber.support.errors import ResultError
 from vexsaber.targets import Simulator
 
@@ -57,22 +58,32 @@ def figures(file):
     return [[row[key] for key in ("soc", "op", "cycles", "instructions", "ram_bytes")] for row in rows]
 
 
-@pytest.mark.parametrize(
-    ("board", "scheme", "socs"),
-    [
-        case("base", "lightsaber", "base"),
-        case("full", "saber", "all", slow=True),
-        case("full", "ml-dsa-87", "full", slow=True),
-    ],
-)
-def test_figures_equal_those_of_direct_simulation(tmp_path, board, scheme, socs):
-    options = "bench", "--scheme", scheme, "--soc", socs, "--impl", "ntt", "--seeds", 1, "--json"
-    with board_of(board) as port:
+def test_figures_equal_those_of_direct_simulation(tmp_path):
+    options = "bench", "--scheme", "lightsaber", "--soc", "base", "--seeds", 1, "--json"
+    with board_of("base") as port:
         table = vexsaber(*options, tmp_path / "board.json", "--port", port)
     vexsaber(*options, tmp_path / "direct.json")
     assert figures(tmp_path / "board.json") == figures(tmp_path / "direct.json")
     assert "simulated virtual board" in table
-    assert socs != "all" or "base on full" in table
+
+
+def cycles_on(target, scheme, soc):
+    with target.start(scheme.image(soc, "ntt")) as session:
+        return [
+            (call.cycles, call.instructions, call.stack_bytes)
+            for call in scheme.exercise(session, 1).values()
+        ]
+
+
+@pytest.mark.slow
+def test_a_board_runs_the_lower_rungs_and_the_largest_buffers_in_the_cycles_of_simulation():
+    builds = [*((SCHEMES["lightsaber"], soc) for soc in RUNGS.values()), (SCHEMES["ml-dsa-87"], FULL)]
+    with board_of("full") as port:
+        with connect(port, 10**8, NO_EXTENSIONS) as board:
+            for scheme, soc in builds:
+                assert cycles_on(board, scheme, soc) == cycles_on(Simulator(soc), scheme, soc)
+        options = "--scheme", "lightsaber", "--soc", "vector", "--seeds", 1, "--port", port
+        assert "vector on full" in vexsaber("bench", *options)
 
 
 def test_a_noisy_line_costs_only_time(seed):
@@ -86,15 +97,8 @@ def test_a_noisy_line_costs_only_time(seed):
         return chance.choice([b"", bytes([byte[0] ^ (1 << chance.randrange(8))]), other, other + byte])
 
     scheme = SCHEMES["lightsaber"]
-    with Simulator(BASE).start(image := scheme.image(BASE)) as session:
-        wanted = [call.cycles for call in scheme.exercise(session, 1).values()]
-    with (
-        board_of("base") as port,
-        line(port, noise) as noisy,
-        connect(noisy, 10**8, NO_EXTENSIONS) as board,
-        board.start(image) as session,
-    ):
-        assert [call.cycles for call in scheme.exercise(session, 1).values()] == wanted
+    with board_of("base") as port, line(port, noise) as noisy, connect(noisy, 10**8, NO_EXTENSIONS) as board:
+        assert cycles_on(board, scheme, BASE) == cycles_on(Simulator(BASE), scheme, BASE)
 
 
 def test_a_ping_with_a_flipped_bit_restarts_nothing():

@@ -8,7 +8,7 @@ from contextlib import closing
 
 import block_ram
 import pytest
-from support import BASE, FIRMWARE, FULL, SCALAR, SCHEMES, WIDE, case, vexsaber
+from support import BASE, FIRMWARE, FULL, SCALAR, SCHEMES, VECTOR, WIDE, case, vexsaber
 
 import figures
 from vexsaber import results
@@ -21,10 +21,9 @@ from vexsaber.fpga.design import Design
 from vexsaber.fpga.flows import BITSTREAM, Trellis
 from vexsaber.fpga.link import SerialLink
 from vexsaber.fpga.loader import Loader
-from vexsaber.soc import RAM_BASE, RAM_BYTES, RUNGS
+from vexsaber.soc import RAM_BASE, RAM_BYTES
 from vexsaber.support.cache import cached
 from vexsaber.support.errors import InputError, ResultError
-from vexsaber.support.steps import run_step
 from vexsaber.targets import Simulator
 from vexsaber.tools import toolchain
 
@@ -42,8 +41,8 @@ def published(soc, *files):
 @pytest.mark.parametrize(
     "soc",
     [
-        *(case(soc, slow=soc not in (BASE, FULL)) for soc in RUNGS.values()),
-        pytest.param(WIDE, id="wide", marks=pytest.mark.release),
+        *map(case, (BASE, SCALAR, FULL)),
+        *(pytest.param(soc, id=soc.name, marks=pytest.mark.release) for soc in (VECTOR, WIDE)),
     ],
 )
 def test_todays_area_is_the_published_one(soc):
@@ -191,7 +190,7 @@ def netlist_with(image):
 def yosys(files, script):
     def build(folder):
         shutil.copytree(text_folder({**files, "run.ys": script}), folder, dirs_exist_ok=True)
-        run_step("Yosys", [toolchain.tool("yosys"), "-q", "run.ys"], cwd=folder, env=toolchain.environment())
+        toolchain.run("Yosys", "yosys", "-q", "run.ys", cwd=folder)
 
     return cached("netlist-model", (files, script), build) / "out.v"
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from result_rows import area_row, build_rows, column, save
 from result_rows import table as report_table
-from support import BASE, FULL, vexsaber
+from support import BASE, FULL, edit, vexsaber
 
 from vexsaber import build_program, choose_soc, extensions, results, scaffold, schemes, synth
 from vexsaber.build import datapaths
@@ -37,12 +37,6 @@ COUNTER = "reg [31:0] count; always @(posedge clk) count <= count + 1;"
 def mine(tmp_path):
     scaffold.write(tmp_path / "mine")
     return tmp_path / "mine"
-
-
-def edit(file, old, new):
-    text = file.read_text()
-    assert old in text
-    file.write_text(text.replace(old, new, 1))
 
 
 def read_modules():
@@ -225,21 +219,7 @@ def test_systemverilog_keeps_its_attributes(mine):
     assert "(* src" not in text
 
 
-def test_every_command_that_builds_takes_the_option(mine):
-    for command in [
-        "bench",
-        "run",
-        "kat",
-        "leaks",
-        "synth",
-        "bitstream",
-        "virtual-board",
-        "sweep",
-        "export",
-        "manual",
-        "list",
-    ]:
-        assert "--with DIR" in vexsaber(command, "--help")
+def test_the_commands_see_an_extension_that_they_are_given(mine):
     assert "vx_mine_taps" in vexsaber("manual", "mine_taps", "--with", mine)
     assert "--set mine=on" in vexsaber("list", "--with", mine)
     assert "need --with DIR" in vexsaber("bench", "--set", "mine=on", status=2)

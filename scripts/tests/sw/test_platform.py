@@ -1,14 +1,12 @@
 """What a user's program finds around it: the C library, and a call of its own `randombytes`."""
 
-import subprocess
 from dataclasses import replace
 
 import pytest
-from support import BASE, FIRMWARE, FULL, SCHEMES, their_saber, vexsaber
+from support import BASE, FIRMWARE, FULL, SCHEMES, make, their_saber, vexsaber
 
 from vexsaber.build.firmware import Sources, build_program
 from vexsaber.targets import Simulator
-from vexsaber.tools import toolchain
 
 START = "first constructor, constructor, signal 2, "
 
@@ -91,8 +89,7 @@ def test_each_form_of_randombytes_in_an_export(tmp_path):
     (folder / "mine.c").write_text(PROGRAM)
     for result, end, printed in (("void", LEAVE_GARBAGE, "0 0 128"), ("int", "return -5", "-5 -5 64")):
         (folder / "rng.c").write_text(generator(result, "unsigned long long", end))
-        make = ["make", "PROGRAM=mine", "CFLAGS=rng.c", "mine.elf"]
-        subprocess.run(make, cwd=folder, env=toolchain.environment(), check=True)
+        make(folder, "PROGRAM=mine", "CFLAGS=rng.c", "mine.elf")
         assert printed in vexsaber("run", folder / "mine.elf")
 
 

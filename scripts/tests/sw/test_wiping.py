@@ -89,13 +89,16 @@ def leftovers(scheme, soc, library, folder, hardware=None):
 
 
 def builds():
-    """A scheme, the SoC that its firmware is for, and the hardware that runs it.
+    """A scheme and its implementation, the SoC that its firmware is for, and the hardware that runs it.
 
     A simulator takes half a minute to build, so most are those that other tests need too.
     """
     for name in SMALLEST:
         for soc in RUNGS.values():
-            yield case(name, soc, soc, slow=soc != FULL)
+            yield case(name, None, soc, soc, slow=soc != FULL)
+    for name in ("saber", "ml-kem-768", "ml-dsa-44"):
+        for soc in RUNGS.values() if name == "ml-dsa-44" else (BASE, FULL):
+            yield case(name, "lean", soc, soc, slow=soc != FULL)
     # Without `butterfly` the register file has other ports, so that needs hardware of its own.
     for soc in (
         *PARTIAL,
@@ -103,36 +106,20 @@ def builds():
         FULL.with_settings(["butterfly=off"]),
         BASE.with_settings(["zbb=on", "zbkb=on"]),
     ):
-        yield case("ml-kem-512", soc, soc, slow=True)
+        yield case("ml-kem-512", None, soc, soc, slow=True)
     for soc in (soc for soc in BEAT_CONFIGURATIONS if soc != EVERYTHING):
         # Beats and overlap change only the kernels' schedule, so one other schedule is enough.
-        yield case("ml-kem-512", soc if (soc.beats, soc.overlap) == (1, False) else FULL, soc, slow=True)
+        built_for = soc if (soc.beats, soc.overlap) == (1, False) else FULL
+        yield case("ml-kem-512", None, built_for, soc, slow=True)
     for group in sorted(FULL.groups - {"butterfly"}):
-        yield case("ml-kem-512", FULL.with_settings([f"{group}=off"]), FULL, slow=True)
+        yield case("ml-kem-512", None, FULL.with_settings([f"{group}=off"]), FULL, slow=True)
 
 
-@pytest.mark.parametrize(("name", "soc", "hardware"), [*builds()])
-def test_no_state_depends_on_a_secret(name, soc, hardware, tmp_path):
+@pytest.mark.parametrize(("name", "impl", "soc", "hardware"), [*builds()])
+def test_no_state_depends_on_a_secret(name, impl, soc, hardware, tmp_path):
     scheme = SCHEMES[name]
-    found = leftovers(scheme, soc, scheme.library(soc), tmp_path, hardware)
+    found = leftovers(scheme, soc, scheme.library(soc, impl), tmp_path, hardware)
     assert len(found) == (2 if name.startswith("ml-dsa") else 3)
-    assert not {name for names in found for name in names if not EXCUSED.search(name)}
-
-
-@pytest.mark.parametrize("name", ["saber", "ml-kem-768"])
-@pytest.mark.parametrize("soc", [case(RUNGS["base"], slow=True), case(FULL)])
-def test_nor_after_a_lean_build(name, soc, tmp_path):
-    scheme = SCHEMES[name]
-    found = leftovers(scheme, soc, scheme.library(soc, "lean"), tmp_path)
-    assert len(found) == 3
-    assert not {name for names in found for name in names if not EXCUSED.search(name)}
-
-
-@pytest.mark.parametrize("soc", [case(soc, slow=soc != FULL) for soc in RUNGS.values()])
-def test_nor_after_ml_dsas_lean_build(soc, tmp_path):
-    scheme = SCHEMES["ml-dsa-44"]
-    found = leftovers(scheme, soc, scheme.library(soc, "lean"), tmp_path)
-    assert len(found) == 2
     assert not {name for names in found for name in names if not EXCUSED.search(name)}
 
 

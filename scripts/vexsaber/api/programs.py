@@ -91,7 +91,7 @@ def build_program(
     The functions of `scheme` can be called too: by their plain names, or of several, in their namespaces.
     """
     paths = [Path(files)] if isinstance(files, str | Path) else [Path(file) for file in files]
-    chosen = program.Choice(chosen_soc(soc, None), chosen_schemes(scheme), impl and impl.strip().lower())
+    chosen = program.Setup(chosen_soc(soc, None), chosen_schemes(scheme), impl and impl.strip().lower())
     return Program(program.build_callable(paths, chosen, with_schemes=bool(scheme)), port, max_cycles)
 
 

@@ -14,7 +14,6 @@ from vexsaber.isa.table import Instruction, Isa
 from vexsaber.support.cache import cached
 from vexsaber.support.errors import InputError
 from vexsaber.support.files import read_text
-from vexsaber.support.steps import run_step
 from vexsaber.tools import toolchain
 
 Netlist = Mapping[str, Any]  # one module of Yosys's JSON
@@ -74,7 +73,7 @@ def _parsed(folder: Extension) -> Path:
     has_system_verilog = any(name.lower().endswith(".sv") for name in files)
 
     def build(out: Path) -> None:
-        title, env = f"Reading the Verilog in {folder.root / 'rtl'}", toolchain.environment()
+        title = f"Reading the Verilog in {folder.root / 'rtl'}"
         work = shutil.copytree(folder.root / "rtl", out / "rtl", ignore=shutil.ignore_patterns(".*"))
         for file in folder.verilog():  # neither tool takes a byte-order mark
             (work / file.name).write_text(read_text(file), encoding="utf-8")
@@ -82,20 +81,11 @@ def _parsed(folder: Extension) -> Path:
         script = f"hierarchy -check; proc; opt_clean; {_WITHOUT_PLACES}; write_verilog ../modules.v"
         script += f"; {_TO_NETLIST}; write_json ../netlist.json"
         frontend = "verilog -sv" if has_system_verilog else "verilog"
-        run_step(
-            title, [toolchain.tool("yosys"), "-q", "-f", frontend, "-p", script, *paths], cwd=work, env=env
-        )
+        toolchain.run(title, "yosys", "-q", "-f", frontend, "-p", script, *paths, cwd=work)
         if not has_system_verilog:
             # Every flow reads plain Verilog, so it can stay as written, and waveforms keep its names.
-            expand = [
-                str(toolchain.tool("verilator_bin")),
-                "-E",
-                "-P",
-                "--pp-comments",
-                "--no-std",
-                "--quiet",
-            ]
-            text = run_step(title, [*expand, "-DSYNTHESIS", *paths], cwd=work, env=env)
+            expand = "-E", "-P", "--pp-comments", "--no-std", "--quiet", "-DSYNTHESIS"
+            text = toolchain.run(title, "verilator_bin", *expand, *paths, cwd=work)
             (out / "modules.v").write_text(text, encoding="utf-8")
         shutil.rmtree(work)
 

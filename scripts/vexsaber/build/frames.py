@@ -16,7 +16,7 @@ RA, SP, FRAME_POINTER = 1, 2, 8
 
 
 @dataclass(frozen=True)
-class Frame:
+class StackFrame:
     """The caller's stack pointer is the register `base` plus `size`."""
 
     base: int = SP
@@ -29,9 +29,9 @@ class Frames:
 
     def __init__(self, image: Image) -> None:
         self._image = image
-        self._known: dict[int, Frame] = {}
+        self._known: dict[int, StackFrame] = {}
 
-    def at(self, pc: int) -> Frame:
+    def at(self, pc: int) -> StackFrame:
         """Before the instruction there has run."""
         if pc not in self._known:
             self._known[pc] = self._described(pc) or self._from_instructions(pc)
@@ -48,7 +48,7 @@ class Frames:
             return []
         return [entry for entry in entries if isinstance(entry, FDE)]
 
-    def _described(self, pc: int) -> Frame | None:
+    def _described(self, pc: int) -> StackFrame | None:
         for description in self._descriptions:
             if 0 <= pc - description["initial_location"] < description["address_range"]:
                 rows = description.get_decoded().table
@@ -60,12 +60,14 @@ class Frames:
                     and rule.type == RegisterRule.OFFSET
                     and isinstance(rule.arg, int)
                 }
-                return None if row["cfa"].reg is None else Frame(row["cfa"].reg, row["cfa"].offset, saved)
+                return (
+                    None if row["cfa"].reg is None else StackFrame(row["cfa"].reg, row["cfa"].offset, saved)
+                )
         return None
 
-    def _from_instructions(self, pc: int) -> Frame:
+    def _from_instructions(self, pc: int) -> StackFrame:
         function = self._image.function_at(pc)
-        frame = deepest = Frame()
+        frame = deepest = StackFrame()
         constants = {0: 0}
         for address in range(function.address if function else pc, pc, 4):
             if not (decoded := decode(self._image.soc.isa, self._image.word_at(address) or 0)):
@@ -81,8 +83,8 @@ class Frames:
 
 
 def after_instruction(
-    frame: Frame, name: str, operands: Mapping[str, int], constants: dict[int, int]
-) -> Frame:
+    frame: StackFrame, name: str, operands: Mapping[str, int], constants: dict[int, int]
+) -> StackFrame:
     """`constants` follows the registers that `li` has set, since a large frame's size comes in one."""
     rd, rs1, rs2 = (operands.get(key, 0) for key in ("rd", "rs1", "rs2"))
     if name == "sw" and rs1 == SP and rs2 in (RA, FRAME_POINTER) and rs2 not in frame.saved:
@@ -90,7 +92,7 @@ def after_instruction(
     if rd == rs1 == SP:
         operand = constants.get(rs2, 0)
         size = frame.size - {"addi": operands.get("imm", 0), "add": operand, "sub": -operand}.get(name, 0)
-        return replace(frame, size=size) if size > 0 else Frame()
+        return replace(frame, size=size) if size > 0 else StackFrame()
     if name == "lui":
         constants[rd] = int.from_bytes((operands["imm"] << 12).to_bytes(4), signed=True)
     elif name == "addi" and rd and rs1 in constants:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 
 from vexsaber.build.elf import FUNCTION, referenced_symbols
-from vexsaber.build.frames import FRAME_POINTER, RA, SP, Frame, after_instruction
+from vexsaber.build.frames import FRAME_POINTER, RA, SP, StackFrame, after_instruction
 from vexsaber.build.image import Image
 from vexsaber.isa.encoding import decode
 from vexsaber.support.errors import InputError
@@ -76,7 +76,7 @@ class Stacks:
         return stated
 
     def _read(self, addresses: range) -> _Body:
-        body, frame, constants = _Body(), Frame(), {0: 0}
+        body, frame, constants = _Body(), StackFrame(), {0: 0}
         high_target = None  # of an auipc just before
         for address in addresses:
             if not (decoded := decode(self._image.soc.isa, self._image.word_at(address) or 0)):
@@ -98,7 +98,7 @@ class Stacks:
             frame = after_instruction(frame, name, operands, constants)
             body.frame_bytes = max(body.frame_bytes, frame.size)
             if name in ("jal", "jalr") and operands["rd"] == 0:  # what follows is reached from the body
-                frame = Frame(size=body.frame_bytes)
+                frame = StackFrame(size=body.frame_bytes)
         body.frame_bytes += body.saved_bytes
         return body
 

@@ -49,8 +49,8 @@ def build(
     folder = Filled(output, "build")
     require_apart("--out", folder.earlier_files(), [*(files or ()), *code_options.named_files(code)])
     if files:
-        choice = program.Choice(chosen, options.libraries(scheme, impl, code), impl and impl.lower(), code)
-        image, objects = program.build_from_sources(files, choice), program.library_objects(files, choice)
+        setup = program.Setup(chosen, options.libraries(scheme, impl, code), impl and impl.lower(), code)
+        image, objects = program.build_from_sources(files, setup), program.library_objects(files, setup)
     else:
         points = options.chosen_points(scheme, [chosen], [impl] if impl else None, code)
         if len(points) != 1:

@@ -12,7 +12,7 @@ from typer import Argument, Option
 from vexsaber import results
 from vexsaber.cli import options
 from vexsaber.cli.options import Names
-from vexsaber.report.changes import Comparison, compare
+from vexsaber.report.changes import Changes, compare
 from vexsaber.report.choice import Choice
 from vexsaber.report.document import TABLES, Report, as_csv, as_latex, as_markdown
 from vexsaber.report.page import as_html
@@ -102,29 +102,29 @@ def report(
         renames=rename or (),
     )
     new = _load(files, choice, is_compared=bool(against))
-    comparison = compare(_load(against, choice, is_compared=True), new, threshold) if against else None
+    changes = compare(_load(against, choice, is_compared=True), new, threshold) if against else None
     plots = _plots(new, plot_folder, points or PAGE) if plot_folder else {}
     contents: dict[Output, str | bytes] = {Output("--out", output): write(new, points)} if output else {}
     contents |= {Output("--plots", file): plot for file, plot in plots.items()}
     for each, content in contents.items():  # so that an equal file from another machine is no obstacle
         receipts.keep(each.option, as_stored(each.file, content))
     with guarding([*contents], [*files, *(against or [])]):
-        if not (output or comparison):
+        if not (output or changes):
             sys.stdout.buffer.write(write(new, points).encode())
         for each, content in contents.items():
             write_atomically(each.file, content)
-    if comparison:
-        show(comparison.sheet)
-        _require_pass(comparison, threshold)
+    if changes:
+        show(changes.sheet)
+        _require_pass(changes, threshold)
 
 
-def _require_pass(comparison: Comparison, threshold: float) -> None:
+def _require_pass(changes: Changes, threshold: float) -> None:
     failures = []
-    if comparison.regressions:
-        failures.append(f"{comparison.regressions} figure(s) got worse by more than {threshold:g}%")
-    if comparison.uncompared:
+    if changes.regressions:
+        failures.append(f"{changes.regressions} figure(s) got worse by more than {threshold:g}%")
+    if changes.uncompared:
         failures.append(
-            f"{comparison.uncompared} figure(s) could not be compared. Measure both sides alike, "
+            f"{changes.uncompared} figure(s) could not be compared. Measure both sides alike, "
             "or choose the rows with --scheme, --soc, --impl or --row."
         )
     if failures:

@@ -118,7 +118,7 @@ def run(
             chosen = (
                 board.soc if board and not (soc or settings) else options.chosen_soc(soc or "full", settings)
             )
-            image = program.build(files, program.Choice(chosen, libraries, impl and impl.lower(), code))
+            image = program.build(files, program.Setup(chosen, libraries, impl and impl.lower(), code))
             target: Target = board or stack.enter_context(
                 recording.of(Simulator(chosen, max_cycles), image, files[0].name)
             )

@@ -16,7 +16,7 @@ from vexsaber.soc import Soc
 from vexsaber.support.cache import cached
 from vexsaber.support.errors import InputError
 from vexsaber.support.files import read_text
-from vexsaber.support.steps import StepError, run_step
+from vexsaber.support.steps import StepError
 from vexsaber.tools import toolchain
 
 # The SoC is counted as `export` writes it: without a board's PLL, serial link and boot ROM.
@@ -145,8 +145,7 @@ def _yosys(title: str, script: list[str], inputs: Mapping[str, str]) -> Path:
     def build(folder: Path) -> None:
         for name, text in {**inputs, "gates.ys": "\n".join(script)}.items():
             (folder / name).write_text(text, encoding="utf-8")
-        command = [str(toolchain.tool("yosys")), "-q", "-s", "gates.ys"]
-        run_step(title, command, cwd=folder, env=toolchain.environment())
+        toolchain.run(title, "yosys", "-q", "-s", "gates.ys", cwd=folder)
         # A foundry's library may be confidential, so the cache keeps no copy.
         for name in inputs:
             (folder / name).unlink()

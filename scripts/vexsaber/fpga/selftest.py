@@ -128,10 +128,9 @@ def _program(soc: Soc, rows: list[Instruction]) -> list[int]:
 def _load_operands(soc: Soc) -> list[int]:
     code = [encode("vld", vector, _NEXT, 16 * vector) for vector in range(4)] if soc.has("helium") else []
     code += [encode("addi", _A0, _ZERO, 0), *(encode("lw", _A0 + 1 + n, _NEXT, 64 + 4 * n) for n in range(3))]
-    present = soc.elaboration(trace=False)["csrs"]
     for offset, name in ((76, "modulus"), (80, "modinv")):
-        if name in present:
-            code += [encode("lw", _T0, _NEXT, offset), encode("csrrw", _ZERO, present[name], _T0)]
+        if csr := soc.csrs.get(name):
+            code += [encode("lw", _T0, _NEXT, offset), encode("csrrw", _ZERO, csr.address, _T0)]
     return [*code, encode("addi", _NEXT, _NEXT, _ROUND.size)]
 
 

@@ -11,7 +11,7 @@ from vexsaber.fpga.boards import ECP5, XC7, Area
 from vexsaber.fpga.design import TOP, Design
 from vexsaber.support.cache import cached
 from vexsaber.support.errors import InputError, ResultError
-from vexsaber.support.steps import StepError, run_step
+from vexsaber.support.steps import StepError
 from vexsaber.tools import toolchain
 
 # Modules that are counted apart. Yosys does not optimise across their borders.
@@ -116,9 +116,8 @@ def _yosys(title: str, verilog: Path, commands: str) -> Path:
     def build(folder: Path) -> None:
         shutil.copy(verilog, folder / "top.v")
         (folder / "synth.ys").write_text(commands)
-        yosys = [str(toolchain.tool("yosys")), "-q", "-l", "yosys.log", "-s", "synth.ys"]
         try:
-            run_step(title, yosys, cwd=folder, env=toolchain.environment())
+            toolchain.run(title, "yosys", "-q", "-l", "yosys.log", "-s", "synth.ys", cwd=folder)
         except StepError as error:
             if "selection is not empty: r:USE_DPORT" in error.output:
                 raise _pre_adder_error(verilog, error.output) from error

@@ -31,7 +31,7 @@ _DIAGRAM_INSTRUCTIONS = 64
 
 
 @dataclass(frozen=True)
-class Choice:
+class Setup:
     """What a program is built for, and may use."""
 
     soc: Soc
@@ -40,28 +40,28 @@ class Choice:
     code: Code = field(default_factory=Code)  # its folders take the place of the schemes' libraries
 
 
-def build(files: Sequence[Path], choice: Choice) -> Image:
+def build(files: Sequence[Path], setup: Setup) -> Image:
     """An image that runs `main`, from C and assembly files or from one ELF file."""
     if len(files) == 1 and _is_elf(files[0]):
-        if choice.code != Code():
+        if setup.code != Code():
             raise InputError(f"{files[0]} is built already, so it takes no folder and no compiler's option")
-        return Image.load(files[0], choice.soc)
-    return build_from_sources(files, choice)
+        return Image.load(files[0], setup.soc)
+    return build_from_sources(files, setup)
 
 
-def build_from_sources(files: Sequence[Path], choice: Choice) -> Image:
-    own = _own_sources(files, choice)
-    if choice.code.folders:
-        return build_with_folders(own, choice.code.folders, choice.soc)
-    objects = compile_for(choice.soc, own)
-    return firmware.build_program(own, choice.soc, _libraries(objects, _needed(objects), choice))
+def build_from_sources(files: Sequence[Path], setup: Setup) -> Image:
+    own = _own_sources(files, setup)
+    if setup.code.folders:
+        return build_with_folders(own, setup.code.folders, setup.soc)
+    objects = compile_for(setup.soc, own)
+    return firmware.build_program(own, setup.soc, _libraries(objects, _needed(objects), setup))
 
 
-def library_objects(files: Sequence[Path], choice: Choice) -> list[Path]:
+def library_objects(files: Sequence[Path], setup: Setup) -> list[Path]:
     """What the libraries that a program calls are made of, before their symbols are renamed."""
-    if choice.code.folders:
+    if setup.code.folders:
         return []
-    plain, namespaced = _called(_needed(compile_for(choice.soc, _own_sources(files, choice))), choice)
+    plain, namespaced = _called(_needed(compile_for(setup.soc, _own_sources(files, setup))), setup)
     return [file for library in (*plain, *namespaced.values()) for file in library.objects]
 
 
@@ -72,19 +72,19 @@ def _is_elf(file: Path) -> bool:
         return stream.read(len(_ELF_MAGIC)) == _ELF_MAGIC or file.suffix.lower() == ".elf"
 
 
-def build_callable(files: Sequence[Path], choice: Choice, *, with_schemes: bool) -> Image:
+def build_callable(files: Sequence[Path], setup: Setup, *, with_schemes: bool) -> Image:
     """The request server round the files' functions, and if asked, round the schemes' too."""
-    own = _own_sources(files, choice)
-    objects = compile_for(choice.soc, own)
+    own = _own_sources(files, setup)
+    objects = compile_for(setup.soc, own)
     needed = _needed(objects)
-    if with_schemes and len(choice.schemes) == 1:
-        needed.add(choice.schemes[0].api[0])
+    if with_schemes and len(setup.schemes) == 1:
+        needed.add(setup.schemes[0].api[0])
     elif with_schemes:
-        needed |= {linking.prefix(scheme) + scheme.api[0] for scheme in choice.schemes}
-    return firmware.build_callable(own, choice.soc, _libraries(objects, needed, choice))
+        needed |= {linking.prefix(scheme) + scheme.api[0] for scheme in setup.schemes}
+    return firmware.build_callable(own, setup.soc, _libraries(objects, needed, setup))
 
 
-def _own_sources(files: Sequence[Path], choice: Choice) -> Sources:
+def _own_sources(files: Sequence[Path], setup: Setup) -> Sources:
     for file in files:
         if not file.is_file():
             raise InputError(f"there is no file {file}")
@@ -95,8 +95,8 @@ def _own_sources(files: Sequence[Path], choice: Choice) -> Sources:
             raise InputError(
                 f"{file} has {suffix}, but a program is C (.c), assembly (.S, .s) or an ELF file"
             )
-    code = choice.code
-    headers = Sources() if code.folders else linking.headers(choice.schemes, choice.soc, choice.impl)
+    code = setup.code
+    headers = Sources() if code.folders else linking.headers(setup.schemes, setup.soc, setup.impl)
     own = replace(headers, files=[file.absolute() for file in files], flags=("-std=gnu11", "-Wall", "-g"))
     return code.compilation.applied_to(Sources(includes=code.includes, defines=code.defines, flags=()) + own)
 
@@ -105,19 +105,19 @@ def _needed(objects: Sequence[Path]) -> set[str]:
     return {name for file in objects for name in needed_symbols(file)}
 
 
-def _libraries(objects: Sequence[Path], needed: Set[str], choice: Choice) -> list[Path]:
-    plain, namespaced = _called(needed, choice)
-    linking.refuse_kernels(objects, [*plain, *namespaced.values()], choice.soc)
+def _libraries(objects: Sequence[Path], needed: Set[str], setup: Setup) -> list[Path]:
+    plain, namespaced = _called(needed, setup)
+    linking.refuse_kernels(objects, [*plain, *namespaced.values()], setup.soc)
     return [*(each.plain() for each in plain), *(each.namespaced(name) for name, each in namespaced.items())]
 
 
-def _called(needed: Set[str], choice: Choice) -> tuple[list[Library], dict[str, Library]]:
+def _called(needed: Set[str], setup: Setup) -> tuple[list[Library], dict[str, Library]]:
     """The libraries that are called by their plain names, and by each prefix.
 
     The others are not built, since a scheme's kernels take seconds to generate.
     """
-    soc, impl, plain = choice.soc, choice.impl, linking.with_plain_names(choice.schemes)
-    prefixes = {linking.prefix(scheme): scheme for scheme in choice.schemes}
+    soc, impl, plain = setup.soc, setup.impl, linking.with_plain_names(setup.schemes)
+    prefixes = {linking.prefix(scheme): scheme for scheme in setup.schemes}
     namespaced = {
         prefix: linking.library(scheme, soc, impl)
         for prefix, scheme in prefixes.items()

@@ -16,8 +16,8 @@ _RETURN_ADDRESS = 0
 
 
 class Machine(State):
-    def __init__(self, soc: Soc, *, bus: bool = False) -> None:
-        super().__init__(soc, bus=bus)
+    def __init__(self, soc: Soc) -> None:
+        super().__init__(soc)
         self.word = 0  # the last one fetched
         self._steps: dict[int, Step] = {}
 

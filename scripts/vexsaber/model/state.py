@@ -29,6 +29,10 @@ class Cause(IntEnum):
     ENVIRONMENT_CALL = 11
     TIMER_INTERRUPT = (1 << 31) | 7
 
+    @property
+    def text(self) -> str:
+        return self.name.lower().replace("_", " ")
+
 
 class Trap(Exception):
     """Raised before an instruction has changed anything."""
@@ -39,15 +43,14 @@ class Trap(Exception):
         self.value = value
 
     def __str__(self) -> str:
-        return f"{self.cause.name.lower().replace('_', ' ')}, value {self.value:#010x}"
+        return f"{self.cause.text}, value {self.value:#010x}"
 
 
 class State:
     """Registers start at zero. The `wrote_` methods let a subclass watch each write."""
 
-    def __init__(self, soc: Soc, *, bus: bool = False) -> None:
+    def __init__(self, soc: Soc) -> None:
         self.soc = soc
-        self.bus = bus  # whether anything answers on the peripheral bus
         self.pc = RAM_BASE
         self.x = [0] * (DISCARD + 1)
         self.v = [0] * 16
@@ -99,7 +102,7 @@ class State:
         self.ram[offset : offset + len(data)] = data
 
     def is_device(self, address: int) -> bool:
-        return (address & ~3) in _DEVICES or (self.bus and address >= MEMORY_MAP["BUS_BASE"])
+        return (address & ~3) in _DEVICES
 
     def beat(self, register: int, beat: int) -> int:
         return (self.v[register] >> (32 * beat)) & WORD

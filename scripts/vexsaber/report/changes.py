@@ -18,7 +18,7 @@ _REGRESSION, _NOT_COMPARED = "REGRESSION", "NOT COMPARED"
 
 
 @dataclass(frozen=True)
-class Comparison:
+class Changes:
     """Both kinds fail the gate, as a figure without a counterpart may hide any regression."""
 
     sheet: Sheet
@@ -121,7 +121,7 @@ def _lines(olds: Sequence[_Figure], news: Sequence[_Figure], threshold: float) -
         yield [_label(old, olds), old.name, _NOT_COMPARED, old.value, None, "gone"]
 
 
-def compare(old: Report, new: Report, threshold: float) -> Comparison:
+def compare(old: Report, new: Report, threshold: float) -> Changes:
     """A regression is a figure that got worse by more than `threshold` percent."""
     before, after = _by_name(old), _by_name(new)
     if not before.keys() & after.keys():
@@ -139,7 +139,7 @@ def compare(old: Report, new: Report, threshold: float) -> Comparison:
     columns = "row", "figure", "verdict", "old", "new", "change"
     sheet = Sheet("Changes", columns, lines, 3, f"{every_line.count(None)} figures are unchanged.")
     verdicts = [line[2] for line in lines]
-    return Comparison(sheet, verdicts.count(_REGRESSION), verdicts.count(_NOT_COMPARED))
+    return Changes(sheet, verdicts.count(_REGRESSION), verdicts.count(_NOT_COMPARED))
 
 
 def _verdict(loss: float, threshold: float) -> str:

@@ -70,6 +70,11 @@ def environment() -> dict[str, str]:
     return inherited | {"PATH": os.pathsep.join(path), "JAVA_HOME": str(prefix / "lib" / "jvm")}
 
 
+def run(title: str, program: str, *arguments: str | Path, cwd: Path) -> str:
+    """`run_step`, of a program of the pinned environment."""
+    return run_step(title, [tool(program), *arguments], cwd=cwd, env=environment())
+
+
 def find_gcc() -> Path | None:
     """The GCC that VEXSABER_GCC names, which must be a RISC-V GCC, or else Debian's if it is there."""
     chosen = os.environ.get(GCC_SETTING)

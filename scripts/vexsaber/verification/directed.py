@@ -10,14 +10,10 @@ from vexsaber.isa.table import Instruction
 from vexsaber.soc import MEMORY_MAP, RAM_BASE, Soc
 from vexsaber.support.errors import ResultError
 from vexsaber.targets import Simulator
-from vexsaber.targets.trace import Kind
 from vexsaber.verification import programs
-from vexsaber.verification.checks import recording
-from vexsaber.verification.programs import COUNTER, DEVICES, PERIOD, VALUES, ZERO, constant, csr
+from vexsaber.verification.checks import retirements
+from vexsaber.verification.programs import COUNTER, DEVICES, PERIOD, PINS, TIMER, VALUES, ZERO, constant, csr
 from vexsaber.verification.stimulus import Stimulus
-
-_FIRST_DEVICE = MEMORY_MAP["UART_DATA"]
-_TIMER, _PINS = (MEMORY_MAP[name] - _FIRST_DEVICE for name in ("TIMER", "PINS"))
 
 
 def programs_for(soc: Soc) -> dict[str, Image]:
@@ -58,7 +54,7 @@ def _reserved(soc: Soc) -> Iterator[int]:
 
 def _holes(soc: Soc) -> Iterator[int]:
     """Scalar accesses just outside RAM and the devices, and one address bit away from each."""
-    places = [RAM_BASE - 4, soc.ram_end, _FIRST_DEVICE - 4, MEMORY_MAP["PLATFORM"] + 4]
+    places = [RAM_BASE - 4, soc.ram_end, MEMORY_MAP["UART_DATA"] - 4, MEMORY_MAP["PLATFORM"] + 4]
     places += [programs.MIDDLE ^ (1 << bit) for bit in range((soc.ram_bytes - 1).bit_length(), 32)]
     places += [MEMORY_MAP["PINS"] ^ (1 << bit) for bit in range(5, 32)]
     for place in places:
@@ -69,23 +65,20 @@ def _holes(soc: Soc) -> Iterator[int]:
 def check_devices(simulator: Simulator) -> None:
     """Lockstep takes the devices' values on trust, so they are checked here."""
     period, pins, read = 40, 0x5A, VALUES[0]
-    pending, timer = csr("csrrs", read, "mip", ZERO), encode("lw", read, DEVICES, _TIMER)
+    pending, timer = csr("csrrs", read, "mip", ZERO), encode("lw", read, DEVICES, TIMER)
     settle = [encode("addi", ZERO, ZERO, 0)] * 4
     steps = [
         ([timer, pending], [0, 0]),
-        ([*constant(PERIOD, pins), encode("sw", PERIOD, DEVICES, _PINS)], []),
-        ([encode("lw", read, DEVICES, _PINS)] * 2, [pins] * 2),
-        ([*constant(PERIOD, period), encode("sw", PERIOD, DEVICES, _TIMER)], []),
+        ([*constant(PERIOD, pins), encode("sw", PERIOD, DEVICES, PINS)], []),
+        ([encode("lw", read, DEVICES, PINS)] * 2, [pins] * 2),
+        ([*constant(PERIOD, period), encode("sw", PERIOD, DEVICES, TIMER)], []),
         ([timer] * (period + 4), [*range(period, 0, -1), 0, 0, 0, 0]),
-        ([pending, encode("sw", ZERO, DEVICES, _TIMER), *settle, pending], [0x80, 0]),
+        ([pending, encode("sw", ZERO, DEVICES, TIMER), *settle, pending], [0x80, 0]),
         ([*constant(COUNTER, MEMORY_MAP["BUS_BASE"]), encode("lw", read, COUNTER, 0), *settle], [1]),
         ([encode("sw", ZERO, COUNTER, 4), encode("lw", read, COUNTER, 4)], [3]),
     ]
-    image = programs.program(simulator.soc, [word for code, _ in steps for word in code])
     with_device = replace(simulator, plusargs=(*simulator.plusargs, "+bus_counter=1"))
-    with recording(with_device, Kind.RETIRE) as (traced, events):
-        traced.run(image, lambda _: None)
-        inside = (event for event in events() if image.address("body") <= event.a < image.address("end"))
-        values = [event.c for event in inside if event.flags and ((event.b >> 7) & 31) == read]
+    events = retirements(with_device, [word for code, _ in steps for word in code])
+    values = [event.c for event in events if event.flags and ((event.b >> 7) & 31) == read]
     if values != (wanted := [value for _, results in steps for value in results]):
         raise ResultError(f"the timer, pins and bus read as {values}, expected {wanted}")

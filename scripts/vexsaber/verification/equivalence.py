@@ -3,7 +3,6 @@
 import tempfile
 from pathlib import Path
 
-from vexsaber.support.steps import run_step
 from vexsaber.tools import toolchain
 
 _SOLVER_SECONDS = 30
@@ -29,8 +28,7 @@ def is_same_circuit(module: str, original: str, edited: str) -> bool:
         folder = Path(name)
         (folder / "original.v").write_text(original)
         (folder / "edited.v").write_text(edited)
-        command = [str(toolchain.tool("yosys")), "-q", "-p", "; ".join(commands)]
-        run_step(f"Comparing {module}", command, cwd=folder, env=toolchain.environment())
+        toolchain.run(f"Comparing {module}", "yosys", "-q", "-p", "; ".join(commands), cwd=folder)
         return _PROVED in (folder / "verdict.txt").read_text()
 
 

@@ -8,15 +8,11 @@ import shutil
 from pathlib import Path
 
 from vexsaber.support.errors import ResultError
-from vexsaber.support.steps import StepError, run_step
+from vexsaber.support.steps import StepError
 from vexsaber.tools import toolchain
 
 # With these free, an interrupt may come in any cycle. A program could not raise one within the depth.
 _INTERRUPT_STATE = ("CsrPlugin_mstatus_MIE", "CsrPlugin_mie_MTIE", "CsrPlugin_mip_MTIP")
-
-
-def properties(verilog: Path, prefix: str) -> list[str]:
-    return re.findall(rf"output \w+\s+({prefix}_\w+)", verilog.read_text())
 
 
 def prove(verilog: Path, depth: int, folder: Path) -> None:
@@ -44,13 +40,13 @@ def _search(verilog: Path, goal: list[str], depth: int, folder: Path) -> str:
     """ABC's last line, after looking for a cycle in which an output is true or an assertion is not."""
     gates = ["techmap", "setundef -anyseq", "aigmap", "opt_clean", "write_aiger -zinit top.aig"]
     _prepare(verilog, goal, gates, folder)
-    command = [str(toolchain.tool("yosys-abc")), "-c", f"read top.aig; strash; bmc3 -F {depth}"]
-    output = run_step(f"Checking {verilog.stem}", command, cwd=folder, env=toolchain.environment())
+    script = f"read top.aig; strash; bmc3 -F {depth}"
+    output = toolchain.run(f"Checking {verilog.stem}", "yosys-abc", "-c", script, cwd=folder)
     return output.strip().splitlines()[-1]
 
 
 def _named(verilog: Path, prefix: str) -> list[str]:
-    if not (names := properties(verilog, prefix)):
+    if not (names := re.findall(rf"output \w+\s+({prefix}_\w+)", verilog.read_text())):
         raise ResultError(f"{verilog.stem} has no {prefix}_* output")
     return names
 
@@ -67,18 +63,16 @@ def _prepare(verilog: Path, goal: list[str], writing: list[str], folder: Path) -
         *("setundef -undriven -anyseq", "opt -full -keepdc", "dffunmap"),
         *writing,
     ]
-    yosys = [str(toolchain.tool("yosys")), "-q", "-p", "; ".join(commands)]
-    run_step(f"Preparing {verilog.stem}", yosys, cwd=folder, env=toolchain.environment())
+    toolchain.run(f"Preparing {verilog.stem}", "yosys", "-q", "-p", "; ".join(commands), cwd=folder)
 
 
 def _check(verilog: Path, kind: str, prefix: str, options: list[str], folder: Path) -> None:
     top = verilog.stem
     goal = [*(f"add -{kind} {name}" for name in _named(verilog, prefix)), "delete -output"]
     _prepare(verilog, goal, ["write_smt2 -wires top.smt2"], folder)
-    solver = [str(toolchain.tool("yosys-smtbmc")), "-s", "z3", "--logic", "QF_BV", "--unroll"]
-    command = [*solver, "--noprogress", "--dump-vcd", "trace.vcd", *options, "top.smt2"]
+    solver = ["-s", "z3", "--logic", "QF_BV", "--unroll", "--noprogress", "--dump-vcd", "trace.vcd"]
     try:
-        run_step(f"Checking {top}", command, cwd=folder, env=toolchain.environment())
+        toolchain.run(f"Checking {top}", "yosys-smtbmc", *solver, *options, "top.smt2", cwd=folder)
     except StepError as error:
         if "Status: FAILED" not in error.output:
             raise

@@ -74,7 +74,7 @@ class OneInstruction:
         """Scalars are unsigned and lanes are signed, as an instruction's model sees them."""
         # The last trap is that of the prologue, unless the instruction raised one.
         if model.csr["mcause"] != Cause.ENVIRONMENT_CALL:
-            cause = Cause(model.csr["mcause"]).name.lower().replace("_", " ")
+            cause = Cause(model.csr["mcause"]).text
             raise ResultError(f"{self._row.name} traps, in the RTL and in the model: {cause}")
         written: dict[str, object] = {}
         for register, (name, operand) in enumerate(self._row.operands.items(), start=1):

@@ -25,11 +25,11 @@ ZERO = 0
 VALUES = tuple(range(1, 24))
 POINTERS = (24, 25, 26)
 COUNTER, ANCHOR, DEVICES, HANDLER, PERIOD = range(27, 32)  # ANCHOR holds MIDDLE
+# Offsets from DEVICES.
+TIMER, PINS, PLATFORM = (MEMORY_MAP[name] - MEMORY_MAP["UART_DATA"] for name in ("TIMER", "PINS", "PLATFORM"))
 
 _CYCLES_PER_WORD, _CYCLES_PER_PRODUCT = 60, 2000
 _EDGES = (0, 1, 2, 0x7FFF, 0x8000, 0x8001, 0xFFFE, 0xFFFF, 0x4000)
-_TIMER = MEMORY_MAP["TIMER"] - MEMORY_MAP["UART_DATA"]
-_PINS = MEMORY_MAP["PINS"] - MEMORY_MAP["UART_DATA"]
 
 
 def random_word(source: random.Random, edge_rate: float = 0.3) -> int:
@@ -56,14 +56,14 @@ def any_csr(soc: Soc, mnemonic: str, rd: int, name: str, source: int) -> int:
 @cache
 def custom_csrs(soc: Soc) -> list[str]:
     """Those that a program can write."""
-    return [name for name in soc.elaboration(trace=False)["csrs"] if name != "features"]
+    return [name for name in soc.csrs if name != "features"]
 
 
 @cache
 def csr_families(soc: Soc) -> dict[str, list[int]]:
     """The address of every register of the SoC. Those that differ only by a number are one family."""
     families = defaultdict(list)
-    for name, address in (rv32im.CSRS | soc.elaboration(trace=False)["csrs"]).items():
+    for name, address in (rv32im.CSRS | {name: each.address for name, each in soc.csrs.items()}).items():
         families[re.sub(r"\d+", "N", name)].append(address)
     return dict(families)
 
@@ -81,7 +81,7 @@ def _handler() -> list[int]:
         encode("addi", PERIOD, PERIOD, 29),
         encode("andi", PERIOD, PERIOD, 255),
         encode("addi", HANDLER, PERIOD, 40),
-        encode("sw", HANDLER, DEVICES, _TIMER),
+        encode("sw", HANDLER, DEVICES, TIMER),
         encode("mret"),
     ]
 
@@ -109,7 +109,7 @@ def _prologue(soc: Soc, source: random.Random) -> list[int]:
 def start_timer(cycles: int) -> list[int]:
     code = [encode("addi", COUNTER, ZERO, TIMER_ENABLE), csr("csrrw", ZERO, "mie", COUNTER)]
     code += [csr("csrrsi", ZERO, "mstatus", STATUS_ENABLE), encode("addi", COUNTER, ZERO, cycles)]
-    return [*code, encode("sw", COUNTER, DEVICES, _TIMER)]
+    return [*code, encode("sw", COUNTER, DEVICES, TIMER)]
 
 
 def _epilogue(soc: Soc) -> list[int]:
@@ -122,7 +122,7 @@ def _epilogue(soc: Soc) -> list[int]:
     code += [
         any_csr(soc, "csrrs", COUNTER, name, ZERO) for name in (*custom_csrs(soc), "instret", "features")
     ]
-    code += [encode("addi", COUNTER, ZERO, PIN_HALTED), encode("sw", COUNTER, DEVICES, _PINS)]
+    code += [encode("addi", COUNTER, ZERO, PIN_HALTED), encode("sw", COUNTER, DEVICES, PINS)]
     return [*code, encode("jal", ZERO, 0)]
 
 

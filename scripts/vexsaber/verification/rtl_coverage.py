@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from vexsaber.support import files
-from vexsaber.support.steps import run_step
 from vexsaber.tools import toolchain
 from vexsaber.verification.mutants import OUR_PLUGINS
 
@@ -18,7 +17,7 @@ _FILE, _LINE, _PAGE, _INSTANCE = "f", "l", "page", "h"
 _CORE = "VexRiscv"
 _SPINAL_LIBRARY = re.compile(r"(StreamFifo\w*|UartCtrl(Rx|Tx)?|BufferCC)(_\d+)?")
 
-Point = tuple[tuple[str, str], ...]  # a record's fields
+_Fields = tuple[tuple[str, str], ...]  # of a record, which name a point
 
 
 @dataclass
@@ -34,7 +33,7 @@ class RtlCoverage:
     """A point of a module counts as hit if any instance hit it, in any simulation."""
 
     def __init__(self) -> None:
-        self._counts: Counter[Point] = Counter()
+        self._counts: Counter[_Fields] = Counter()
         self._sources: dict[str, list[str]] = {}  # the lines of each Verilog file
 
     def add(self, counts: Path, verilog: Path) -> None:
@@ -72,6 +71,5 @@ class RtlCoverage:
         files.write_atomically(folder / "coverage.dat", "\n".join(records) + "\n")
         for name, lines in self._sources.items():
             files.write_atomically(folder / name, "\n".join(lines))
-        options = ["--annotate", "annotated", "--annotate-all", "--annotate-min", "1"]
-        command = [str(toolchain.tool("verilator_coverage_bin_dbg")), *options, "coverage.dat"]
-        run_step("Annotating the Verilog", command, cwd=folder, env=toolchain.environment())
+        options = ["--annotate", "annotated", "--annotate-all", "--annotate-min", "1", "coverage.dat"]
+        toolchain.run("Annotating the Verilog", "verilator_coverage_bin_dbg", *options, cwd=folder)

@@ -2,7 +2,7 @@
 
 import random
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from vexsaber.build.image import Image
 from vexsaber.isa import rv32im
@@ -10,6 +10,7 @@ from vexsaber.isa.encoding import decode, encode
 from vexsaber.isa.schema import Operand
 from vexsaber.isa.table import Instruction
 from vexsaber.model.privileged import CUSTOM_OPCODES, STATUS_ENABLE
+from vexsaber.model.standard import ACCESS_BYTES
 from vexsaber.soc import MEMORY_MAP, RAM_BASE, Soc
 from vexsaber.verification import programs
 from vexsaber.verification.programs import (
@@ -120,8 +121,7 @@ class Stimulus:
         if row.definition.memory:
             values["rs1"] = base or self.random.choice(POINTERS)
             if row.definition.group == rv32im.GROUP:
-                size = {"b": 1, "h": 2, "w": 4}[row.name[1]]
-                values["offset"] = self.random.randrange(-24, 40, size)
+                values["offset"] = self.random.randrange(-24, 40, ACCESS_BYTES[row.name[1]])
             elif row.definition.pipe == "load_store" and "rd" in values and self.random.random() < 0.7:
                 values["rd"] = values["rs1"]
         return row.encode(*values.values())
@@ -281,8 +281,7 @@ class Stimulus:
                 return [word, *self.custom()]
 
     def device(self) -> list[int]:
-        offset = MEMORY_MAP["PLATFORM"] - MEMORY_MAP["UART_DATA"]
-        return [encode("lw", self._scalar(), DEVICES, offset), encode("fence", 0), encode("wfi")]
+        return [encode("lw", self._scalar(), DEVICES, programs.PLATFORM), encode("fence", 0), encode("wfi")]
 
     def mixed(self, words: int) -> list[int]:
         makers = {
@@ -303,11 +302,8 @@ class Stimulus:
                 code += self._one_of(makers)
         return code
 
-    def _one_of(
-        self, makers: dict[Callable[[], list[int]], float] | dict[Callable[[], list[int]], int]
-    ) -> list[int]:
-        weights: Sequence[float] = list(makers.values())
-        return self.random.choices(list(makers), weights)[0]()
+    def _one_of(self, makers: Mapping[Callable[[], list[int]], float]) -> list[int]:
+        return self.random.choices(list(makers), list(makers.values()))[0]()
 
 
 def random_program(soc: Soc, seed: int, words: int) -> Image:

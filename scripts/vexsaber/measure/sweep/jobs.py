@@ -69,7 +69,7 @@ class Job(BaseModel):
         return ", ".join(words)
 
 
-class Outcome(BaseModel):
+class JobResult(BaseModel):
     rows: list[dict[str, Any]] = []
     error: str | None = None
 
@@ -104,13 +104,13 @@ def ablation() -> Iterator[Soc]:
 
 
 def run(request: str, most_cores: int = 1) -> str:
-    """From a `Job` to its `Outcome`, both as JSON."""
+    """From a `Job` to its `JobResult`, both as JSON."""
     try:
-        outcome = Outcome(
+        outcome = JobResult(
             rows=[row.model_dump(mode="json") for row in _rows(Job.model_validate_json(request), most_cores)]
         )
     except VexSaberError as error:
-        outcome = Outcome(error=str(error))
+        outcome = JobResult(error=str(error))
     return outcome.model_dump_json()
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from vexsaber import results
 from vexsaber.measure.sweep import jobs
-from vexsaber.measure.sweep.jobs import Job, Outcome
+from vexsaber.measure.sweep.jobs import Job, JobResult
 from vexsaber.results import INCOMPLETE, SWEPT, Results
 from vexsaber.support.cache import digest, locked
 from vexsaber.support.console import counting, err, printable
@@ -72,25 +72,25 @@ def _add_folders(state: Results, wanted: Sequence[Job], file: Path) -> None:
                 )
 
 
-def _locally(waiting: Sequence[Job]) -> Iterator[tuple[Job, Outcome]]:
+def _locally(waiting: Sequence[Job]) -> Iterator[tuple[Job, JobResult]]:
     """A process for each point, since generating kernels is Python's work, and a crash stays its own."""
 
     most_cores = -(-cores() // max(len(waiting), 1))  # for the seeds of one point
 
-    def in_process(job: Job) -> Outcome:
+    def in_process(job: Job) -> JobResult:
         command = [sys.executable, "-m", jobs.__name__, job.model_dump_json(), str(most_cores)]
         process = subprocess.run(command, capture_output=True, text=True)
         if process.returncode:
-            return Outcome(
+            return JobResult(
                 error=f"its process ended with status {process.returncode}\n{process.stderr[-500:]}"
             )
-        return Outcome.model_validate_json(process.stdout)
+        return JobResult.model_validate_json(process.stdout)
 
     for job, outcome in outcomes(in_process, waiting):
-        yield job, Outcome(error=str(outcome)) if isinstance(outcome, VexSaberError) else outcome
+        yield job, JobResult(error=str(outcome)) if isinstance(outcome, VexSaberError) else outcome
 
 
-def _on_cluster(waiting: Sequence[Job], address: str) -> Iterator[tuple[Job, Outcome]]:
+def _on_cluster(waiting: Sequence[Job], address: str) -> Iterator[tuple[Job, JobResult]]:
     try:
         from distributed import Client, as_completed
     except ImportError:
@@ -107,7 +107,7 @@ def _on_cluster(waiting: Sequence[Job], address: str) -> Iterator[tuple[Job, Out
         futures = {client.submit(jobs.run, job.model_dump_json(), pure=False): job for job in waiting}
         for future in as_completed(futures):
             try:
-                outcome = Outcome.model_validate_json(future.result())
+                outcome = JobResult.model_validate_json(future.result())
             except Exception as error:  # whatever befell the worker
-                outcome = Outcome(error=repr(error))
+                outcome = JobResult(error=repr(error))
             yield futures[future], outcome

@@ -7,7 +7,7 @@ from pathlib import Path
 from vexsaber.results import INCOMPLETE, Results
 from vexsaber.results.outputs import kinds
 from vexsaber.results.outputs.guard import Output, copy_unless_ours, guarding, save_result_file
-from vexsaber.results.outputs.kinds import Kind
+from vexsaber.results.outputs.kinds import FileKind
 from vexsaber.support.console import err, printable
 from vexsaber.support.files import real_path
 
@@ -15,7 +15,7 @@ from vexsaber.support.files import real_path
 class GrowingFile:
     """Until it is whole, the rows are marked as incomplete, and lie beside an earlier file of that name."""
 
-    def __init__(self, file: Path | None, kind: Kind) -> None:
+    def __init__(self, file: Path | None, kind: FileKind) -> None:
         self.outputs = [Output("--json", file, kind)] if file else []
         if file and real_path(file).is_file() and real_path(file).stat().st_size:
             self.outputs.append(Output("--json", file.with_name(f"{file.name}.incomplete"), kinds.PART))
@@ -38,7 +38,7 @@ class GrowingFile:
 
 @contextmanager
 def growing(
-    file: Path | None, kind: Kind, outputs: Sequence[Output] = (), others: Iterable[Path | None] = ()
+    file: Path | None, kind: FileKind, outputs: Sequence[Output] = (), others: Iterable[Path | None] = ()
 ) -> Iterator[GrowingFile]:
     """`guarding`, with the file of `--json` among the outputs."""
     result_file = GrowingFile(file, kind)

@@ -8,7 +8,7 @@ from pathlib import Path
 from vexsaber import extensions
 from vexsaber.results import Results
 from vexsaber.results.outputs import receipts
-from vexsaber.results.outputs.kinds import Kind
+from vexsaber.results.outputs.kinds import FileKind
 from vexsaber.support.console import err, printable
 from vexsaber.support.errors import InputError
 from vexsaber.support.files import keep_a_copy, real_path, require_writable, writing
@@ -23,7 +23,7 @@ class Output:
     option: str  # that asks for it
     file: Path
     # Of a result file. Those are shared and committed, so they need no receipt: see `save_result_file`.
-    kind: Kind | None = None
+    kind: FileKind | None = None
 
     def require_replaceable(self) -> None:
         if not (real := real_path(self.file)).is_file():
@@ -40,7 +40,7 @@ class Output:
             )
 
 
-def optional(option: str, file: Path | None, kind: Kind | None = None) -> list[Output]:
+def optional(option: str, file: Path | None, kind: FileKind | None = None) -> list[Output]:
     return [Output(option, file, kind)] if file else []
 
 

@@ -10,7 +10,7 @@ from vexsaber.support.errors import InputError
 
 
 @dataclass(frozen=True)
-class Kind:
+class FileKind:
     name: str  # completes "the file is not ..."
     holds_for: Callable[[Results], bool]
 
@@ -27,18 +27,18 @@ def _subject(row: Row) -> str:
     return "cycles" if row.verified else "regions"
 
 
-def _plain(*subjects: str) -> Kind:
+def _plain(*subjects: str) -> FileKind:
     def holds_for(content: Results) -> bool:
         is_a_sweep = results.SWEPT in content.provenance
         return not is_a_sweep and all(_subject(row) in subjects for row in content.results)
 
-    return Kind(f"a plain result file of {' and '.join(subjects)}", holds_for)
+    return FileKind(f"a plain result file of {' and '.join(subjects)}", holds_for)
 
 
-def result_file_of(rows: Iterable[Row]) -> Kind:
+def result_file_of(rows: Iterable[Row]) -> FileKind:
     return _plain(*sorted({_subject(row) for row in rows}))
 
 
 CYCLES, AREAS, REGIONS = map(_plain, ("cycles", "areas", "regions"))
-SWEEP = Kind("from a sweep", lambda content: results.SWEPT in content.provenance)
-PART = Kind("an incomplete result file", lambda content: results.INCOMPLETE in content.provenance)
+SWEEP = FileKind("from a sweep", lambda content: results.SWEPT in content.provenance)
+PART = FileKind("an incomplete result file", lambda content: results.INCOMPLETE in content.provenance)
