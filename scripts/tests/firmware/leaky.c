@@ -142,3 +142,14 @@ void branch_on_a_copy(const uint8_t *secret) {
     }
     BRANCH_ON(copy[0] + copy[15] == 9);
 }
+
+/* As SUPERCOP has it. The parentheses keep our macro out. */
+__attribute__((noipa)) void(crypto_declassify)(void *object, unsigned long long length) {
+    (void)object, (void)length;
+}
+
+void declassified_by_a_function(const uint8_t *secret) {
+    uint8_t copy = secret[0];
+    (crypto_declassify)(&copy, 1);
+    BRANCH_ON(copy);
+}

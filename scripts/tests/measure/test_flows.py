@@ -8,10 +8,11 @@ from support import BASE, FIRMWARE, FULL, case
 
 from vexsaber import choose_soc, extensions, scaffold
 from vexsaber.build.firmware import Sources, build_server
+from vexsaber.isa import flows
 from vexsaber.isa.encoding import instructions
 from vexsaber.isa.flows import Decision
 from vexsaber.measure.leaks import MARKING
-from vexsaber.targets import Simulator
+from vexsaber.targets import Simulator, taint
 from vexsaber.targets.taint import Secret, follow
 
 VARIED = Path(__file__).parents[1] / "isa" / "extensions" / "varied"
@@ -110,8 +111,29 @@ def test_no_instruction_hides_a_secret(soc, rounds):
     assert unsound(soc, rows_of(soc, soc.groups or ["rv32im"]), rounds) == []
 
 
+@pytest.fixture
+def exact_rules(monkeypatch):
+    """To be changed. The simulator's form of each rule is then made anew."""
+    monkeypatch.setattr(taint, "_rule", taint._rule.__wrapped__)
+    monkeypatch.setattr(flows, "_EXACT", {**flows._EXACT})
+    return flows._EXACT
+
+
+def test_a_wrong_rule_is_noticed(exact_rules):
+    exact_rules["vadd"] = exact_rules["vxor"]
+    rows = [FULL.isa.instructions[name] for name in ("vadd.w", "vsub.w")]
+    assert unsound(FULL, rows, 40) == ["vadd.w"]
+
+
 @pytest.mark.slow
-def test_nor_does_an_extensions(tmp_path):
+def test_the_default_rule_is_safe_for_memory_and_units_too(exact_rules):
+    """It is all that an extension gets."""
+    exact_rules.clear()
+    assert unsound(FULL, [row for row in rows_of(FULL, FULL.groups) if row.definition.memory], 12) == []
+
+
+@pytest.mark.slow
+def test_no_instruction_of_an_extension_hides_a_secret(tmp_path):
     scaffold.write(tmp_path / "mine")
     with extensions.using(tmp_path / "mine", VARIED):
         soc = choose_soc("base", mine=True, spinal=True)

@@ -76,7 +76,14 @@ def test_a_leak_is_named(function, decision, text):
 
 
 @pytest.mark.parametrize(
-    "function", ["equal", "divide_public", "public_bits_beside_secret_ones", "declassified"]
+    "function",
+    [
+        "equal",
+        "divide_public",
+        "public_bits_beside_secret_ones",
+        "declassified",
+        "declassified_by_a_function",
+    ],
 )
 def test_careful_code_passes(function):
     assert not decided(function)
