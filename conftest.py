@@ -6,7 +6,12 @@ from pathlib import Path
 
 import pytest
 
+from vexsaber.support import garbage
 from vexsaber.targets import Simulator
+
+
+def pytest_configure():
+    garbage.collect_seldom()
 
 
 def pytest_addoption(parser):

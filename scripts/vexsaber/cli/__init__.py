@@ -10,7 +10,7 @@ import typer
 
 from vexsaber.cli import bench, build, checks, fpga, kat, new, report, run, setup, sweep, verify, workbench
 from vexsaber.cli.extending import add_with_option
-from vexsaber.support import stopping
+from vexsaber.support import garbage, stopping
 from vexsaber.support.console import err, out, printable
 from vexsaber.support.errors import InputError, VexSaberError
 
@@ -41,12 +41,14 @@ def _vexsaber(
     \b
     Examples:
       vexsaber bench
+      vexsaber bench --soc all,wide
       vexsaber kat --scheme ml-kem-768 --soc full
       vexsaber run hello.c --soc vector
     """
 
 
 def main() -> None:
+    garbage.collect_seldom()
     try:
         try:
             with stopping.cleanly():

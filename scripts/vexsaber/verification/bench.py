@@ -17,6 +17,7 @@ from vexsaber.build.image import Image
 from vexsaber.build.protocol import END, PIN_HALTED
 from vexsaber.model.machine import Machine
 from vexsaber.soc import RAM_BASE
+from vexsaber.support import garbage
 from vexsaber.support.errors import InputError, ResultError
 from vexsaber.targets import Session
 from vexsaber.targets.direct import DirectSession
@@ -42,6 +43,7 @@ class Bench:
     """
 
     def __init__(self, dut: Any, most_cycles: int = 5_000_000) -> None:
+        garbage.collect_seldom()
         self.dut = dut
         self.soc = soc_under_test()
         self.seed = cocotb.RANDOM_SEED % 2**32  # follows from --seed and the test's name
