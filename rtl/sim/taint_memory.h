@@ -67,16 +67,14 @@ class Memory {
             return;
         }
         Cell *const word = &at(word_address);
-        bool has_secret = false;
         for (uint32_t i = 0; i < 4; i++) {
             if (byte_mask >> i & 1) {
                 const uint8_t secret = word[i].state == PUBLIC_IF_WRITTEN ? 0 : word[i].secret;
                 word[i] = {secret, static_cast<uint8_t>(data >> 8 * i), KNOWN};
-                has_secret |= secret != 0;
             }
         }
         // A run through this word holds all of it, or all of a neighbour.
-        if (has_secret && (may_be_public(word - 4) || may_be_public(word) || may_be_public(word + 4))) {
+        if (may_be_public(word - 4) || may_be_public(word) || may_be_public(word + 4)) {
             for (Cell *first = word - (RUN - 1); first < word + 4; first++) {
                 publish_if_output(first);
             }

@@ -153,3 +153,12 @@ void declassified_by_a_function(const uint8_t *secret) {
     (crypto_declassify)(&copy, 1);
     BRANCH_ON(copy);
 }
+
+/* The bytes that complete the run are public already. */
+void branch_on_a_mixed_copy(const uint8_t *secret) {
+    volatile uint8_t copy[16];
+    for (unsigned i = 0; i < 16; i++) {
+        copy[i] = i < 4 ? secret[i] : (uint8_t)(i + 1);
+    }
+    BRANCH_ON(copy[0] == 9);
+}

@@ -91,6 +91,7 @@ def test_careful_code_passes(function):
 
 def test_only_sixteen_varied_bytes_of_an_output_are_public():
     assert not decided("branch_on_a_copy", public_output=b"ab" + SECRET + b"c")
+    assert not decided("branch_on_a_mixed_copy", public_output=SECRET)
     assert decided("branch_on_a_copy", public_output=b"ab" + SECRET[:15] + b"cd")
     assert decided("branch_on_a_copy", b"1234" * 4, public_output=b"1234" * 4)
 
