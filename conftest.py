@@ -6,8 +6,12 @@ from pathlib import Path
 
 import pytest
 
+from vexsaber.measure.checking import BUDGET_VARIABLE
 from vexsaber.support import garbage
 from vexsaber.targets import Simulator
+
+# Most tests that measure a folder are not about its checks, which would take a minute each.
+os.environ[BUDGET_VARIABLE] = "100000000"
 
 
 def pytest_configure():
@@ -24,6 +28,12 @@ def pytest_terminal_summary(terminalreporter):
     used = os.times()
     seconds = used.user + used.system + used.children_user + used.children_system
     terminalreporter.write_line(f"Processor time: {seconds / 60:.1f} minutes")
+
+
+@pytest.fixture
+def whole_budget(monkeypatch):
+    """For the checks of a user's code."""
+    monkeypatch.delenv(BUDGET_VARIABLE)
 
 
 @pytest.fixture

@@ -92,7 +92,7 @@ def test_todays_cycles_are_the_published_ones(scheme, soc, impl):
         Point(SCHEMES[scheme], NAMED_SOCS[soc], NamedImpl(impl)),
         PUBLISHED[scheme, soc, impl].rows,
     )
-    for row in measure(point, Simulator(point.soc), kernels=True, seeds=1, challenged=False).rows:
+    for row in measure(point, Simulator(point.soc), kernels=True, seeds=1, checked=False).rows:
         known = published[row.op]
         assert (row.op, row.cycles, row.code_bytes) == (row.op, known.first_cycles, known.code_bytes)
         assert row.ram_bytes <= known.ram_bytes

@@ -49,7 +49,7 @@ int compares_in_part(uint8_t *ss, const uint8_t *ct, const uint8_t *sk) {
 
 int is_sometimes_wrong(uint8_t *ct, uint8_t *ss, const uint8_t *pk, const uint8_t *coins) {
     const int status = crypto_kem_enc_derand(ct, ss, pk, coins);
-    ss[0] ^= coins[0] % 4 == (unsigned)settings[0];
+    ss[0] ^= coins[0] % 64 == (unsigned)settings[0];
     return status;
 }
 

@@ -1,7 +1,7 @@
 """Wrong code gets no figure from `bench`, and no pass from `kat`. Each test plants one fault."""
 
 import functools
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from types import SimpleNamespace
@@ -23,6 +23,9 @@ from vexsaber.support.paths import SW
 from vexsaber.targets import Out, Session, Simulator, monitor
 
 KEM, SIGNATURE = SCHEMES["lightsaber"], SCHEMES["ml-dsa-44"]
+
+whole_budget = pytest.mark.usefixtures("whole_budget")
+slow = pytest.mark.slow
 
 
 @functools.cache
@@ -72,22 +75,26 @@ def kat(point):
 both_commands = pytest.mark.parametrize("command", [bench, kat])
 
 
-@pytest.mark.parametrize("scheme", [KEM, SCHEMES["ml-kem-512"]], ids=lambda scheme: scheme.name)
-def test_right_code_passes(scheme):
-    assert len(bench(planted(scheme, 0, 0, crypto_kem_dec="compares_in_part"))) == 3
+@slow
+@whole_budget
+def test_right_code_passes_every_check():
+    rows = bench(planted(SCHEMES["ml-kem-512"], 0, 0, crypto_kem_dec="compares_in_part"))
+    assert [row.checked_seeds for row in rows] == [512] * 3
+    assert rows[0].forgeries > 768 and "budget" not in rows[0].note
 
 
-@both_commands
+@whole_budget
 @pytest.mark.parametrize(
     ("scheme", "start", "end"),
     [
-        *(("lightsaber", *blind) for blind in [(0, 1), (0, 320), (320, 640), (640, 735), (319, 320)]),
-        *(("ml-kem-512", *blind) for blind in [(0, 320), (321, 639), (640, 767), (130, 191), (400, 461)]),
+        *(("lightsaber", *blind) for blind in [(0, 1), (320, 640), (640, 735), (319, 320)]),
+        *(("ml-kem-512", *blind) for blind in [(0, 320), (321, 639), (640, 767), (130, 191)]),
+        pytest.param("ml-kem-512", 401, 402, marks=slow),
     ],
 )
-def test_a_decapsulation_that_compares_only_a_part(command, scheme, start, end):
-    with pytest.raises(ResultError, match=r"a ciphertext forged in byte \d+: the ss of an invalid"):
-        command(planted(SCHEMES[scheme], start, end, crypto_kem_dec="compares_in_part"))
+def test_a_decapsulation_that_compares_only_a_part(scheme, start, end):
+    with pytest.raises(ResultError, match=r"a ciphertext .*: the ss of an invalid"):
+        bench(planted(SCHEMES[scheme], start, end, crypto_kem_dec="compares_in_part"))
 
 
 @both_commands
@@ -97,38 +104,51 @@ def test_a_decapsulation_that_is_blind_to_the_end(command, start):
         command(planted(KEM, start, KEM.ct_bytes, crypto_kem_dec="compares_in_part"))
 
 
-@pytest.mark.parametrize("name", ["lightsaber", "saber", "firesaber-plus", "ml-kem-512", "ml-kem-1024"])
-def test_forgeries_reach_every_part_and_bit_and_keep_the_message(name):
+@pytest.mark.parametrize(
+    "name",
+    [
+        "lightsaber",
+        *(pytest.param(name, marks=pytest.mark.slow) for name in ("firesaber-plus", "ml-kem-1024")),
+    ],
+)
+def test_forgeries_reach_every_byte_and_bit_and_keep_the_message(name):
     scheme, tried = SCHEMES[name], []
     sk, ct = scheme.answer(0)["sk"], scheme.answer(0)["ct"]
 
     def decapsulate(function, ss, forged, key, coins):
         tried.append(forged.data)
-        return SimpleNamespace(value=0, cycles=1, outputs=[scheme.decaps(key.data, forged.data)])
+        raise InterruptedError
 
     for forgery in scheme.forgeries(0, thorough=True):
-        forgery.run(SimpleNamespace(call=decapsulate))
+        with suppress(InterruptedError):
+            forgery.run(SimpleNamespace(call=decapsulate))
     changed = [[n for n in range(len(ct)) if forged[n] != ct[n]] for forged in tried]
     assert [n for part in scheme.ciphertext_parts for n in part] == [*range(len(ct))]
-    assert all([part[0]] in changed and [part[-1]] in changed for part in scheme.ciphertext_parts)
-    assert any(len(places) == 2 for places in changed)
-    assert {forged[n] ^ ct[n] for forged, (n, *_) in zip(tried, changed, strict=True)} == {
-        1 << bit for bit in range(8)
-    }
-    assert {scheme.decrypt(sk, forged) for forged in tried} == {scheme.decrypt(sk, ct)}
+    single = {places[0]: forged for forged, places in zip(tried, changed, strict=True) if len(places) == 1}
+    assert sorted(single) == [*range(len(ct))]
+    assert {forged[n] ^ ct[n] for n, forged in single.items()} == {1 << bit for bit in range(8)}
+    assert {scheme.decrypt(sk, forged) for forged in single.values()} == {scheme.decrypt(sk, ct)}
+    assert sum(len(places) > 0.9 * len(ct) for places in changed) >= 64
 
 
-@pytest.mark.parametrize("residue", range(4))
-def test_code_that_is_wrong_for_one_input_in_four(residue):
-    with pytest.raises(ResultError, match=r"seed \d: ss from encaps differs"):
-        bench(planted(KEM, residue, crypto_kem_enc_derand="is_sometimes_wrong"), seeds=None)
+@slow
+@whole_budget
+def test_code_that_is_wrong_for_one_input_in_64():
+    with pytest.raises(ResultError, match=r"seed \d+: ss from encaps differs"):
+        bench(planted(KEM, 63, crypto_kem_enc_derand="is_sometimes_wrong"))
+
+
+def test_the_seeds_give_each_coin_each_value():
+    oracle = SCHEMES["ml-kem-512"].oracle
+    coins = [oracle.step(seed, "encaps").reply.coins for seed in range(oracle.checkable_runs)]
+    assert all(len(set(column)) == 256 for column in zip(*coins, strict=True))
 
 
 def test_the_number_of_runs():
     ours, theirs = Point(KEM, FULL, NamedImpl("ntt")), planted(KEM)
     rows = [bench(*each)[0] for each in [(ours, None), (ours, 3), (theirs, None), (theirs, 2)]]
     assert [row.runs for row in rows] == [1, 3, 8, 2]
-    assert [row.note for row in rows] == [None, None, None, "2 of the usual 8 seeds."]
+    assert ["of the usual 8 seeds" in (row.note or "") for row in rows] == [False, False, False, True]
 
 
 @pytest.mark.parametrize("place", range(6), ids=["static", "heap", "stack", "vector", "keccak", "toeplitz"])
@@ -162,7 +182,7 @@ def test_an_empty_function_beside_a_right_derand_form(command, function):
 @pytest.mark.parametrize("function", ["crypto_sign_keypair", "crypto_sign_signature_ctx"])
 def test_an_empty_signature_function_beside_a_right_derand_form(function):
     point = planted(SIGNATURE, **{function: "does_nothing"})
-    (check,) = (each for each in point.challenges(0) if each.name == function)
+    (check,) = (each for each in SIGNATURE.api_checks(0) if each.name == function)
     with (
         Simulator(FULL).start(point.image()) as session,
         pytest.raises(ResultError, match=r"differs at byte|has the length"),
@@ -170,9 +190,10 @@ def test_an_empty_signature_function_beside_a_right_derand_form(function):
         check.run(session)
 
 
-def test_a_verifier_that_compares_half_of_the_challenge():
-    with pytest.raises(ResultError, match=r"only byte \d+ of its challenge wrong: the acceptance"):
-        bench(planted(SIGNATURE, 16, 32, crypto_sign_verify_ctx="verifies_in_part"))
+@whole_budget
+def test_a_verifier_that_skips_a_byte_of_the_challenge():
+    with pytest.raises(ResultError, match=r"only byte 13 of its challenge wrong: the acceptance"):
+        bench(planted(SIGNATURE, 13, 14, crypto_sign_verify_ctx="verifies_in_part"))
 
 
 class AnyHintOrder(mldsa.MlDsa):

@@ -2,7 +2,9 @@
 
 import hashlib
 import json
+import re
 import threading
+from contextlib import suppress
 
 import pytest
 import toy_folders as toys
@@ -12,13 +14,14 @@ from support import vexsaber as command
 import vexsaber
 from vexsaber.measure import bench as measuring
 from vexsaber.measure import sharing
-from vexsaber.measure.bench import Point, measure, run_challenge
+from vexsaber.measure.bench import Point, measure
+from vexsaber.measure.checking import BUDGET_VARIABLE
 from vexsaber.measure.comparison import any_scheme
-from vexsaber.schemes import forgeries
+from vexsaber.schemes.cases import Untested
 from vexsaber.schemes.outside import host
 from vexsaber.schemes.outside.folder_impl import FolderImpl
 from vexsaber.schemes.outside.settings import Folder, chosen_code
-from vexsaber.support.errors import InputError, ResultError
+from vexsaber.support.errors import InputError, ResultError, blamed_on
 from vexsaber.targets import Simulator
 
 slow = pytest.mark.slow
@@ -34,11 +37,12 @@ def scheme_of(folder, **options):
 
 
 def on_the_host(folder, **options):
-    scheme = scheme_of(folder, **options)
-    for op in scheme.ops:
+    scheme = scheme_of(folder, op="keygen", **options)
+    for op in scheme.oracle.interface.ops:
         scheme.oracle.step(0, op)
     for forgery in scheme.forgeries(0, thorough=True):
-        run_challenge(forgery, None)
+        with blamed_on(forgery.name), suppress(Untested):
+            forgery.run(None)
 
 
 def answers(folder, text):
@@ -109,7 +113,7 @@ def test_assembly_is_checked_against_a_file_alone(tmp_path):
     with pytest.raises(InputError, match="has the answers of 2"):
         bench(folder, seeds=3, **options)
     edit(folder / "kem.c", "i < 2 * N", "i < N")
-    with pytest.raises(ResultError, match="forged in byte 16: decaps gives the ss of the valid"):
+    with pytest.raises(ResultError, match="no secret byte of the key changes the ss of a random"):
         bench(folder, **options)
     edit(folder / "kem.c", "hashed + N, N", "hashed, N")
     with pytest.raises(ResultError, match=r"against .*toy\.rsp: ss from encaps differs"):
@@ -153,7 +157,12 @@ def test_each_form_of_a_signature(tmp_path, define):
 @pytest.mark.parametrize(
     ("layout", "right", "wrong", "complaint"),
     [
-        (toys.pqclean, "i < 2 * N", "i < 2 * N - 1", "forged in byte 31: .* gives the ss of the valid"),
+        (
+            toys.pqclean,
+            "i < 2 * N",
+            "i < 2 * N - 1",
+            "forged in byte 31, bit 0: .* gives the ss of the valid",
+        ),
         (toys.signature, "signature, length_of(signature))", "signature, 8)", "signature forged .* accepts"),
         *(
             pytest.param(*each, marks=slow)
@@ -202,23 +211,17 @@ def test_a_hang_on_the_host(tmp_path, monkeypatch):
 @slow
 @pytest.mark.parametrize(
     ("line", "complaint"),
-    [("ss[3] ^= 1;", "ss from decaps differs at byte 3"), ("ss[0] ^= !!difference;", "ss of an invalid")],
+    [
+        ("ss[3] ^= 1;", "ss from decaps differs at byte 3"),
+        ("ss[0] ^= !!difference;", "ss of an invalid"),
+        ("difference &= 127;", "ss of an invalid"),
+    ],
 )
 def test_a_fault_of_the_soc_alone(tmp_path, line, complaint):
     folder = toys.pqclean(tmp_path)
     edit(folder / "kem.c", "    uint32_t rejects", ON_THE_SOC.format(line) + "uint32_t rejects")
     with pytest.raises(ResultError, match=complaint):
         bench(folder)
-
-
-@slow
-def test_forgeries_are_sampled_only_if_the_host_has_the_same_code(tmp_path):
-    folder = toys.pqclean(tmp_path)
-    assert scheme_of(folder).oracle.has_same_code
-    edit(
-        folder / "kem.c", "    uint32_t rejects", ON_THE_SOC.format("difference &= 127;") + "uint32_t rejects"
-    )
-    assert not scheme_of(folder).oracle.has_same_code
 
 
 @slow
@@ -244,15 +247,17 @@ def test_kat_says_which_operations_ran(tmp_path):
 @slow
 def test_a_slow_scheme_gets_time_progress_and_fewer_forgeries(tmp_path, monkeypatch, capsys):
     folder = toys.pqclean(tmp_path)
-    delay = "for (volatile int i = 0; i < 200000; i++) {}\n"
+    delay = "for (volatile int i = 0; i < 500000; i++) {}\n"
     edit(folder / "kem.c", "    uint32_t rejects", f"{delay}uint32_t rejects")
     monkeypatch.setattr("vexsaber.schemes.outside.any_scheme.DEFAULT_MAX_CYCLES", 100_000)
     monkeypatch.setattr(sharing, "_REPORTED_CYCLES", 2_000_000)
-    monkeypatch.setattr(forgeries, "CYCLE_BUDGET", 1_000_000)
+    monkeypatch.setenv(BUDGET_VARIABLE, "1000000")
     (row,) = bench(folder, op="decaps")
-    assert 2_000_000 < row.cycles < 4_000_000
-    long_calls = capsys.readouterr().err.count("an operation has run for 2 million cycles")
-    assert long_calls == 3, "the measured one, and two forgeries"
+    assert 4_000_000 < row.cycles < 9_000_000
+    assert row.forgeries == 4
+    assert re.search(
+        r"crypto_kem_dec has run for 2 million cycles; about \d+ s left", capsys.readouterr().err
+    )
     with pytest.raises(ResultError, match="hangs: after 100,000 cycles"):
         bench(folder, op="decaps", max_cycles=100_000)
 
@@ -261,7 +266,7 @@ def test_every_core_takes_seeds_and_the_figures_stay(tmp_path, monkeypatch):
     scheme = scheme_of(toys.signature(tmp_path))
     point, sessions = Point(scheme, BASE, FolderImpl(Folder.at(tmp_path))), []
     exercise = measuring._exercise
-    alone = measure(point, Simulator(BASE), seeds=4, challenged=False, most_cores=1).rows
+    alone = measure(point, Simulator(BASE), seeds=4, checked=False, most_cores=1).rows
     both_started = threading.Barrier(2, timeout=600)
 
     def noted(scheme, session, seed):
@@ -274,7 +279,7 @@ def test_every_core_takes_seeds_and_the_figures_stay(tmp_path, monkeypatch):
     monkeypatch.setattr(sharing, "_free_cores", threading.Semaphore(2))
     for module in ("vexsaber.support.parallel", "vexsaber.measure.sharing"):
         monkeypatch.setattr(f"{module}.cores", lambda: 2)
-    assert measure(point, Simulator(BASE), seeds=4, challenged=False).rows == alone
+    assert measure(point, Simulator(BASE), seeds=4, checked=False).rows == alone
     assert len(sessions) == 4 and len(set(sessions)) == 2
     assert alone[1].min_cycles < alone[1].max_cycles
 

@@ -64,7 +64,17 @@ def test_kat_tries_a_forgery_with_its_first_case(folder, tmp_path):
 
 
 @pytest.mark.slow
-def test_kat_takes_a_folder_with_key_generation_alone(tmp_path):
+def test_kat_takes_a_folder_with_key_generation_alone(folder, tmp_path):
+    edit(folder / "kem.c", "crypto_kem_dec(", "unfinished(")
+    answer, file = SCHEMES["lightsaber"].answer(1), tmp_path / "keygen.rsp"
+    file.write_text(
+        "count = 0\n" + "".join(f"{name} = {answer[name].hex()}\n" for name in ("seed", "pk", "sk"))
+    )
+    assert "1 of 1 cases passed" in vexsaber("kat", file, "--scheme", "lightsaber", "--impl-dir", folder)
+
+
+@pytest.mark.slow
+def test_kat_refuses_a_folder_that_knows_only_the_keys_of_the_file(tmp_path):
     scheme = SCHEMES["ml-kem-512"]
     answer = scheme.answer(0)
     pk, sk, coins = answer["pk"], answer["sk"], scheme.coins(answer["seed"])[0]
@@ -80,7 +90,7 @@ def test_kat_takes_a_folder_with_key_generation_alone(tmp_path):
         json.dumps({"algorithm": "ML-KEM", "mode": "keyGen", "revision": "FIPS203", "testGroups": [group]})
     )
     options = "--scheme", "ml-kem-512", "--soc", "base", "--impl-dir", tmp_path
-    assert "1 of 1 cases passed" in vexsaber("kat", file, *options)
+    assert "seed 1: pk from keygen differs" in vexsaber("kat", file, *options, status=1), "it knows one key"
     with pytest.raises(InputError, match="--function OP=NAME"):
         image_of(Folder.at(tmp_path), scheme, BASE)
 

@@ -14,11 +14,10 @@ from vexsaber.build.firmware import Sources, footprint
 from vexsaber.build.image import Image
 from vexsaber.build.simulator import build_simulator
 from vexsaber.measure import profiling
+from vexsaber.measure.checking import Checker, Coverage
 from vexsaber.measure.sharing import Share, share_runs, with_progress
-from vexsaber.reference.drbg import official_seeds
 from vexsaber.results import CycleRow, as_one_run, image_digest, rtl_digest
 from vexsaber.schemes.base import Scheme
-from vexsaber.schemes.cases import Case
 from vexsaber.schemes.impls import Impl, NamedImpl
 from vexsaber.soc import RUNGS, Soc
 from vexsaber.support.cache import cached, digest
@@ -27,7 +26,9 @@ from vexsaber.support.paths import PACKAGE
 from vexsaber.targets import Call, Session, Simulator, Target
 
 PORTABLE = "ref"
-USERS_RUNS = 8  # the fewest that a user's code gets by default
+USERS_RUNS = 8  # measured by default, as a user's cycles may vary where ours do not
+# In instructions, for the default seeds of a scheme that only a folder describes.
+MEASURING_BUDGET = 2_000_000_000
 
 
 @dataclass(frozen=True)
@@ -44,19 +45,6 @@ class Point:
     def usual_runs(self) -> int:
         return min(max(self.scheme.seeds, USERS_RUNS if self.is_users else 1), self.scheme.oracle.runs)
 
-    def challenges(self, run: int) -> Sequence[Case]:
-        """What must hold beside the right answers of a run, or of a case of `kat`. None is measured.
-
-        The first run has forgeries in every part. A user's code gets more, and one in every later run.
-        """
-        scheme = self.scheme
-        if run == 0:
-            return [*scheme.api_checks(0), *scheme.forgeries(0, thorough=self.is_users)]
-        if not self.is_users or run >= len(official_seeds()):
-            return []
-        api_checks, forgeries = scheme.api_checks(run) if run < USERS_RUNS else [], scheme.forgeries(run)
-        return [*api_checks, forgeries[run % len(forgeries)]] if forgeries else api_checks
-
     def __str__(self) -> str:
         return f"{self.scheme.name} on {self.soc.label} with {self.impl.label}"
 
@@ -67,12 +55,6 @@ class Point:
     def simulator(self, max_cycles: int | None = None) -> Simulator:
         with self.blamed():
             return Simulator(self.soc, max_cycles or self.scheme.max_cycles)
-
-    def shown(self, target: Target) -> Target:
-        """The target for one session, which tells of long operations if it can."""
-        if isinstance(target, Simulator) and not target.progress:
-            return with_progress(target, str(self))
-        return target
 
     def blamed(self) -> AbstractContextManager[None]:
         return blamed_on(self)
@@ -102,9 +84,36 @@ class Measurement:
     folded_stacks: str = ""
 
 
-def run_challenge(challenge: Case, session: Session) -> None:
-    with blamed_on(challenge.name):
-        challenge.run(session)
+def check(point: Point, checker: Checker) -> Coverage:
+    """Raises ResultError for wrong code."""
+    if not point.is_users:
+        return checker.briefly()
+    if point.impl.has_own_api and not checker.is_emulated:
+        _check_on_base(point, checker)
+    return checker.thoroughly()
+
+
+def _check_on_base(point: Point, checker: Checker) -> None:
+    """The RTL has time for few cases, but most folders also build for the emulator's plain RV32IM."""
+    base = replace(point, soc=replace(RUNGS["base"].on(point.soc.path), ram_bytes=point.soc.ram_bytes))
+    try:
+        image = base.image(["keygen"] if checker.may_lack_functions else ())
+    except InputError:
+        return
+    portable = replace(checker, title=str(base), image=image)
+    if portable.is_emulated:
+        with blamed_on("built for base"):
+            portable.thoroughly()
+
+
+def _affordable_runs(point: Point, checker: Checker) -> int:
+    """In coarse steps, so that the rungs seldom differ. Our schemes always get theirs."""
+    if point.scheme.implementations(point.soc):
+        return point.usual_runs
+    length = sum(checker.lengths.values())
+    return min(
+        next((runs for runs in (100, 10, 3) if runs * length <= MEASURING_BUDGET), 1), point.usual_runs
+    )
 
 
 def measure(
@@ -114,13 +123,13 @@ def measure(
     kernels: bool = False,
     profile: bool = False,
     seeds: int | None = None,
-    challenged: bool = True,
+    checked: bool = True,
     advance: Callable[[], object] = lambda: None,
     most_cores: int | None = None,
 ) -> Measurement:
     """A wrong output raises ResultError, so it never gives a figure. A profile is that of seed 0.
 
-    `challenged` may be turned off to repeat a figure of our own code, as challenges take most of a first run.
+    `checked` may be turned off to repeat a figure of our own code. The measured outputs are always checked.
     `advance` is called after each seed. No call finds anything of another, so any core may take any seed.
     """
     scheme, image = point.scheme, point.image()
@@ -128,9 +137,17 @@ def measure(
         raise InputError(f"--seeds is {seeds}, but the file has the answers of {scheme.oracle.runs}")
     runs: dict[int, dict[str, Call]] = {}
     parts: dict[str, Call] = {}
+    checker = Checker(str(point), scheme, image, target, most_cores=most_cores)
+    with point.blamed():
+        # First, to find a fault soon. But the profile of a hang shows where it is.
+        coverage = check(point, checker) if checked and not profile else None
+        runs_wanted = seeds or _affordable_runs(point, checker)
+    expected = checker.expected_cycles if checked else {}
+    for _ in range(runs_wanted, seeds or point.usual_runs):
+        advance()
 
     def run_share(share: Share) -> None:
-        own_target = point.shown(target)
+        own_target = with_progress(target, str(point), expected)
         own_counts = counts if profile and share.first == 0 else None
         if own_counts:
             assert isinstance(own_target, Simulator)
@@ -139,8 +156,6 @@ def measure(
             with session.isolated():
                 for seed in share:
                     runs[seed] = _exercise(scheme, session, seed)
-                    for challenge in point.challenges(seed) if challenged else []:
-                        run_challenge(challenge, session)
                     advance()
             # Not isolated, as a stage may use the modulus that the one before it has set.
             if kernels and share.first == 0:
@@ -148,8 +163,9 @@ def measure(
 
     with tempfile.TemporaryDirectory() as folder, point.blamed():
         counts = Path(folder) / "profile"
-        share_runs(seeds or point.usual_runs, target, run_share, most_cores)
+        share_runs(runs_wanted, target, run_share, most_cores)
         samples = profiling.read(counts, image) if profile else []
+        coverage = coverage or (check(point, checker) if checked else None)
 
     operations: dict[str, list[Call]] = defaultdict(list)
     for seed in sorted(runs):
@@ -158,6 +174,8 @@ def measure(
     result = Measurement()
     for op, calls in {**operations, **{op: [call] for op, call in parts.items()}}.items():
         row = _row(point, target, image, op, calls, is_kernel=op in parts)
+        if coverage and op not in parts:
+            _record(row, coverage)
         if samples:
             sample = samples[calls[0].number]
             row.profile = sample.profile
@@ -204,6 +222,12 @@ def _row(
     )
 
 
+def _record(row: CycleRow, coverage: Coverage) -> None:
+    row.checked_seeds = max(coverage.seeds, row.runs)
+    row.forgeries, row.edge_cases = coverage.forgeries, coverage.edge_cases
+    row.note = " ".join(filter(None, [row.note, *coverage.remarks])) or None
+
+
 def _note(point: Point, image: Image, runs: int) -> str | None:
     sentences = [point.scheme.note]
     if runs < point.usual_runs:
@@ -221,7 +245,7 @@ def _kept_rows(point: Point) -> list[CycleRow]:
     """Figures to compare with. Simulation is exact, so they are kept by the programs that gave them."""
 
     def build(folder: Path) -> None:
-        rows = measure(point, Simulator(point.soc), kernels=True, challenged=point.is_users).rows
+        rows = measure(point, Simulator(point.soc), kernels=True, checked=point.is_users).rows
         (folder / "rows.json").write_text(json.dumps([row.model_dump() for row in rows]))
 
     host = [PACKAGE / name for name in ("measure", "schemes", "reference", "targets", "results")]

@@ -1,13 +1,13 @@
 """Run a suite of known answers."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
 
 from vexsaber.build.image import MissingSymbol
-from vexsaber.measure.bench import Point, run_challenge
-from vexsaber.measure.sharing import Share, share_runs
+from vexsaber.measure.bench import Point, check
+from vexsaber.measure.checking import Checker, Coverage
+from vexsaber.measure.sharing import Share, share_runs, with_progress
 from vexsaber.schemes.cases import Case
-from vexsaber.support.errors import ResultError
+from vexsaber.support.errors import blamed_on
 from vexsaber.targets import Target
 
 
@@ -17,41 +17,32 @@ def run_cases(
     cases: Sequence[Case],
     advance: Callable[[], object] = lambda: None,
     max_cycles: int | None = None,
-) -> int:
+) -> tuple[int, Coverage]:
     """Raise for the first case with a wrong answer. Without a board, each core runs a simulator.
 
-    A file's cases seldom hold a forgery, so those of `Point.challenges` go with them.
-    Returns how many cases were left out because a user's folder lacks their function.
+    A file's cases seldom hold a forgery, so the checks of `bench` follow them.
+    Returns how many cases were left out because a user's folder lacks their function, and those checks.
     """
     image, target = point.image(["keygen"]), board or point.simulator(max_cycles)
     lacking: list[MissingSymbol] = []
 
     def run_share(share: Share) -> None:
-        with point.shown(target).start(image) as session, session.isolated():
+        with with_progress(target, str(point)).start(image) as session, session.isolated():
             for number in share:
-                case = cases[number]
                 try:
-                    if missing := _unless_lacking(point, partial(case.run, session)):
-                        lacking.append(missing)
-                    for challenge in point.challenges(number):
-                        _unless_lacking(point, partial(run_challenge, challenge, session))
-                except ResultError as error:
-                    raise ResultError(f"{point}: case {case.name}: {error}") from error
+                    with blamed_on(f"{point}: case {cases[number].name}"):
+                        cases[number].run(session)
+                except MissingSymbol as error:
+                    if not point.impl.has_own_api:
+                        raise
+                    lacking.append(error)
                 advance()
 
     share_runs(len(cases), target, run_share)
     if len(lacking) == len(cases):
         point.image()  # which says what would help, if it is one of the three operations that is missing
         raise lacking[0]
-    return len(lacking)
-
-
-def _unless_lacking(point: Point, run: Callable[[], object]) -> MissingSymbol | None:
-    """A user's folder need not have every function."""
-    try:
-        run()
-    except MissingSymbol as error:
-        if not point.impl.has_own_api:
-            raise
-        return error
-    return None
+    with point.blamed():
+        return len(lacking), check(
+            point, Checker(str(point), point.scheme, image, target, point.impl.has_own_api)
+        )

@@ -1,15 +1,19 @@
 """Share the runs of one point among simulators, one for each core."""
 
 import threading
-from collections.abc import Callable, Iterator
+import time
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
+from typing import TypeVar, cast
 
-from vexsaber.support.console import err, printable
+from vexsaber.support.console import err, printable, time_left
 from vexsaber.support.errors import VexSaberError
 from vexsaber.support.parallel import cores, outcomes
-from vexsaber.targets import Simulator, Target
+from vexsaber.targets import Emulator, Simulator, Target
 
-_REPORTED_CYCLES = 25_000_000
+AnyTarget = TypeVar("AnyTarget", bound=Target)
+
+_REPORTED_CYCLES, _REPORTED_INSTRUCTIONS = 25_000_000, 1_000_000_000
 # Points run side by side too, and together they must not start more simulators than there are cores.
 _free_cores = threading.BoundedSemaphore(cores())
 
@@ -66,14 +70,23 @@ def share_runs(
         raise runs.failures[min(runs.failures)]
 
 
-def with_progress(simulator: Simulator, title: str) -> Simulator:
-    """It says at times how far a long call has come."""
-    reported = 0
+def with_progress(target: AnyTarget, title: str, expected: Mapping[str, int] | None = None) -> AnyTarget:
+    """For one session. If it can, it says how far a long call has come, of the cycles that are `expected`."""
+    if not isinstance(target, Simulator | Emulator) or target.progress:
+        return target
+    is_emulator = isinstance(target, Emulator)
+    step, unit = (_REPORTED_INSTRUCTIONS, "instructions") if is_emulator else (_REPORTED_CYCLES, "cycles")
+    latest, start = 0, time.monotonic()
 
-    def report(function: str, cycles: int) -> None:
-        nonlocal reported
-        earlier, reported = reported, cycles // _REPORTED_CYCLES
-        if reported > earlier:
-            err.print(printable(f"{title}: an operation has run for {cycles // 1_000_000:,} million cycles"))
+    def report(function: str, count: int) -> None:
+        nonlocal latest, start
+        earlier, latest = latest, count
+        if count <= earlier or earlier == 0:
+            start = time.monotonic()
+        elif count // step > earlier // step:
+            line = f"{title}: {function} has run for {count // 1_000_000:,} million {unit}"
+            if (rest := (expected or {}).get(function, 0) - count) > 0:
+                line += f"; {time_left(start, count, rest)}"
+            err.print(printable(line))
 
-    return replace(simulator, progress=report)
+    return cast(AnyTarget, replace(target, progress=report))

@@ -94,6 +94,10 @@ class CycleRow(_Row):
     target: str = "simulation"
     hardware: str | None = None  # the SoC that ran the firmware, if not `soc`
     check: str | None = None  # what the outputs were held against
+    # What the image passed, beside the measured calls. Its `note` says what could not be tested.
+    checked_seeds: Count | None = None
+    forgeries: Count | None = None
+    edge_cases: Count | None = None
     # Of this implementation. Where a row lacks them, they are those of the provenance.
     compiler: str | None = None
     flags: str | None = None

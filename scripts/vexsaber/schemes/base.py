@@ -10,8 +10,9 @@ from vexsaber.build.firmware import Sources, build_server
 from vexsaber.build.image import Image
 from vexsaber.schemes import secret_fields
 from vexsaber.schemes.cases import Case, Suite
-from vexsaber.schemes.forgeries import Forgery, Judge
+from vexsaber.schemes.forgeries import Forgery
 from vexsaber.schemes.implementation import Implementation, choose, runnable
+from vexsaber.schemes.judging import Judge
 from vexsaber.schemes.library import Recipe
 from vexsaber.schemes.oracle import Oracle
 from vexsaber.soc import Soc
@@ -96,9 +97,9 @@ class Scheme(ABC):
         return []
 
     def forgeries(self, count: int, *, thorough: bool = False) -> Sequence[Case]:
-        """Inputs that must be rejected, damaged in each of their parts. Each `count` takes other places."""
+        """Inputs that must be rejected, the most telling first. Each `count` takes other places."""
         judge = Judge(self.oracle, count, on_soc=self.oracle.interface.ops[2] in self.ops)
-        return judge.cases([*self._forged(count, thorough=thorough)], thorough=thorough)
+        return judge.cases(self._forged(count, thorough=thorough))
 
     def implementations(self, soc: Soc) -> dict[str, Implementation]:
         """Those that `soc` can run, the default first."""

@@ -7,9 +7,13 @@ from vexsaber.support.errors import ResultError
 from vexsaber.targets import Session
 
 
+class Untested(Exception):
+    """A case does not apply to this code. The text is a sentence for its rows."""
+
+
 @dataclass(frozen=True)
 class Case:
-    """One known answer. `run` raises ResultError if the firmware gives another."""
+    """One known answer. `run` raises ResultError if the firmware gives another, and may raise Untested."""
 
     name: str
     run: Callable[[Session], object]

@@ -22,7 +22,7 @@ class Impl(ABC):
 
     @abstractmethod
     def is_users(self, scheme: Scheme, soc: Soc) -> bool:
-        """Whether the code is a folder's or an extension's, which no test of ours has seen."""
+        """Whether no test of ours has seen the code: a folder, an extension, or another compiler's work."""
 
     @abstractmethod
     def image(self, scheme: Scheme, soc: Soc, ops: Collection[str], marking: Sources | None = None) -> Image:
@@ -44,7 +44,9 @@ class NamedImpl(Impl):
     compilation: Compilation = USUAL
 
     def is_users(self, scheme: Scheme, soc: Soc) -> bool:
-        return not scheme.implementation(soc, self.label).folder.is_relative_to(SW)
+        return self.compilation != USUAL or not scheme.implementation(soc, self.label).folder.is_relative_to(
+            SW
+        )
 
     def image(self, scheme: Scheme, soc: Soc, ops: Collection[str], marking: Sources | None = None) -> Image:
         if marking is None and self.compilation == USUAL:

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 
 from vexsaber.reference.drbg import Drbg, official_seeds
 from vexsaber.schemes import forgeries, forging
-from vexsaber.schemes.forgeries import Forgery, Judge
+from vexsaber.schemes.forgeries import Forgery
 from vexsaber.schemes.interface import Interface, Values
+from vexsaber.schemes.judging import Judge
 from vexsaber.schemes.oracle import Reply
 from vexsaber.schemes.referenced import Referenced
 from vexsaber.targets import Call, Session

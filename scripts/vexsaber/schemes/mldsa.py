@@ -65,7 +65,8 @@ class MlDsa(Signature):
         }
         if thorough:
             forgers["a context of 256 bytes"] = partial(near.with_long_context, reference, answer)
-        for place in forging.places([range(reference.challenge_bytes)], count, thorough=thorough):
+        challenge = range(reference.challenge_bytes)
+        for place in challenge if thorough else forging.places([challenge], count):
             forge = partial(near.with_wrong_challenge, reference, answer, place)
             forgers[f"only byte {place} of its challenge wrong"] = forge
         for index in range(reference.ell) if thorough else [(count - 1) % reference.ell]:

@@ -14,6 +14,8 @@ from vexsaber.schemes.interface import Interface, Values
 from vexsaber.support.errors import blamed_on
 from vexsaber.targets import Call, Session
 
+MOST_RUNS = 512
+_SWEEPING_RUNS = range(100, 356)  # after those of NIST's files
 MESSAGE_BYTES = 59  # as in pqm4's benchmarks
 _COINS_GRAIN = 1024
 
@@ -22,6 +24,23 @@ Draw = Callable[[int], bytes]  # gives that many random bytes
 
 def drawing(coins: bytes) -> Draw:
     return io.BytesIO(coins).read
+
+
+class _Sweeping(Drbg):
+    """One stream for 256 runs, each with its own mask, so that every coin takes every value."""
+
+    def __init__(self, mask: int) -> None:
+        super().__init__(official_seeds(MOST_RUNS)[_SWEEPING_RUNS.start])
+        self._mask = mask
+
+    def random_bytes(self, length: int) -> bytes:
+        return bytes(byte ^ self._mask for byte in super().random_bytes(length))
+
+
+def _generator_of(run: int) -> Drbg:
+    if run in _SWEEPING_RUNS:
+        return _Sweeping(_SWEEPING_RUNS.index(run))
+    return Drbg(official_seeds(MOST_RUNS)[run])
 
 
 class Reply(NamedTuple):
@@ -60,11 +79,15 @@ class Oracle(ABC):
     description: str  # of the check, for result rows
     culprit: str  # in a message, when its own answers are unsound
     answers: Sequence[KnownAnswer] = ()  # of a file, whose cases are then the runs
-    has_same_code: bool = False  # it runs the very C that the SoC runs
     _steps: dict[tuple[int, str], Step] = field(default_factory=dict)
 
     is_reference = False  # it defines the scheme. Any other may be as wrong as the code that it checks.
     takes_any_input = True  # a file alone knows only its own cases
+
+    @property
+    def source(self) -> object:
+        """What decides its answers beside the scheme's Python, as a key of the cache."""
+        return repr(self.interface), self.answers
 
     @abstractmethod
     def reply(self, op: str, inputs: Values, draw: Draw | None = None) -> Reply:
@@ -78,7 +101,13 @@ class Oracle(ABC):
 
     @property
     def runs(self) -> int:
+        """Those that `bench` can measure and `kat` runs."""
         return len(self.answers or official_seeds())
+
+    @property
+    def checkable_runs(self) -> int:
+        """Those past `runs` have coins of our choice."""
+        return MOST_RUNS if self.takes_any_input else self.runs
 
     def step(self, count: int, op: str) -> Step:
         if (count, op) not in self._steps:
@@ -87,7 +116,8 @@ class Oracle(ABC):
 
     def known(self, count: int) -> Values:
         """The inputs and the outputs of all three operations."""
-        return self.answers[count].values if self.answers else self.step(count, self.interface.ops[1]).known
+        answer = self._answer(count)
+        return answer.values if answer else self.step(count, self.interface.ops[1]).known
 
     def replay(
         self, session: Session, count: int, op: str, misalign: int = 0, *, derand: bool = True
@@ -96,6 +126,10 @@ class Oracle(ABC):
         step = self.step(count, op)
         call = self.interface.call(session, op, step.inputs, step.reply.coins, misalign, derand=derand)
         return self.require_alike(op, call, step.reply)
+
+    def firmware_reply(self, session: Session, op: str, inputs: Values, coins: bytes = b"") -> Reply:
+        call = self.interface.call(session, op, inputs, coins)
+        return Reply(call.value, self.interface.results(op, call.value, call.outputs))
 
     def require_alike(self, op: str, call: Call, reply: Reply) -> Call:
         if reply.status != 0:  # the outputs may then hold anything
@@ -107,6 +141,9 @@ class Oracle(ABC):
 
     def blamed(self) -> AbstractContextManager[None]:
         return blamed_on(self.culprit)
+
+    def _answer(self, count: int) -> KnownAnswer | None:
+        return self.answers[count] if count < len(self.answers) else None
 
     def _draw_from(self, generator: Drbg, op: str, inputs: Values) -> Reply:
         return self.reply(op, inputs, generator.random_bytes)
@@ -122,15 +159,15 @@ class Oracle(ABC):
             else:
                 reply = Reply(0, inputs)
             expect(f"the status of {op}", reply.status, 0)
-            wanted = self.answers[count].values if self.answers else inputs
+            wanted = answer.values if (answer := self._answer(count)) else inputs
             for name, value in reply.values.items():
                 expect(f"{name} from {op}", value, wanted.get(name, value))
         return Step(inputs, reply, generator)
 
     def _start(self, count: int, op: str) -> tuple[Values, Drbg]:
         """As in NIST's files, one generator serves the whole run."""
-        answer = self.answers[count] if self.answers else None
-        generator = Drbg(answer.seed if answer else official_seeds()[count])
+        answer = self._answer(count)
+        generator = Drbg(answer.seed) if answer else _generator_of(count)
         if op == "keygen":
             return {}, generator
         if op == self.interface.ops[2]:

@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 from vexsaber.schemes import forgeries, forging
 from vexsaber.schemes.cases import Case
-from vexsaber.schemes.forgeries import Forgery, Judge
+from vexsaber.schemes.forgeries import Forgery
 from vexsaber.schemes.interface import Interface, Values
+from vexsaber.schemes.judging import Judge
 from vexsaber.schemes.oracle import Reply
 from vexsaber.schemes.referenced import Referenced
 from vexsaber.targets import Call, Session
@@ -122,10 +123,10 @@ class Signature(Referenced):
 
     def _forged(self, count: int, *, thorough: bool) -> Iterator[Forgery]:
         yield forgeries.replacing("another context", "context", _CONTEXT)
-        parts = {"signature": self.signature_parts, "pk": self.pk_parts}
-        yield from forgeries.of_signature(self.oracle, count, parts, thorough=thorough)
         for fault, forge in self.near_signatures(count, thorough=thorough).items():
             yield Forgery(f"a signature with {fault}", partial(_values_of, forge))
+        parts = {"signature": self.signature_parts, "pk": self.pk_parts}
+        yield from forgeries.of_signature(self.oracle, count, parts, thorough=thorough)
 
 
 def _values_of(forge: Callable[[], Claim]) -> Values:

@@ -33,6 +33,7 @@ _SLICE = 1 << 17  # instructions; Unicorn does not tell how many it has run, so 
 _MOST_HANDED_IN_A_SLICE = _SLICE // 200  # on average. With more, the RTL is the faster.
 _NO_END = 1  # as no instruction has an odd address
 _PAGE_BYTES = 4096
+_TRANSLATED_BYTES = 64 << 20  # of host code. Its default would reserve 1 GiB.
 _PINS = MEMORY_MAP["PINS"] - MEMORY_MAP["UART_DATA"]
 _UART_READY = MEMORY_MAP["UART_READY"] - MEMORY_MAP["UART_DATA"]
 
@@ -78,6 +79,7 @@ class Emulation:
         self._store_hooks: list[int] = []
         self._counting = range(image.address("vx_count_start"), image.address("vx_call"))  # in measure.S
 
+        core.ctl_set_tcg_buffer_size(_TRANSLATED_BYTES)
         ram = self._model.ram
         self._shared = (ctypes.c_char * len(ram)).from_buffer(ram)
         core.mem_map_ptr(RAM_BASE, len(ram), unicorn.UC_PROT_ALL, ctypes.addressof(self._shared))

@@ -1,7 +1,6 @@
 """The oracles of a scheme that only its folder describes: a host build, a file, or both."""
 
 import struct
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from vexsaber.build.image import Image
@@ -10,10 +9,8 @@ from vexsaber.schemes.interface import Interface, Values
 from vexsaber.schemes.oracle import Draw, Oracle, Reply
 from vexsaber.schemes.outside.answer_files import read_answers
 from vexsaber.schemes.outside.building import Build, HostBuild
-from vexsaber.schemes.outside.gathering import Unit
 from vexsaber.schemes.outside.host import Host
 from vexsaber.schemes.outside.images import linked
-from vexsaber.schemes.outside.listing import mentions
 from vexsaber.schemes.outside.settings import Folder
 from vexsaber.schemes.outside.sizes import Header, read_interface
 from vexsaber.soc import Soc
@@ -27,6 +24,10 @@ _MOST_SERIES = 64
 @dataclass(eq=False, kw_only=True)
 class _HostOracle(Oracle):
     host: Host
+
+    @property
+    def source(self) -> object:
+        return super().source, self.host.program
 
     def reply(self, op: str, inputs: Values, draw: Draw | None = None) -> Reply:
         return self.host.call(op, inputs, draw)
@@ -68,7 +69,7 @@ def oracle_for(build: Build, interface: Interface, header: Header, simulator: Si
     """`simulator` is used only if there is a file and nothing builds for the host."""
     folder, functions = build.folder, interface.functions.values()
     answers = read_answers(folder.rsp, header.name, interface) if folder.rsp else []
-    taken = build.units(functions)  # first, so that a fault of the folder is not laid on the host
+    build.units(functions)  # first, so that a fault of the folder is not laid on the host
     reference = folder.as_reference()
     description = f"host build of {reference.name}" if folder.reference else "host build"
     culprit = f"the host build of {reference.path}"
@@ -76,8 +77,7 @@ def oracle_for(build: Build, interface: Interface, header: Header, simulator: Si
         description = f"{OF_A_FILE} {folder.rsp.name}"
         culprit += f", against {folder.rsp}"
     try:
-        host_build = _host_build(folder, build.soc)
-        host = _host(host_build, build, interface, header)
+        host = _host(_host_build(folder, build.soc), build, interface, header)
     except InputError as error:
         if folder.reference:
             raise InputError(
@@ -98,22 +98,8 @@ def oracle_for(build: Build, interface: Interface, header: Header, simulator: Si
             simulator=simulator,
         )
     return _HostOracle(
-        interface=interface,
-        description=description,
-        culprit=culprit,
-        answers=answers,
-        has_same_code=not folder.reference and _is_same_code(build, taken, host_build, interface),
-        host=host,
+        interface=interface, description=description, culprit=culprit, answers=answers, host=host
     )
-
-
-def _is_same_code(build: Build, taken: Sequence[Unit], host_build: HostBuild, interface: Interface) -> bool:
-    """Whether the host has each of the user's files that the SoC has, and none asks which it is built for."""
-    theirs = {unit.source for unit in taken if build.is_users(unit.source)}
-    if not theirs <= {unit.source for unit in host_build.units(interface.functions.values())}:
-        return False
-    files = *theirs, *build.files.headers, *build.files.nearby_headers
-    return not any(mentions(file, "__riscv") for file in files)
 
 
 def _host_build(folder: Folder, soc: Soc) -> HostBuild:

@@ -1,0 +1,269 @@
+"""Check an image on many seeds, forgeries and edge cases, within a fixed budget. Nothing here is measured.
+
+The emulator runs them, unless the code has so many custom instructions that the hardware is the faster.
+It only ever passes a case: one that fails there is run again on the hardware, which has the last word.
+"""
+
+import json
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import asdict, dataclass, field
+from functools import cached_property, partial
+from pathlib import Path
+
+from vexsaber.build.image import Image, MissingSymbol
+from vexsaber.measure.sharing import Share, share_runs, with_progress
+from vexsaber.reference.drbg import official_seeds
+from vexsaber.results import rtl_digest
+from vexsaber.schemes.base import Scheme
+from vexsaber.schemes.cases import Case, Untested
+from vexsaber.support.cache import cached
+from vexsaber.support.console import counting
+from vexsaber.support.errors import InputError, VexSaberError, blamed_on
+from vexsaber.support.paths import PACKAGE
+from vexsaber.targets import Call, Emulator, Session, Simulator, Target
+from vexsaber.targets.arguments import ARRANGEMENTS
+
+# In instructions of the emulator, which runs about 125 million a second.
+BUDGET, BUDGET_VARIABLE = 20_000_000_000, "VEXSABER_CHECK_BUDGET"
+API_RUNS = 8
+_FORGERIES_SHARE = 0.6  # of the budget, which they get even if seeds are left over
+_FEWEST_FORGERIES = 4
+# What a cycle of the RTL costs. It is the same for a board, so that both get the same checks.
+_CYCLE_COST, _CYCLE_COST_WITH_UNITS = 20, 60
+_UNITS = "helium", "keccak", "toeplitz"
+_CYCLES_OF_AN_INSTRUCTION = 1.2
+# An operation that --op leaves to the host is counted up to a limit, and runs much faster there.
+_MOST_COUNTED, _HOST_SPEED_UP = 500_000_000, 8
+_CHECKING_CODE = [PACKAGE / room for room in ("measure", "schemes", "reference", "targets", "model")]
+
+
+@dataclass
+class Coverage:
+    """What an image has passed."""
+
+    seeds: int = 0
+    forgeries: int = 0
+    edge_cases: int = 0
+    untested: list[str] = field(default_factory=list)  # sentences
+    lacks: list[str] = field(default_factory=list)  # the checks of its standard that it does not make
+
+    @property
+    def remarks(self) -> list[str]:
+        lacks = [f"It lacks {' and '.join(self.lacks)}, which ours pays for."] if self.lacks else []
+        return [*lacks, *self.untested]
+
+
+@dataclass
+class Checker:
+    title: str
+    scheme: Scheme
+    image: Image
+    hardware: Target
+    may_lack_functions: bool = False
+    most_cores: int | None = None
+
+    @cached_property
+    def emulated(self) -> Mapping[str, Call] | None:
+        """The operations of seed 0, if the emulator is to run this image."""
+        try:
+            return self._first_calls(self._emulator)
+        except VexSaberError:
+            return None
+
+    @cached_property
+    def lengths(self) -> Mapping[str, int]:
+        """Of each operation of seed 0: its emulated instructions, or else its cycles."""
+        if self.emulated is not None:
+            return {op: call.instructions for op, call in self.emulated.items()}
+        return {op: call.cycles for op, call in self._first_calls(self.hardware).items()}
+
+    def briefly(self) -> Coverage:
+        """For code that our tests have checked in full."""
+        forgeries = self.scheme.forgeries(0)
+        self._run([*self.scheme.api_checks(0), *forgeries], coverage := Coverage(forgeries=len(forgeries)))
+        return coverage
+
+    def thoroughly(self) -> Coverage:
+        """The checks are repeatable, so a pass is kept by all that decides it."""
+
+        def build(folder: Path) -> None:
+            (folder / "coverage.json").write_text(json.dumps(asdict(self._check_all())))
+
+        image, oracle = self.image, self.scheme.oracle
+        code = (
+            image.segments,
+            image.symbols,
+            image.without_status,
+            rtl_digest(image.soc),
+            image.soc.path.digests,
+        )
+        checks = _CHECKING_CODE, _budget(), oracle.checkable_runs, self.may_lack_functions
+        key = code, checks, self.scheme.name, self.scheme.ops, oracle.source
+        return Coverage(**json.loads((cached("checks", key, build) / "coverage.json").read_text()))
+
+    def _check_all(self) -> Coverage:
+        scheme, costs, coverage = self.scheme, self._costs(), Coverage()
+        oracle, last_op = scheme.oracle, scheme.oracle.interface.ops[2]
+        is_doubled = oracle.interface.is_kem and not oracle.takes_any_input  # see rejection.py
+        forgery_cost = costs.get(last_op, 1) * (2 if is_doubled else 1)
+        seed_cost = sum(costs.values()) + forgery_cost
+
+        edges, forgeries = scheme.edge_cases(), scheme.forgeries(0, thorough=True)
+        budget = _budget() - seed_cost * (len(edges) + len(scheme.api_checks(0)) * API_RUNS) // 3
+        reserved = min(len(forgeries) * forgery_cost, int(budget * _FORGERIES_SHARE))
+        coverage.seeds = min(max((budget - reserved) // seed_cost, 1), oracle.checkable_runs)
+        affordable = max((budget - coverage.seeds * seed_cost) // forgery_cost, _FEWEST_FORGERIES)
+        coverage.forgeries, coverage.edge_cases = min(affordable, len(forgeries)), len(edges)
+        if coverage.seeds < oracle.checkable_runs or affordable < len(forgeries):
+            coverage.untested.append(
+                f"Its checks had a budget for {coverage.seeds:,} of {oracle.checkable_runs:,} seeds, "
+                f"and {coverage.forgeries:,} of {len(forgeries):,} forgeries."
+            )
+        if not oracle.takes_any_input:
+            coverage.untested.append("Without a host build, only the seeds of its file were checked.")
+        if last_op not in scheme.ops:
+            coverage.untested.append(f"No forgery ran on the SoC, as {last_op} was left out.")
+
+        lacks = Case(
+            "its checks of keys", lambda session: coverage.lacks.extend(scheme.missing_checks(session))
+        )
+        seeds = [Case(f"seed {seed}", partial(self._exercise, seed)) for seed in range(coverage.seeds)]
+        # The emulator does not trap a misaligned access, so the hardware sees a rejection too.
+        self._run(forgeries[:1], coverage, may_emulate=False)
+        self._run(
+            [*seeds[:API_RUNS], *forgeries[1 : coverage.forgeries], *edges, lacks, *seeds[API_RUNS:]],
+            coverage,
+        )
+        return coverage
+
+    @property
+    def is_emulated(self) -> bool:
+        return self.emulated is not None
+
+    @property
+    def _emulator(self) -> Emulator:
+        hardware = self.hardware
+        return Emulator(
+            self.image.soc, hardware.max_cycles if isinstance(hardware, Simulator) else self.scheme.max_cycles
+        )
+
+    @property
+    def expected_cycles(self) -> dict[str, int]:
+        """Roughly, by function, for an estimate of the time left."""
+        calls = (self.emulated or {}).values()
+        return {call.function: int(call.instructions * _CYCLES_OF_AN_INSTRUCTION) for call in calls}
+
+    def _first_calls(self, target: Target) -> dict[str, Call]:
+        calls = {}
+        with (
+            with_progress(target, self.title).start(self.image) as session,
+            session.isolated(),
+            blamed_on("seed 0"),
+        ):
+            for op in self.scheme.ops:
+                with self._unless_lacking():
+                    calls[op] = self.scheme.oracle.replay(session, 0, op)
+        return calls
+
+    def _costs(self) -> dict[str, int]:
+        """Of each operation that the image has."""
+        has_units = not self.hardware.soc.groups.isdisjoint(_UNITS)
+        weight = 1 if self.is_emulated else _CYCLE_COST_WITH_UNITS if has_units else _CYCLE_COST
+        costs = {op: max(length * weight, 1) for op, length in self.lengths.items()}
+        oracle = self.scheme.oracle
+        left_out = [op for op in oracle.interface.ops if op not in self.scheme.ops and oracle.takes_any_input]
+        return costs | {op: self._instructions(op) // _HOST_SPEED_UP for op in left_out}
+
+    def _instructions(self, op: str) -> int:
+        try:
+            with Emulator(self.image.soc, _MOST_COUNTED).start(self.image) as session:
+                return self.scheme.oracle.replay(session, 0, op).instructions
+        except VexSaberError:
+            return _MOST_COUNTED
+
+    def _exercise(self, seed: int, session: Session) -> None:
+        """Later seeds have a forgery too, as a rejection may go wrong for some keys only."""
+        scheme = self.scheme
+        cases = [*scheme.api_checks(seed)] if seed < API_RUNS else []
+        if 0 < seed < len(official_seeds()):
+            forgeries = scheme.forgeries(seed)
+            cases.append(forgeries[seed % len(forgeries)])
+        if seed > 0:  # which has run for `lengths`
+            with self._unless_lacking():
+                scheme.exercise(session, seed)
+        for case in cases:
+            with self._unless_lacking(), blamed_on(case.name):
+                case.run(session)
+
+    def _run(self, cases: Sequence[Case], coverage: Coverage, *, may_emulate: bool = True) -> None:
+        emulator = self._emulator if may_emulate and self.is_emulated else None
+        untested: dict[int, str] = {}
+
+        def run_share(share: Share) -> None:
+            with ExitStack() as stack:
+                fast = (
+                    stack.enter_context(_Restarting(with_progress(emulator, self.title), self.image))
+                    if emulator
+                    else None
+                )
+                hardware = with_progress(self.hardware, self.title, self.expected_cycles)
+                slow = stack.enter_context(_Restarting(hardware, self.image))
+                for number in share:
+                    case = cases[number]
+                    try:
+                        with self._unless_lacking(), blamed_on(case.name):
+                            if not (fast and fast.passes(case, number)):
+                                slow.run(case, number)
+                    except Untested as reason:
+                        untested[number] = str(reason)
+                    advance(case.name)
+
+        with counting(f"Checking {self.title}", len(cases)) as advance:
+            share_runs(len(cases), self.hardware, run_share, self.most_cores)
+        coverage.untested += [untested[number] for number in sorted(untested)]
+
+    @contextmanager
+    def _unless_lacking(self) -> Iterator[None]:
+        try:
+            yield
+        except MissingSymbol:
+            if not self.may_lack_functions:
+                raise
+
+
+def _budget() -> int:
+    text = os.environ.get(BUDGET_VARIABLE) or str(BUDGET)
+    if not text.isdecimal():
+        raise InputError(
+            f"{BUDGET_VARIABLE} must be a number of instructions, such as {BUDGET}, not {text!r}"
+        )
+    return int(text)
+
+
+class _Restarting(ExitStack):
+    """A session that starts when it is first needed, and again after a failure."""
+
+    def __init__(self, target: Target, image: Image) -> None:
+        super().__init__()
+        self._target, self._image = target, image
+        self._session: Session | None = None
+
+    def run(self, case: Case, number: int) -> None:
+        if self._session is None:
+            self._session = self.enter_context(self._target.start(self._image))
+            self.enter_context(self._session.isolated())
+        self._session.arrangement = ARRANGEMENTS[number % len(ARRANGEMENTS)]
+        case.run(self._session)
+
+    def passes(self, case: Case, number: int) -> bool:
+        try:
+            self.run(case, number)
+        except MissingSymbol:
+            raise
+        except VexSaberError:
+            self.close()
+            self._session = None
+            return False
+        return True
