@@ -8,13 +8,13 @@ from pathlib import Path
 from vexsaber.build import clang
 from vexsaber.build.compiler import (
     STRICT,
-    Sources,
     compile_sources,
     is_clang,
     preprocess,
     preprocessor_flags,
     units,
 )
+from vexsaber.build.compiler import Sources as Sources
 from vexsaber.build.elf import defined_symbols, global_symbols
 from vexsaber.build.image import Footprint, Image, read_footprint, returns_void
 from vexsaber.build.includes import generated_includes
@@ -25,19 +25,6 @@ from vexsaber.support.errors import InputError
 from vexsaber.support.paths import SW
 from vexsaber.support.steps import run_step
 from vexsaber.tools import toolchain
-
-__all__ = [
-    "Sources",
-    "build_callable",
-    "build_program",
-    "build_server",
-    "compile_for",
-    "flags",
-    "footprint",
-    "link_alone",
-    "link_server",
-    "preprocess_for",
-]
 
 LINKER_SCRIPT = SW / "platform" / "firmware.ld"
 # Hidden, so that a server image, which keeps every exported symbol, takes only what it uses.
@@ -145,7 +132,7 @@ def build_callable(program: Sources, soc: Soc, libraries: Sequence[Path] = ()) -
 
 def build_server(sources: Sources | Sequence[Sources], soc: Soc, libraries: Sequence[Path] = ()) -> Image:
     """An image in which a `Session` can call any global function of the sources."""
-    return link_server([*_objects(sources, soc), *libraries], soc)
+    return link_server([*compile_for(soc, *_groups(sources)), *libraries], soc)
 
 
 def link_server(objects: Sequence[Path], soc: Soc, options: Sequence[str] = ()) -> Image:
@@ -186,13 +173,13 @@ def _linked_alone(objects: Sequence[Path], roots: Sequence[str], options: Sequen
     return cached("footprint", (objects, options, LINKER_SCRIPT), build) / "part.elf"
 
 
-def _objects(sources: Sources | Sequence[Sources], soc: Soc) -> list[Path]:
-    return compile_for(soc, *([sources] if isinstance(sources, Sources) else sources))
+def _groups(sources: Sources | Sequence[Sources]) -> Sequence[Sources]:
+    return [sources] if isinstance(sources, Sources) else sources
 
 
 def _program_objects(sources: Sources | Sequence[Sources], soc: Soc) -> list[Path]:
     objects = []
-    for group in [sources] if isinstance(sources, Sources) else sources:
+    for group in _groups(sources):
         files = compile_for(soc, group)
         if _defines_randombytes(files):
             files = compile_for(soc, replace(group, flags=(*group.flags, "-g")))  # to learn its type
