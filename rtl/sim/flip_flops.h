@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <cstdlib>
 #include <string>
 #include <vector>
 
@@ -20,31 +21,46 @@ class FlipFlops {
 
     // There are no bytes if nothing has that path.
     std::vector<uint8_t> read(const std::string &path) const {
-        const VerilatedVar *variable = find(path);
-        if (!variable) {
-            return {};
-        }
-        const auto *bytes = static_cast<const uint8_t *>(variable->datap());
-        return {bytes, bytes + variable->totalSize()};
+        const Place place = find(path);
+        return {place.bytes, place.bytes + place.size};
     }
 
     void write(const std::string &path, const std::vector<uint8_t> &bytes) {
-        if (const VerilatedVar *variable = find(path); variable && bytes != read(path)) {
-            const size_t count = std::min(bytes.size(), variable->totalSize());
-            std::copy_n(bytes.begin(), count, static_cast<uint8_t *>(variable->datap()));
+        if (const Place place = find(path); place.size && bytes != read(path)) {
+            std::copy_n(bytes.begin(), std::min(bytes.size(), place.size), place.bytes);
             VSoc___024root___eval_stl(soc.rootp, true);
         }
     }
 
   private:
-    const VerilatedVar *find(const std::string &path) const {
+    struct Place {
+        uint8_t *bytes;
+        size_t size;
+    };
+
+    Place find(const std::string &path) const {
         const size_t dot = path.find('.');
         for (const auto &[name, scope] : *context.scopeNameMap()) {
             if (path.compare(0, dot, scope->identifier()) == 0) {
-                return scope->varFind(path.substr(dot + 1).c_str());
+                return find(*scope, path.substr(dot + 1));
             }
         }
-        return nullptr;
+        return {};
+    }
+
+    // vexsaber/build/shortcuts/arrays.py may have made `name_N` the element N of an array `name`.
+    static Place find(const VerilatedScope &scope, const std::string &name) {
+        if (const VerilatedVar *variable = scope.varFind(name.c_str())) {
+            return {static_cast<uint8_t *>(variable->datap()), variable->totalSize()};
+        }
+        const size_t mark = name.find_last_not_of("0123456789");
+        if (mark == std::string::npos || name[mark] != '_' || mark + 1 == name.size()) {
+            return {};
+        }
+        const VerilatedVar *array = scope.varFind(name.substr(0, mark).c_str());
+        void *element =
+            array ? array->datapAdjustIndex(array->datap(), 1, std::atoi(&name[mark + 1])) : nullptr;
+        return {static_cast<uint8_t *>(element), element ? array->entSize() : 0};
     }
 
     VerilatedContext &context;

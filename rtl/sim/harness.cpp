@@ -85,9 +85,7 @@ void obey(Machine &machine, uint32_t operation, uint32_t argument, const Bytes &
         machine.poke(argument, data);
         break;
     case PEEK: // at the address `argument`; the data is the length
-        for (uint32_t i = 0, length = first_word(data); i < length; i++) {
-            result.push_back(machine.ram(argument + i));
-        }
+        result = machine.peek(argument, first_word(data));
         break;
     case SEND:
         machine.input.insert(machine.input.end(), data.begin(), data.end());

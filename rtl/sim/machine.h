@@ -12,6 +12,7 @@
 
 #include "VSoc.h"
 #include "breakpoints.h"
+#include "clock.h"
 #include "flip_flops.h"
 #include "history.h"
 #include "monitor.h"
@@ -56,17 +57,17 @@ class Machine {
         // The bus is empty, unless a test asks for a device that counts the requests.
         soc.bus_error = !options.has("bus_counter");
         soc.reset = 1;
+        soc.clk = 0;
+        soc.eval();
         for (int i = 0; i < 8; i++) {
-            clock(0);
-            clock(1);
+            settle(soc);
+            rise(soc);
         }
         soc.reset = 0;
     }
 
     void poke(uint32_t address, const std::vector<uint8_t> &data) {
-        for (size_t i = 0; i < data.size(); i++) {
-            ram(address + i) = data[i];
-        }
+        memory.write(address - VX_RAM_BASE, data.data(), data.size());
         if (watchers) {
             for (Tracer &tracer : watchers->tracers) {
                 tracer.host_write(cycle, address, data);
@@ -74,8 +75,10 @@ class Machine {
         }
     }
 
-    uint8_t &ram(uint32_t address) {
-        return memory[address - VX_RAM_BASE];
+    std::vector<uint8_t> peek(uint32_t address, uint32_t length) const {
+        std::vector<uint8_t> data(length);
+        memory.read(address - VX_RAM_BASE, data.data(), length);
+        return data;
     }
 
     // Runs until the host has something to look at: a line, a frame, a breakpoint, or the end.
@@ -116,11 +119,6 @@ class Machine {
         return poll(&commands, 1, 0) > 0;
     }
 
-    void clock(bool level) {
-        soc.clk = level;
-        soc.eval();
-    }
-
     Stop step(std::vector<uint8_t> &output) {
         begin_cycle();
         if (traps_in_a_row && is_fatal()) {
@@ -142,7 +140,7 @@ class Machine {
         soc.rx_valid = !input.empty();
         soc.rx_payload = input.empty() ? 0 : input.front();
         soc.bus_rdata = bus_requests;
-        clock(0);
+        settle(soc);
     }
 
     [[gnu::always_inline]] Stop finish_cycle(std::vector<uint8_t> &output, bool traps) {
@@ -170,7 +168,7 @@ class Machine {
         if (watchers) {
             watchers->sample(cycle, soc, history, traps);
         }
-        clock(1);
+        rise(soc);
         if (VM_TRACE && watchers) {
             watchers->sample_after_edge(cycle);
         }

@@ -39,7 +39,7 @@ class Tracer {
 #define SAMPLE_BANK(b)                                                                                       \
     if (soc.trace_bank_##b##_valid) {                                                                        \
         write({cycle, BANK, b, soc.trace_bank_##b##_mask, soc.trace_bank_##b##_address,                      \
-               soc.trace_bank_##b##_data, 0});                                                               \
+               soc.trace_bank_##b##_mask ? soc.trace_bank_##b##_data : 0, 0});                               \
     }
         SAMPLE_BANK(0) SAMPLE_BANK(1) SAMPLE_BANK(2) SAMPLE_BANK(3);
 #define SAMPLE_BEAT(p, k)                                                                                    \
@@ -91,7 +91,8 @@ class Tracer {
             write({cycle, OPERANDS, 0, 0, history.registers[word >> 15 & 31],
                    history.registers[word >> 20 & 31], 0});
         }
-        write({cycle, RETIRE, 0, soc.trace_retire_writes, soc.trace_retire_pc, word, soc.trace_retire_data});
+        const uint32_t result = soc.trace_retire_writes ? soc.trace_retire_data : 0;
+        write({cycle, RETIRE, 0, soc.trace_retire_writes, soc.trace_retire_pc, word, result});
     }
 
     // A window must not cut through a vector, so there its beats wait for the last.

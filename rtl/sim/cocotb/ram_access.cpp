@@ -7,13 +7,9 @@ static Ram &ram() {
 }
 
 extern "C" void vexsaber_read_ram(uint32_t offset, uint8_t *data, uint32_t length) {
-    for (uint32_t i = 0; i < length; i++) {
-        data[i] = ram()[offset + i];
-    }
+    ram().read(offset, data, length);
 }
 
 extern "C" void vexsaber_write_ram(uint32_t offset, const uint8_t *data, uint32_t length) {
-    for (uint32_t i = 0; i < length; i++) {
-        ram()[offset + i] = data[i];
-    }
+    ram().write(offset, data, length);
 }

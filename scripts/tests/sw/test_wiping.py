@@ -19,12 +19,11 @@ SMALLEST = ("lightsaber", "ml-kem-512", "ml-dsa-44")
 RUNS = 3
 COIN_BYTES = 128
 COINS_SEED = 0
-LANES = 16
 
 # The counters of time may differ, as docs/verification.md explains.
 EXCUSED = re.compile(r"_(mcycle|minstret)$")
-READ_REGISTER = re.compile(r"(.*\.part_\d+_lane_)(\d+)(_spinal_port\d)$")
-RAM_LANE = re.compile(r"\.part_(\d+)_lane_(\d+)$")
+READ_REGISTER = re.compile(r"\.part_\d+_bank_\d_port\d$")
+RAM_PART = re.compile(r"\.part_(\d+)$")
 
 
 def callers_buffers(image):
@@ -36,24 +35,10 @@ def callers_buffers(image):
 
 
 def with_ram_in_order(state):
-    """The same state, with one entry in place of the RAM's many memories."""
-    places = {name: [*map(int, found.groups())] for name in state if (found := RAM_LANE.search(name))}
-    lanes = [bytearray() for _ in range(LANES)]
-    for name in sorted(places, key=places.get):
-        lanes[places[name][1]] += state[name]
-    ram = bytearray(LANES * len(lanes[0]))
-    for lane, content in enumerate(lanes):
-        ram[lane::LANES] = content
-    return {"ram": ram} | {name: value for name, value in state.items() if name not in places}
-
-
-def read_registers(state):
-    """The names of the four lanes of each bank's read registers."""
-    banks = {}
-    for name in state:
-        if found := READ_REGISTER.match(name):
-            banks.setdefault((found[1], int(found[2]) // 4, found[3]), {})[int(found[2])] = name
-    return [[lanes[lane] for lane in sorted(lanes)] for lanes in banks.values()]
+    """The same state, with one entry in place of the RAM's parts."""
+    parts = {int(found[1]): name for name in state if (found := RAM_PART.search(name))}
+    ram = bytearray(b"".join(state[parts[number]] for number in sorted(parts)))
+    return {"ram": ram} | {name: value for name, value in state.items() if name not in parts.values()}
 
 
 def states(image, hardware, coins, folder):
@@ -68,10 +53,9 @@ def states(image, hardware, coins, folder):
         state = with_ram_in_order({name: bytes.fromhex(value) for name, value in json.loads(line).items()})
         assert state["ram"].startswith(coins, buffers.start)
         callers = {bytes(state["ram"][at : at + 4]) for at in buffers[::4]}
-        for lanes in read_registers(state):
-            if b"".join(state[name] for name in lanes) in callers:
-                for name in lanes:
-                    del state[name]
+        for name in [*filter(READ_REGISTER.search, state)]:
+            if state[name] in callers:
+                del state[name]
         state["ram"][buffers.start : buffers.stop] = bytes(len(buffers))
         yield state
 

@@ -12,6 +12,7 @@ from pathlib import Path
 from vexsaber.build.fst import LIBRARIES, fst_libraries
 from vexsaber.build.includes import generated_includes, text_folder
 from vexsaber.build.rtl import elaborate
+from vexsaber.build.shortcuts import with_shortcuts
 from vexsaber.build.state import visible_state
 from vexsaber.soc import Soc
 from vexsaber.support.cache import cached
@@ -47,11 +48,29 @@ _STANDALONE = _Recipe(
 
 
 def build_simulator(soc: Soc, verilog: Path | None = None, *, waves: str | None = None) -> Path:
-    """The program behind `targets.Simulator`. `waves` is "vcd" or "fst"."""
-    verilog = verilog or elaborate(soc.elaboration(trace=True))
-    harness = [*sorted((RTL / "sim").glob("*.*")), visible_state(verilog)]
+    """The program behind `targets.Simulator`. `waves` is "vcd" or "fst".
+
+    Waveforms show every signal, and a changed design may break the rules of shortcuts. Both go without.
+    """
+    design = verilog or elaborate(soc.elaboration(trace=True))
+    harness = [*sorted((RTL / "sim").glob("*.*")), visible_state(design)]
     recipe = _with_fst(_STANDALONE) if waves == "fst" else _STANDALONE
-    return _build(verilog, "Soc", harness, [f"--trace-{waves}"] if waves else [], recipe, "simulator")
+    if not verilog and not waves:
+        design, recipe = with_shortcuts(design, soc), _for_shortcuts(soc)
+    return _build(design, "Soc", harness, [f"--trace-{waves}"] if waves else [], recipe, "simulator")
+
+
+def _for_shortcuts(soc: Soc) -> _Recipe:
+    """One function for a cycle keeps its values out of memory, and a look-up table only slows a guard.
+
+    With the vector unit, that function takes half as long again to compile at -O2, and gains little.
+    """
+    flags = ("--output-split", "0", "-fno-table", "-fno-case-table", "-fno-case-decoder")
+    return replace(
+        _STANDALONE,
+        verilator_flags=(*_STANDALONE.verilator_flags, *flags),
+        optimisation="-O1" if soc.has("helium") else "-O2",
+    )
 
 
 def _with_fst(recipe: _Recipe) -> _Recipe:
@@ -131,12 +150,21 @@ def _build(
             run_step(
                 "Verilator", [*verilator, "--top-module", top, "--Mdir", ".", *inputs], cwd=work, env=env
             )
+            defines.append(f"-DVX_ONLY_RISING_EDGE={not traced and _has_only_rising_edge(work):d}")
             _compile_model(work, recipe, [f"-I{includes}", *defines])
         (work / "simulator").rename(folder / program)
         shutil.rmtree(work)
 
     key = design, top, harness, flags, recipe, includes, Path(__file__), toolchain.PINNED
     return cached("simulator", key, build) / program
+
+
+def _has_only_rising_edge(work: Path) -> bool:
+    """Whether Verilator's model does nothing when an input changes, and has no event but `clk` rising."""
+    model = "".join(file.read_text(encoding="utf-8", errors="replace") for file in work.glob("V*.cpp"))
+    listings = re.findall(r"dump_triggers__act\([^;{]*\{(.*?)^\}", model, re.MULTILINE | re.DOTALL)
+    events = re.findall(r"is active: (.*)\\n", "".join(listings))
+    return events == ["@(posedge clk)"] and not re.search("__ico_(sequent|comb)|_eval_body__ico", model)
 
 
 def _compile_model(work: Path, recipe: _Recipe, flags: Sequence[str]) -> None:
