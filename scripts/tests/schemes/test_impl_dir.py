@@ -64,11 +64,11 @@ def test_kat_tries_a_forgery_with_its_first_case(folder, tmp_path):
 
 
 @pytest.mark.slow
-def test_kat_takes_a_folder_with_key_generation_alone(folder, tmp_path):
-    edit(folder / "kem.c", "crypto_kem_dec(", "unfinished(")
-    answer, file = SCHEMES["lightsaber"].answer(1), tmp_path / "keygen.rsp"
+def test_kat_takes_a_folder_that_lacks_an_operation(folder, tmp_path):
+    edit(folder / "kem.c", "crypto_kem_enc(", "unfinished(")
+    answer, file = SCHEMES["lightsaber"].answer(1), tmp_path / "decaps.rsp"
     file.write_text(
-        "count = 0\n" + "".join(f"{name} = {answer[name].hex()}\n" for name in ("seed", "pk", "sk"))
+        "count = 0\n" + "".join(f"{name} = {answer[name].hex()}\n" for name in ("sk", "ct", "ss"))
     )
     assert "1 of 1 cases passed" in vexsaber("kat", file, "--scheme", "lightsaber", "--impl-dir", folder)
 
