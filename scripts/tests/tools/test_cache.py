@@ -122,6 +122,20 @@ def test_shrinking_spares_what_was_used_again_and_what_is_no_entry(tmp_path):
     assert all(path.exists() for path in (used, own, *copies))
 
 
+def test_old_logs_go_too(tmp_path):
+    use("any")
+    (tmp_path / "logs").mkdir(exist_ok=True)
+    old, recent, own = (
+        tmp_path / "logs" / name for name in ("gcc-abcd1234.log", "gcc-efgh5678.log", "my.log")
+    )
+    for file, days in (old, 100), (recent, 1), (own, 100):
+        file.touch()
+        age(file, days)
+    age(tmp_path / ".users.lock", 2)
+    use("new")
+    assert [file.exists() for file in (old, recent, own)] == [False, True, True]
+
+
 def test_nothing_is_removed_beside_a_running_process(tmp_path):
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     with subprocess.Popen([sys.executable, "-c", USER, "held"], **pipes) as running:

@@ -34,7 +34,7 @@ class Kind(IntEnum):
     # -> a0, cycles, instructions, clobbered, and the high words of cycles and instructions
     CALL = 5
     EXIT = 6  # unasked: status, the CRC-32 of all that was printed
-    TRAP = 7  # unasked: cause, pc, value, stack pointer, x0 to x31. Earlier releases sent no registers.
+    TRAP = 7  # unasked: cause, pc, value, stack pointer, x0 to x31
     MARK = 8  # unasked: cycles and instructions of 64 bits, then a region's name and a zero if one begins
     MEMORY = 9  # unasked: the most bytes of stack and of heap that a program with regions has used
 

@@ -58,7 +58,7 @@ def kat(
             suite = suites.get(point.scheme) or point.scheme.known_answers()
             cases = suite.cases[:limit]
             with counting(str(point), len(cases)) as advance:
-                lacking, coverage = run_cases(point, board, cases, advance, max_cycles)
+                lacking, passed = run_cases(point, board, cases, advance, max_cycles)
             ran = len(cases) - lacking
             left_out = [
                 f"{count} left out {reason}"
@@ -71,7 +71,7 @@ def kat(
             ]
             source = board.description if board else "simulation"
             summary = "; ".join([f"{point}: {ran} of {ran} cases passed ({source})", *left_out])
-            sentences = [f"{summary}.", suite.note, point.scheme.note, *coverage.remarks]
+            sentences = [f"{summary}.", suite.note, point.scheme.note, *passed.remarks]
             out.print(printable(" ".join(filter(None, sentences))))
 
 

@@ -14,7 +14,7 @@ from vexsaber.build.firmware import Sources, footprint
 from vexsaber.build.image import Image
 from vexsaber.build.simulator import build_simulator
 from vexsaber.measure import profiling
-from vexsaber.measure.checking import Checker, Coverage
+from vexsaber.measure.checking import Checker, Checks
 from vexsaber.measure.sharing import Share, share_runs, with_progress
 from vexsaber.results import CycleRow, as_one_run, image_digest, rtl_digest
 from vexsaber.schemes.base import Scheme
@@ -84,7 +84,7 @@ class Measurement:
     folded_stacks: str = ""
 
 
-def check(point: Point, checker: Checker) -> Coverage:
+def check(point: Point, checker: Checker) -> Checks:
     """Raises ResultError for wrong code."""
     if not point.is_users:
         return checker.briefly()
@@ -140,7 +140,7 @@ def measure(
     checker = Checker(str(point), scheme, image, target, most_cores=most_cores)
     with point.blamed():
         # First, to find a fault soon. But the profile of a hang shows where it is.
-        coverage = check(point, checker) if checked and not profile else None
+        passed = check(point, checker) if checked and not profile else None
         runs_wanted = seeds or _affordable_runs(point, checker)
     expected = checker.expected_cycles if checked else {}
     for _ in range(runs_wanted, seeds or point.usual_runs):
@@ -165,7 +165,7 @@ def measure(
         counts = Path(folder) / "profile"
         share_runs(runs_wanted, target, run_share, most_cores)
         samples = profiling.read(counts, image) if profile else []
-        coverage = coverage or (check(point, checker) if checked else None)
+        passed = passed or (check(point, checker) if checked else None)
 
     operations: dict[str, list[Call]] = defaultdict(list)
     for seed in sorted(runs):
@@ -174,8 +174,8 @@ def measure(
     result = Measurement()
     for op, calls in {**operations, **{op: [call] for op, call in parts.items()}}.items():
         row = _row(point, target, image, op, calls, is_kernel=op in parts)
-        if coverage and op not in parts:
-            _record(row, coverage)
+        if passed and op not in parts:
+            _record(row, passed)
         if samples:
             sample = samples[calls[0].number]
             row.profile = sample.profile
@@ -222,10 +222,10 @@ def _row(
     )
 
 
-def _record(row: CycleRow, coverage: Coverage) -> None:
-    row.checked_seeds = max(coverage.seeds, row.runs)
-    row.forgeries, row.edge_cases = coverage.forgeries, coverage.edge_cases
-    row.note = " ".join(filter(None, [row.note, *coverage.remarks])) or None
+def _record(row: CycleRow, passed: Checks) -> None:
+    row.checked_seeds = max(passed.seeds, row.runs)
+    row.forgeries, row.edge_cases = passed.forgeries, passed.edge_cases
+    row.note = " ".join(filter(None, [row.note, *passed.remarks])) or None
 
 
 def _note(point: Point, image: Image, runs: int) -> str | None:

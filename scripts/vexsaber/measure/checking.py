@@ -40,7 +40,7 @@ _CHECKING_CODE = [PACKAGE / room for room in ("measure", "schemes", "reference",
 
 
 @dataclass
-class Coverage:
+class Checks:
     """What an image has passed."""
 
     seeds: int = 0
@@ -79,17 +79,17 @@ class Checker:
             return {op: call.instructions for op, call in self.emulated.items()}
         return {op: call.cycles for op, call in self._first_calls(self.hardware).items()}
 
-    def briefly(self) -> Coverage:
+    def briefly(self) -> Checks:
         """For code that our tests have checked in full."""
         forgeries = self.scheme.forgeries(0)
-        self._run([*self.scheme.api_checks(0), *forgeries], coverage := Coverage(forgeries=len(forgeries)))
-        return coverage
+        self._run([*self.scheme.api_checks(0), *forgeries], passed := Checks(forgeries=len(forgeries)))
+        return passed
 
-    def thoroughly(self) -> Coverage:
+    def thoroughly(self) -> Checks:
         """The checks are repeatable, so a pass is kept by all that decides it."""
 
         def build(folder: Path) -> None:
-            (folder / "coverage.json").write_text(json.dumps(asdict(self._check_all())))
+            (folder / "passed.json").write_text(json.dumps(asdict(self._check_all())))
 
         image, oracle = self.image, self.scheme.oracle
         code = (
@@ -101,10 +101,10 @@ class Checker:
         )
         checks = _CHECKING_CODE, _budget(), oracle.checkable_runs, self.may_lack_functions
         key = code, checks, self.scheme.name, self.scheme.ops, oracle.source
-        return Coverage(**json.loads((cached("checks", key, build) / "coverage.json").read_text()))
+        return Checks(**json.loads((cached("checks", key, build) / "passed.json").read_text()))
 
-    def _check_all(self) -> Coverage:
-        scheme, costs, coverage = self.scheme, self._costs(), Coverage()
+    def _check_all(self) -> Checks:
+        scheme, costs, passed = self.scheme, self._costs(), Checks()
         oracle, last_op = scheme.oracle, scheme.oracle.interface.ops[2]
         is_doubled = oracle.interface.is_kem and not oracle.takes_any_input  # see rejection.py
         forgery_cost = costs.get(last_op, 1) * (2 if is_doubled else 1)
@@ -113,30 +113,30 @@ class Checker:
         edges, forgeries = scheme.edge_cases(), scheme.forgeries(0, thorough=True)
         budget = _budget() - seed_cost * (len(edges) + len(scheme.api_checks(0)) * API_RUNS) // 3
         reserved = min(len(forgeries) * forgery_cost, int(budget * _FORGERIES_SHARE))
-        coverage.seeds = min(max((budget - reserved) // seed_cost, 1), oracle.checkable_runs)
-        affordable = max((budget - coverage.seeds * seed_cost) // forgery_cost, _FEWEST_FORGERIES)
-        coverage.forgeries, coverage.edge_cases = min(affordable, len(forgeries)), len(edges)
-        if coverage.seeds < oracle.checkable_runs or affordable < len(forgeries):
-            coverage.untested.append(
-                f"Its checks had a budget for {coverage.seeds:,} of {oracle.checkable_runs:,} seeds, "
-                f"and {coverage.forgeries:,} of {len(forgeries):,} forgeries."
+        passed.seeds = min(max((budget - reserved) // seed_cost, 1), oracle.checkable_runs)
+        affordable = max((budget - passed.seeds * seed_cost) // forgery_cost, _FEWEST_FORGERIES)
+        passed.forgeries, passed.edge_cases = min(affordable, len(forgeries)), len(edges)
+        if passed.seeds < oracle.checkable_runs or affordable < len(forgeries):
+            passed.untested.append(
+                f"Its checks had a budget for {passed.seeds:,} of {oracle.checkable_runs:,} seeds, "
+                f"and {passed.forgeries:,} of {len(forgeries):,} forgeries."
             )
         if not oracle.takes_any_input:
-            coverage.untested.append("Without a host build, only the seeds of its file were checked.")
+            passed.untested.append("Without a host build, only the seeds of its file were checked.")
         if last_op not in scheme.ops:
-            coverage.untested.append(f"No forgery ran on the SoC, as {last_op} was left out.")
+            passed.untested.append(f"No forgery ran on the SoC, as {last_op} was left out.")
 
         lacks = Case(
-            "its checks of keys", lambda session: coverage.lacks.extend(scheme.missing_checks(session))
+            "its checks of keys", lambda session: passed.lacks.extend(scheme.missing_checks(session))
         )
-        seeds = [Case(f"seed {seed}", partial(self._exercise, seed)) for seed in range(coverage.seeds)]
+        seeds = [Case(f"seed {seed}", partial(self._exercise, seed)) for seed in range(passed.seeds)]
         # The emulator does not trap a misaligned access, so the hardware sees a rejection too.
-        self._run(forgeries[:1], coverage, may_emulate=False)
+        self._run(forgeries[:1], passed, may_emulate=False)
         self._run(
-            [*seeds[:API_RUNS], *forgeries[1 : coverage.forgeries], *edges, lacks, *seeds[API_RUNS:]],
-            coverage,
+            [*seeds[:API_RUNS], *forgeries[1 : passed.forgeries], *edges, lacks, *seeds[API_RUNS:]],
+            passed,
         )
-        return coverage
+        return passed
 
     @property
     def is_emulated(self) -> bool:
@@ -197,7 +197,7 @@ class Checker:
             with self._unless_lacking(), blamed_on(case.name):
                 case.run(session)
 
-    def _run(self, cases: Sequence[Case], coverage: Coverage, *, may_emulate: bool = True) -> None:
+    def _run(self, cases: Sequence[Case], passed: Checks, *, may_emulate: bool = True) -> None:
         emulator = self._emulator if may_emulate and self.is_emulated else None
         untested: dict[int, str] = {}
 
@@ -222,7 +222,7 @@ class Checker:
 
         with counting(f"Checking {self.title}", len(cases)) as advance:
             share_runs(len(cases), self.hardware, run_share, self.most_cores)
-        coverage.untested += [untested[number] for number in sorted(untested)]
+        passed.untested += [untested[number] for number in sorted(untested)]
 
     @contextmanager
     def _unless_lacking(self) -> Iterator[None]:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from vexsaber.build.image import MissingSymbol
 from vexsaber.measure.bench import Point, check
-from vexsaber.measure.checking import Checker, Coverage
+from vexsaber.measure.checking import Checker, Checks
 from vexsaber.measure.sharing import Share, share_runs, with_progress
 from vexsaber.schemes.cases import Case
 from vexsaber.support.errors import blamed_on
@@ -17,7 +17,7 @@ def run_cases(
     cases: Sequence[Case],
     advance: Callable[[], object] = lambda: None,
     max_cycles: int | None = None,
-) -> tuple[int, Coverage]:
+) -> tuple[int, Checks]:
     """Raise for the first case with a wrong answer. Without a board, each core runs a simulator.
 
     A file's cases seldom hold a forgery, so the checks of `bench` follow them.

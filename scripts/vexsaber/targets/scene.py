@@ -52,7 +52,7 @@ class StoppedRam:
 class Scene:
     image: Image
     pc: int
-    registers: Sequence[int]  # as the instruction at `pc` finds them; none if firmware did not send them
+    registers: Sequence[int]  # as the instruction at `pc` finds them
     ram: StoppedRam
     retirements: Sequence[Retirement] = ()  # the latest last; only a simulation has them
 
@@ -62,8 +62,6 @@ class Scene:
         return self.image.locate(address) + (f", {lines[0]}" if lines else "")
 
     def __str__(self) -> str:
-        if not self.registers:
-            return ""
         backtrace = unwind(self.image, self.pc, self.registers, self.ram.word)
         lines = source_lines(self.image, {*backtrace.places, *(each.pc for each in self.retirements)})
         parts = ["Backtrace, innermost first:", *self._calls(backtrace.places, lines)]

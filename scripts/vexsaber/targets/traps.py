@@ -62,7 +62,7 @@ def explain(trap: Trap, soc: Soc, scene: Scene) -> ResultError:
 def _is_stack_overflow(trap: Trap, soc: Soc, scene: Scene) -> bool:
     if trap.cause not in _ACCESS_FAULTS or "vx_stack_top" not in scene.image.symbols:
         return False
-    stack_pointer = scene.registers[SP] if scene.registers else trap.value
+    stack_pointer = scene.registers[SP]
     return RAM_BASE - 8 * max(soc.ram_bytes, RAM_BYTES) < stack_pointer < RAM_BASE
 
 

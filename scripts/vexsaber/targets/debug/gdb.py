@@ -15,7 +15,7 @@ from vexsaber.targets import Simulator, Target
 from vexsaber.targets.debug.core import EVERY_INSTRUCTION, Access, Breakpoint, Core
 from vexsaber.targets.debug.listing import GDB_SCRIPT, gdb_script
 from vexsaber.targets.debug.packets import HOST, Connection
-from vexsaber.targets.debug.requests import Requests
+from vexsaber.targets.debug.requests import GdbRequests
 from vexsaber.targets.harness import Status, Stop
 from vexsaber.targets.simulator import Simulation
 from vexsaber.targets.target import Halted
@@ -96,7 +96,7 @@ class _DebuggedSimulation:
         self._fatal_signal = _Signal.KILL
         self._max_cycles = simulator.max_cycles
         self._core = Core(self._harness, simulator.soc)
-        self._requests = Requests(self._core, image)
+        self._requests = GdbRequests(self._core, image)
         self._outputs = self._debugged_outputs()
 
     def send(self, data: bytes) -> None:

@@ -27,7 +27,7 @@ _FIXED_ANSWERS = {
 }
 
 
-class Requests:
+class GdbRequests:
     def __init__(self, core: Core, image: Image) -> None:
         self.points: list[Breakpoint] = []
         self._core, self._image = core, image
