@@ -57,7 +57,7 @@ figures benchmark: setup
 	$(BIN)/python scripts/$@.py $(ARGS)
 
 edges: setup
-	$(BIN)/python -m edge_search $(ARGS)
+	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m edge_search $(ARGS)
 
 lint: setup-dev
 	$(BIN)/ruff check

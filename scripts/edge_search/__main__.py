@@ -1,3 +1,5 @@
+"""Run each search, and keep its best seeds."""
+
 import argparse
 import time
 from collections.abc import Callable, Mapping
@@ -6,11 +8,18 @@ from typing import Any
 import numpy as np
 
 from edge_search import batch, mldsa, mlkem, saber
-from vexsaber.reference import mldsa as mldsa_reference
-from vexsaber.reference import mlkem as mlkem_reference
-from vexsaber.reference import saber as saber_reference
+from vexsaber.extensions import NO_EXTENSIONS
+from vexsaber.schemes import catalogue
 from vexsaber.schemes.edges.kept import FILE, FINDINGS, SEED_BYTES, Found, Kept
+from vexsaber.schemes.mldsa import MlDsa
+from vexsaber.schemes.mlkem import MlKem
+from vexsaber.schemes.saber import Saber
 
+FAMILIES: Mapping[str, Mapping[str, Callable[[Any], batch.Measure]]] = {
+    "mlkem": mlkem.SEARCHES,
+    "mldsa": mldsa.SEARCHES,
+    "saber": saber.SEARCHES,
+}
 SEEDS = 1 << 20
 _FEWER_SEEDS = {"signings": 4096}  # its key does the work, and a seed takes dozens of attempts
 _BATCH = 128  # so that the arrays stay in the processor's cache
@@ -34,12 +43,7 @@ def search(measure: batch.Measure, seeds: int) -> Found:
 
 
 def main() -> None:
-    families: list[tuple[Mapping[str, Any], Mapping[str, Callable[[Any], batch.Measure]]]] = [
-        (mlkem_reference.PARAMETER_SETS, mlkem.SEARCHES),
-        (mldsa_reference.PARAMETER_SETS, mldsa.SEARCHES),
-        (saber_reference.PARAMETER_SETS, saber.SEARCHES),
-    ]
-    schemes = {name: (each, searches) for sets, searches in families for name, each in sets.items()}
+    schemes = catalogue(NO_EXTENSIONS)
     parser = argparse.ArgumentParser("make edges", description=f"Search again, and rewrite {FILE.name}.")
     parser.add_argument("--scheme", action="append", choices=schemes, help="only this one; may be repeated")
     parser.add_argument("--seeds", type=int, default=SEEDS, help="for each search (default: %(default)s)")
@@ -47,11 +51,12 @@ def main() -> None:
     if options.seeds < 1:
         parser.error("--seeds must be at least 1")
     for scheme in options.scheme or schemes:
-        parameters, searches = schemes[scheme]
+        chosen = schemes[scheme]
+        assert isinstance(chosen, MlKem | MlDsa | Saber)
         found = {}
-        for name, measure_of in searches.items():
+        for name, measure_of in FAMILIES[chosen.family].items():
             start = time.process_time()
-            found[name] = search(measure_of(parameters), _FEWER_SEEDS.get(name, options.seeds))
+            found[name] = search(measure_of(chosen.reference), _FEWER_SEEDS.get(name, options.seeds))
             print(f"{scheme}, {name}: kept {len(found[name].kept)} in {time.process_time() - start:.1f} s")
         findings = FINDINGS.validate_json(FILE.read_bytes()) | {scheme: found}
         FILE.write_bytes(FINDINGS.dump_json(findings, indent=1) + b"\n")

@@ -52,7 +52,7 @@ def cases(scheme: Signature, mldsa: MlDsa) -> list[Case]:
     return [
         *mldsa_verifying.cases(scheme, mldsa),
         *_of_honest_keys(scheme, mldsa),
-        *_of_constant_keys(scheme, mldsa),
+        Case("signing without any hint, for the largest t1", partial(_without_hints, scheme, mldsa)),
         *_of_another_t0(scheme, mldsa),
     ]
 
@@ -84,17 +84,13 @@ def _of_honest_keys(scheme: Signature, mldsa: MlDsa) -> Iterator[Case]:
     yield Case("a message that ends with a block of its hash", partial(with_message, bytes(block)))
 
 
-def _of_constant_keys(scheme: Signature, mldsa: MlDsa) -> Iterator[Case]:
-    """With s1 = 0, t is s2 whatever the matrix. If that is 0 or -1, t0 is 0, and no signature has a hint."""
-
-    def run(s2: int, t1: int, session: Session) -> None:
-        rho = seed_of(0)
-        pk = rho + pack([t1] * N, 10) * mldsa.k
-        s = bit_pack([[0] * N] * mldsa.ell + [[s2] * N] * mldsa.k, mldsa.eta, mldsa.eta_bits)
-        sk = rho + seed_of(1) + h(pk, 64) + s + bit_pack([[0] * N] * mldsa.k, T0_TOP, D)
-        _sign_and_verify(scheme, session, {"pk": pk, "sk": sk}, b"edge")
-
-    yield Case("signing without any hint, for the largest t1", partial(run, -1, 1023))
+def _without_hints(scheme: Signature, mldsa: MlDsa, session: Session) -> None:
+    """With s1 = 0 and s2 = -1, t is q - 1 whatever the matrix. So t1 is 1023, and t0 is 0."""
+    rho, k = seed_of(0), mldsa.k
+    pk = rho + pack([1023] * N, 10) * k
+    s = bit_pack([[0] * N] * mldsa.ell + [[-1] * N] * k, mldsa.eta, mldsa.eta_bits)
+    sk = rho + seed_of(1) + h(pk, 64) + s + bit_pack([[0] * N] * k, T0_TOP, D)
+    _sign_and_verify(scheme, session, {"pk": pk, "sk": sk}, b"edge")
 
 
 def _of_another_t0(scheme: Signature, mldsa: MlDsa) -> Iterator[Case]:
@@ -105,8 +101,10 @@ def _of_another_t0(scheme: Signature, mldsa: MlDsa) -> Iterator[Case]:
     (quick,), zero = accepted, [0] * N
 
     def run(make_key: Callable[[], bytes], message: bytes, session: Session) -> None:
+        inputs = {"sk": make_key(), "message": message}
+        call = scheme.interface.call(session, "sign", inputs, RND)
         try:
-            agree(scheme, session, "sign", {"sk": make_key(), "message": message}, RND)
+            scheme.oracle.require_alike("sign", call, scheme.compute("sign", inputs, RND))
         except ResultError:
             if not _checks_t0(scheme, mldsa, session, quick):
                 raise
