@@ -3,6 +3,7 @@
 import filecmp
 import json
 import re
+import subprocess
 from dataclasses import replace
 
 import pytest
@@ -11,6 +12,7 @@ from support import FULL, SCHEMES
 from vexsaber.build import shortcuts
 from vexsaber.build.rtl import elaborate
 from vexsaber.build.shortcuts import statements
+from vexsaber.build.simulator import verilate
 from vexsaber.targets import Simulator, Trace, trace
 from vexsaber.targets.trace import Kind
 from vexsaber.verification import directed, programs
@@ -86,3 +88,20 @@ def test_every_rule_names_a_signal():
         names = statements.names_in(modules[path])
         for pattern in *table.registers, *table.wires, *table.flags:
             assert any(re.fullmatch(pattern, name) for name in names), f"{path}: {pattern}"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("logic", "is_enough"),
+    [
+        ("always @(posedge clk) q <= d ^ q;", True),
+        ("always @(negedge clk) q <= d ^ q;", False),
+        ("always @(posedge clk or posedge d) q <= d ? 0 : !q;", False),
+        ("reg r; always @(posedge clk) r <= !r; always @(*) q = r ^ d;", False),
+    ],
+)
+def test_one_evaluation_a_cycle_is_only_for_a_design_that_needs_no_more(logic, is_enough, tmp_path):
+    design, harness = tmp_path / "Small.v", tmp_path / "main.cpp"
+    design.write_text(f"module Small(input clk, input d, output reg q); {logic} endmodule\n")
+    harness.write_text("int main() { return VX_ONLY_RISING_EDGE; }\n")
+    assert subprocess.run([verilate(design, "Small", [harness])]).returncode == is_enough
