@@ -9,10 +9,11 @@ from dataclasses import replace
 import pytest
 from support import FULL, SCHEMES
 
-from vexsaber.build import shortcuts
+from vexsaber.build import scala, shortcuts
 from vexsaber.build.rtl import elaborate
 from vexsaber.build.shortcuts import statements
 from vexsaber.build.simulator import verilate
+from vexsaber.support.cache import digest
 from vexsaber.targets import Simulator, Trace, trace
 from vexsaber.targets.trace import Kind
 from vexsaber.verification import directed, programs
@@ -35,6 +36,12 @@ def require_same_events(run, folder):
     if not filecmp.cmp(ours, theirs, shallow=False):
         for event, wanted in zip(trace.read(ours), trace.read(theirs), strict=True):
             assert event == wanted
+
+
+def test_they_are_for_these_sources_only(monkeypatch):
+    assert shortcuts.are_valid(), f'set tested_on = "{digest(scala.inputs())}", and run this file again'
+    monkeypatch.setattr(scala, "inputs", lambda: "edited")
+    assert not shortcuts.are_valid()
 
 
 @pytest.mark.parametrize("name", ["lightsaber", "ml-kem-512", "ml-dsa-44"])

@@ -9,10 +9,10 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from vexsaber.build import shortcuts
 from vexsaber.build.fst import LIBRARIES, fst_libraries
 from vexsaber.build.includes import generated_includes, text_folder
 from vexsaber.build.rtl import elaborate
-from vexsaber.build.shortcuts import with_shortcuts
 from vexsaber.build.state import visible_state
 from vexsaber.soc import Soc
 from vexsaber.support.cache import cached
@@ -55,8 +55,8 @@ def build_simulator(soc: Soc, verilog: Path | None = None, *, waves: str | None 
     design = verilog or elaborate(soc.elaboration(trace=True))
     harness = [*sorted((RTL / "sim").glob("*.*")), visible_state(design)]
     recipe = _with_fst(_STANDALONE) if waves == "fst" else _STANDALONE
-    if not verilog and not waves:
-        design, recipe = with_shortcuts(design, soc), _for_shortcuts(soc)
+    if not verilog and not waves and shortcuts.are_valid():
+        design, recipe = shortcuts.with_shortcuts(design, soc), _for_shortcuts(soc)
     return _build(design, "Soc", harness, [f"--trace-{waves}"] if waves else [], recipe, "simulator")
 
 

@@ -138,21 +138,10 @@ def measure(
     runs: dict[int, dict[str, Call]] = {}
     parts: dict[str, Call] = {}
     checker = Checker(str(point), scheme, image, target, most_cores=most_cores)
-    with point.blamed():
-        # First, to find a fault soon. But the profile of a hang shows where it is.
-        passed = check(point, checker) if checked and not profile else None
-        runs_wanted = seeds or _affordable_runs(point, checker)
-    expected = checker.expected_cycles if checked else {}
-    for _ in range(runs_wanted, seeds or point.usual_runs):
-        advance()
 
     def run_share(share: Share) -> None:
-        own_target = with_progress(target, str(point), expected)
-        own_counts = counts if profile and share.first == 0 else None
-        if own_counts:
-            assert isinstance(own_target, Simulator)
-            own_target = replace(own_target, profile=own_counts)
-        with profiling.shown_after_a_hang(own_counts, image), own_target.start(image) as session:
+        expected = checker.expected_cycles if checked else {}
+        with with_progress(target, str(point), expected).start(image) as session:
             with session.isolated():
                 for seed in share:
                     runs[seed] = _exercise(scheme, session, seed)
@@ -161,11 +150,13 @@ def measure(
             if kernels and share.first == 0:
                 parts.update(point.impl.exercise_kernels(scheme, session))
 
-    with tempfile.TemporaryDirectory() as folder, point.blamed():
-        counts = Path(folder) / "profile"
-        share_runs(runs_wanted, target, run_share, most_cores)
-        samples = profiling.read(counts, image) if profile else []
-        passed = passed or (check(point, checker) if checked else None)
+    with point.blamed():
+        samples = _profiles(point, target, image, kernels=kernels) if profile else {}
+        passed = check(point, checker) if checked else None
+        count = seeds or _affordable_runs(point, checker)
+        for _ in range(count, seeds or point.usual_runs):
+            advance()
+        share_runs(count, target, run_share, most_cores)
 
     operations: dict[str, list[Call]] = defaultdict(list)
     for seed in sorted(runs):
@@ -177,11 +168,25 @@ def measure(
         if passed and op not in parts:
             _record(row, passed)
         if samples:
-            sample = samples[calls[0].number]
-            row.profile = sample.profile
-            result.folded_stacks += sample.folded(*row.key)
+            row.profile = samples[op].profile
+            result.folded_stacks += samples[op].folded(*row.key)
         result.rows.append(row)
     return replace(result, rows=as_one_run(result.rows, image, target.soc))
+
+
+def _profiles(point: Point, target: Target, image: Image, *, kernels: bool) -> dict[str, profiling.Sample]:
+    """In a session of their own, as a simulator that records cannot go back to before each call."""
+    assert isinstance(target, Simulator)
+    with tempfile.TemporaryDirectory() as folder:
+        counts = Path(folder) / "profile"
+        recording = replace(with_progress(target, str(point)), profile=counts)
+        with profiling.shown_after_a_hang(counts, image), recording.start(image) as session:
+            with session.isolated():
+                calls = _exercise(point.scheme, session, 0)
+            if kernels:
+                calls |= point.impl.exercise_kernels(point.scheme, session)
+        samples = profiling.read(counts, image)
+    return {op: samples[call.number] for op, call in calls.items()}
 
 
 def _exercise(scheme: Scheme, session: Session, seed: int) -> dict[str, Call]:

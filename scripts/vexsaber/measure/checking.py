@@ -31,7 +31,7 @@ API_RUNS = 8
 _FORGERIES_SHARE = 0.6  # of the budget, which they get even if seeds are left over
 _FEWEST_FORGERIES = 4
 # What a cycle of the RTL costs. It is the same for a board, so that both get the same checks.
-_CYCLE_COST, _CYCLE_COST_WITH_UNITS = 20, 60
+_CYCLE_COST, _CYCLE_COST_WITH_UNITS = 15, 40
 _UNITS = "helium", "keccak", "toeplitz"
 _CYCLES_OF_AN_INSTRUCTION = 1.2
 # An operation that --op leaves to the host is counted up to a limit, and runs much faster there.

@@ -7,6 +7,7 @@ import ctypes
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any, cast
 
@@ -32,6 +33,7 @@ MODEL_COST = 4_000  # an instruction of the model takes about as long as this ma
 _SLICE = 1 << 17  # instructions; Unicorn does not tell how many it has run, so they are counted in slices
 _MOST_HANDED_IN_A_SLICE = _SLICE // 200  # on average. With more, the RTL is the faster.
 _NO_END = 1  # as no instruction has an odd address
+_NO_STATE = "soc", "ram", "x", "custom_csrs", "_steps", "_check_store"  # of the units, among a model's fields
 _PAGE_BYTES = 4096
 _TRANSLATED_BYTES = 64 << 20  # of host code. Its default would reserve 1 GiB.
 _PINS = MEMORY_MAP["PINS"] - MEMORY_MAP["UART_DATA"]
@@ -69,7 +71,7 @@ class Emulation:
     def __init__(self, image: Image, emulator: Emulator) -> None:
         self._emulator = emulator
         self._core = core = unicorn.Uc(unicorn.UC_ARCH_RISCV, unicorn.UC_MODE_RISCV32)
-        self._model = _Model(emulator.soc, core, self._check_store)
+        self.model = _Model(emulator.soc, core, self._check_store)
         self._input: deque[int] = deque()
         self._output = bytearray()
         self._slices = self._handed = 0  # since the latest request
@@ -80,7 +82,7 @@ class Emulation:
         self._counting = range(image.address("vx_count_start"), image.address("vx_call"))  # in measure.S
 
         core.ctl_set_tcg_buffer_size(_TRANSLATED_BYTES)
-        ram = self._model.ram
+        ram = self.model.ram
         self._shared = (ctypes.c_char * len(ram)).from_buffer(ram)
         core.mem_map_ptr(RAM_BASE, len(ram), unicorn.UC_PROT_ALL, ctypes.addressof(self._shared))
         core.mmio_map(MEMORY_MAP["UART_DATA"], _PAGE_BYTES, self._read_device, None, self._write_device, None)
@@ -101,10 +103,10 @@ class Emulation:
         return self._slices * _SLICE + self._handed * MODEL_COST
 
     def peek(self, address: int, length: int) -> bytes:
-        return self._model.read(address, length)
+        return self.model.read(address, length)
 
     def poke(self, address: int, data: bytes) -> None:
-        self._model.write(address, data)
+        self.model.write(address, data)
 
     def send(self, data: bytes) -> None:
         self._input.extend(data)
@@ -180,7 +182,7 @@ class Emulation:
             raise ResultError(f"{watch.function} wrote where it must not: to {address:#010x}")
 
     def _on_trap(self, _: object, cause: int, __: object) -> None:
-        model = self._model
+        model = self.model
         model.pc = pc = self._pc - 4  # Unicorn has stepped past it
         if cause != Cause.ILLEGAL_INSTRUCTION or model.step():
             raise ResultError(f"the firmware trapped at {pc:#010x}")
@@ -210,6 +212,16 @@ class _Model(Machine):
         self.x = cast(list[int], _Registers(core))
         self._check_store = check_store
 
+    def checkpoint(self) -> Callable[[], None]:
+        """A function that puts the units back as they are now, with whatever state a user's model adds."""
+        shared = {name: value for name, value in vars(self).items() if name in _NO_STATE}
+        saved = deepcopy({name: value for name, value in vars(self).items() if name not in _NO_STATE})
+
+        def restore() -> None:
+            self.__dict__ = shared | deepcopy(saved)
+
+        return restore
+
     def wrote_memory(self, address: int, data: bytes) -> None:
         self._check_store(address, len(data))
 
@@ -220,6 +232,9 @@ class _WatchedSession(DirectSession):
     def __init__(self, emulation: Emulation, image: Image, soc: Soc) -> None:
         super().__init__(emulation, image, soc)
         self._emulation = emulation
+
+    def _checkpoint(self) -> list[Callable[[], None]]:
+        return [self._emulation.model.checkpoint(), *super()._checkpoint()]
 
     def _run(self, function: str, request: bytes, arena: Arena) -> tuple[int, ...]:
         self._emulation.watch(Watch(function, self.image, self._layout, arena, not self._isolated))

@@ -57,7 +57,11 @@ class Simulator(Target):
     @contextmanager
     def start(self, image: Image) -> Iterator[Session]:
         with self.boot(image) as simulation:
-            yield _WatchedSession(simulation, image, self.soc)
+            yield _WatchedSession(simulation, image, self.soc, can_rewind=not self._records)
+
+    @property
+    def _records(self) -> bool:
+        return bool(self.traces or self.waves or self.profile or self.plusargs)
 
     @property
     def _waves_format(self) -> str | None:
@@ -175,9 +179,21 @@ class Simulation:
 class _WatchedSession(DirectSession):
     """The harness watches each call, so a stray store or a false count is an error."""
 
-    def __init__(self, simulation: Simulation, image: Image, soc: Soc) -> None:
+    def __init__(self, simulation: Simulation, image: Image, soc: Soc, *, can_rewind: bool) -> None:
         super().__init__(simulation, image, soc)
-        self._simulation = simulation
+        self._simulation, self._can_rewind = simulation, can_rewind
+        self._is_in_copy = False
+
+    def _checkpoint(self) -> list[Callable[[], None]]:
+        """Firmware cannot clear a plugin's own registers, so each call gets a copy of the simulation."""
+        self._is_in_copy = False  # the latest copy, if any, is the new original
+        return [self._rewind] if self._can_rewind else super()._checkpoint()
+
+    def _rewind(self) -> None:
+        if self._is_in_copy:
+            self._simulation.harness.leave_copy()
+        self._simulation.harness.enter_copy()
+        self._is_in_copy, self._painted = True, range(0)
 
     def _run(self, function: str, request: bytes, arena: Arena) -> tuple[int, ...]:
         harness, self._simulation.function = self._simulation.harness, function

@@ -6,12 +6,14 @@ from collections.abc import Iterator, Mapping, Set
 from dataclasses import dataclass, field
 from operator import itemgetter
 from pathlib import Path
+from typing import Any
 
+from vexsaber.build import scala
 from vexsaber.build.shortcuts import arrays, statements
 from vexsaber.build.shortcuts.decoding import with_decoding_remembered
 from vexsaber.build.shortcuts.guards import Rules, with_guards
 from vexsaber.soc import Soc
-from vexsaber.support.cache import cached
+from vexsaber.support.cache import cached, digest
 from vexsaber.support.paths import RTL
 
 TABLES = RTL / "sim" / "shortcuts.toml"
@@ -54,9 +56,18 @@ def with_shortcuts(verilog: Path, soc: Soc) -> Path:
     return cached("verilog", (verilog, extended_by, TABLES, Path(__file__).parent), write) / verilog.name
 
 
+def are_valid() -> bool:
+    """After an edit of the SpinalHDL a condition may be wrong, and would hide the edit without a sign."""
+    return bool(_content()["tested_on"] == digest(scala.inputs()))
+
+
 def tables() -> dict[str, Table]:
     """By the instance's path."""
-    return {path: Table(**table) for path, table in tomllib.loads(TABLES.read_text(encoding="utf-8")).items()}
+    return {path: Table(**table) for path, table in _content().items() if path != "tested_on"}
+
+
+def _content() -> dict[str, Any]:
+    return tomllib.loads(TABLES.read_text(encoding="utf-8"))
 
 
 def instances(verilog: str) -> dict[str, str]:
