@@ -11,12 +11,23 @@ foreach id {{Synth 8-4445} {Synth 8-327} {Vivado 12-584}} {
 
 read_verilog top.v
 read_xdc pins.xdc
-synth_design -top BoardTop -part $part {*}[lrange $argv 1 end]
-set_property CFGBVS VCCO [current_design]
-set_property CONFIG_VOLTAGE 3.3 [current_design]
 
-opt_design
-place_design
+proc synthesize {synthesis optimisation} {
+    synth_design -top BoardTop -part $::part {*}[lrange $::argv 1 end] {*}$synthesis
+    set_property CFGBVS VCCO [current_design]
+    set_property CONFIG_VOLTAGE 3.3 [current_design]
+    opt_design {*}$optimisation
+}
+
+# Vivado maps for speed. If the placer then finds no room, as for want of LUTs, map again for area.
+# Its reason is in a message and not in the error, so any other fault fails a second time.
+synthesize {} {}
+if {[catch place_design]} {
+    puts "The design could not be placed. Trying again for area."
+    close_design
+    synthesize {-directive AreaOptimized_high} {-directive ExploreArea}
+    place_design
+}
 phys_opt_design
 route_design
 
