@@ -12,6 +12,7 @@ from pathlib import Path
 
 from vexsaber import results
 from vexsaber.report.choice import Choice
+from vexsaber.report.circuits import Costs
 from vexsaber.report.diagram import example_diagram
 from vexsaber.report.document import Report
 from vexsaber.report.manual import manual
@@ -45,12 +46,13 @@ COMMANDS = {
     "area-wide": "synth --soc wide --board arty-a7-100t",
     "gates": "synth --soc all --liberty",
     "ablation": "sweep --ablation --scheme saber,ml-kem-768 --seeds 1",
-    "clock": "sweep --soc base,full --board ulx3s-85f --seed 1",
+    "clock": "synth --soc base --route --seed 1",
+    "clock-ulx3s": "synth --soc base,full --board ulx3s-85f --route --seed 1",
 }
 # The library is not part of the project. Without it, gates.json stays as it is.
 LIBRARY = ROOT.parent / "shared" / "cells" / "sg13g2_stdcell_typ_1p20V_25C.lib"
 _LADDERS = ("saber", "ml-kem", "ml-dsa")  # the files that have a scheme on every rung
-_AREAS = ("area", "area-wide", "clock")
+_AREAS = ("area", "area-wide", "clock")  # of the Artix-7
 _MARKED = re.compile(r"(<!-- figures: ([\w-]+) -->\n).*?(<!-- end -->)", re.DOTALL)
 
 
@@ -89,6 +91,28 @@ def _headline() -> str:
         ["Source: simulation of each rung's fastest code.", *means, "The speed-up is of full over base."]
     )
     return markdown(Sheet("Cycles", ("scheme", "operation", *RUNGS, "speed-up"), lines, note=note))
+
+
+def _times() -> str:
+    """A line for each operation, and a column for each SoC that has a clock."""
+    socs = [circuit.soc for circuit in _report(areas=_AREAS).circuits if circuit.row.fmax_mhz]
+    report = _report(_LADDERS, _AREAS, Choice(socs=socs))
+    costs = Costs(report.circuits)
+    lines: list[list[Cell]] = []
+    for scheme, group in report.runs.items():
+        if [run.soc for run in group] != socs:
+            sys.exit(f"{scheme} needs one measurement on each of {', '.join(socs)}")
+        columns = []
+        for run in group:
+            (route,) = costs.clocks(run)
+            if route.mark_beside(run) or not route.row.fmax_mhz:
+                sys.exit(f"the clock of {run.soc} is of other RTL than its cycles: measure both again")
+            columns.append([round(row.cycles / route.row.fmax_mhz) for row in run.operations])
+        for row, *times in zip(group[0].operations, *columns, strict=True):
+            lines.append([scheme, row.op, *times])
+    note = "Source: cycles from simulation, over the clock from routing. No board was run."
+    title = "Microseconds on the Artix-7"
+    return markdown(Sheet(title, ("scheme", "operation", *socs), lines, note=note))
 
 
 def _methods() -> str:
@@ -137,17 +161,16 @@ def _cycles(name: str, *operations: str) -> str:
 
 _LEAN_FILES = "lean", "ml-kem-lean", "ml-dsa-lean"
 _LEAN = Choice(schemes=["saber", "ml-kem-768", "ml-dsa-65"])
-_TIME = Choice(socs=["base", "full"], columns=["µs"])
 _BLOCKS: dict[str, Callable[[], str]] = {
     "headline": _headline,
     "saber": lambda: _cycles("saber", "keygen", "encaps", "decaps"),
     "ml-kem": lambda: _cycles("ml-kem", "keygen", "encaps", "decaps"),
     "ml-dsa": lambda: _cycles("ml-dsa", "keygen", "sign", "verify"),
-    "time": lambda: _tables(_report(["saber"], _AREAS, _TIME), "cost"),
+    "time": _times,
     "lean": lambda: _tables(_report(_LEAN_FILES, choice=_LEAN), "memory"),
     "ablation": lambda: "\n".join([_ablation("base", "scalar"), _keccak(), _ablation("full")]),
     "methods": _methods,
-    "area": lambda: _tables(_report(areas=_AREAS), "area"),
+    "area": lambda: _tables(_report(areas=[*_AREAS, "clock-ulx3s"]), "area"),
     "gates": lambda: _tables(_report(areas=["gates"]), "gates"),
     "diagram": lambda: f"```text\n{example_diagram()}\n```\n",
     "manual": lambda: manual(_ISA, list(_ISA.groups)),

@@ -7,18 +7,21 @@ import subprocess
 from importlib.metadata import distribution
 
 import pytest
-from support import BASE, FIRMWARE, vexsaber
+from small_route import through_gate, through_product, write_database, write_route
+from support import BASE, FIRMWARE, PROGRAM, vexsaber
 
 from vexsaber.fpga.boards import BOARDS
 from vexsaber.fpga.design import Design
 from vexsaber.fpga.flows.nextpnr import HOLD_VIOLATION, XRay
+from vexsaber.fpga.synthesis import synthesize
 
 
 @pytest.fixture
 def tools(tmp_path):
     """Install shell scripts as tools, and run a command with them. Each logs its arguments."""
     (folder := tmp_path / "bin").mkdir()
-    env = os.environ | {"PATH": f"{folder}:{os.environ['PATH']}", "CHIPDB": "chips", "PRJXRAY_DB_DIR": "xray"}
+    settings = {"CHIPDB": "chips", "PRJXRAY_DB_DIR": str(write_database(tmp_path / "xray"))}
+    env = os.environ | settings | {"PATH": f"{folder}:{os.environ['PATH']}"}
 
     def run(scripts, *arguments, status=0):
         for name, body in scripts.items():
@@ -54,6 +57,7 @@ def test_vivado_reports_area_and_clock(tools, tmp_path):
     [
         ({"SETUP": -5}, 1, "misses timing at 50 MHz: it reaches 40 MHz"),
         ({"HOLD": -0.1}, 1, "violates a hold time"),
+        ({"BAD_PIN": 1}, 2, "ERROR: [Place 30-58] IO placement is infeasible"),
         ({"SETUP": "none"}, 2, "no path was timed"),
         ({"WARNING": "'Synth 8-4445'"}, 2, "ERROR: [Synth 8-4445] as Vivado words it"),
     ],
@@ -66,6 +70,23 @@ def test_a_vivado_failure_leaves_no_bitstream(tools, tmp_path, settings, status,
     assert "puts" not in printed
     assert not stale.exists()
     assert stale.with_name("top.bit.~1~").read_text() == "old"
+
+
+@pytest.mark.parametrize(
+    ("settings", "attempts", "status"),
+    [
+        ({}, 1, 0),
+        ({"LUTS": 20_801}, 2, 0),
+        ({"CROWDED": 1}, 2, 0),
+        ({"LUTS": 30_000, "FEWEST_LUTS": 20_801}, 2, 2),
+    ],
+)
+def test_vivado_tries_again_for_area_if_it_runs_out_of_luts(tools, tmp_path, settings, attempts, status):
+    printed = tools(vivado(SYNTHESES=tmp_path / "syntheses", **settings), *BITSTREAM, status=status)
+    syntheses = (tmp_path / "syntheses").read_text().splitlines()
+    assert ["-directive AreaOptimized_high" in line for line in syntheses] == [False, True][:attempts]
+    assert (tmp_path / "project" / "top.bit").exists() == (status == 0)
+    assert ("requires more Slice LUTs" in printed) == (status == 2)
 
 
 def test_a_folder_of_the_users_is_left_alone(tools, tmp_path):
@@ -93,32 +114,77 @@ def test_an_edited_project_is_refused_and_an_unedited_one_is_renewed(tools, tmp_
     assert "-max_dsp 0" in pins.with_name("build.sh").read_text()
 
 
-def open_tools(*, mhz, seed_that_violates_hold=0):
-    """nextpnr reaches `mhz` less its seed, after the placer's estimate of 99 MHz."""
-    nextpnr = f"""
-        if grep -q '"$scopeinfo"' netlist.json; then echo 'ERROR: no Bels of type $scopeinfo'; exit 1; fi
-        while [ "$1" != --seed ]; do shift; done
-        printf "Info: Max frequency for clock 'clk': %s.5 MHz\\n" 99 $(({mhz} - $2)) > nextpnr.log
-        if [ $2 = {seed_that_violates_hold} ]; then
-            echo "Warning: Hold/min time violation for clock 'posedge clk':" >> nextpnr.log
-        fi"""
-    return {"nextpnr-xilinx": nextpnr, "fasm2frames": "", "xc7frames2bit": "echo x > top.bit"}
+@pytest.fixture
+def open_tools(tmp_path):
+    def scripts(*, mhz=62.5, product_mhz=100, seed_that_violates_hold=0, program="nextpnr-himbaechel-xilinx"):
+        """The delays allow 62.5 MHz without the product. nextpnr says `mhz`, after the placer's 99."""
+        route = write_route(tmp_path / "route", *through_gate(16), *through_product(1000 / product_mhz))
+        nextpnr = f"""
+            if grep -q '"$scopeinfo"' netlist.json; then echo 'ERROR: no Bels of type $scopeinfo'; exit 1; fi
+            while [ "$1" != --seed ]; do shift; done
+            cp "{route}"/* . && test -f route_hook.py && echo features > top.fasm || exit 1
+            printf "Info: Max frequency for clock 'clk': %s MHz\\n" 99 {mhz} > nextpnr.log
+            if [ $2 = {seed_that_violates_hold} ]; then
+                echo "Warning: Hold/min time violation for clock 'posedge clk':" >> nextpnr.log
+            fi"""
+        return {program: nextpnr, "fasm2frames": "", "xc7frames2bit": "echo x > top.bit"}
+
+    return scripts
 
 
-@pytest.mark.parametrize(("mhz", "status"), [(62, 0), (42, 1)])
-def test_the_open_flow_believes_only_the_routed_clock(tools, tmp_path, mhz, status):
-    printed = tools(open_tools(mhz=mhz), *BITSTREAM, "--flow", "open", status=status)
-    calls = (tmp_path / "calls").read_text()
-    assert "--chipdb chips/xc7a35tcsg324.bin" in calls
-    assert ("xc7frames2bit" in calls) == (tmp_path / "project" / "top.bit").exists() == (status == 0)
-    (row,) = json.loads((tmp_path / "out.json").read_text())["results"]
-    assert row["fmax_mhz"] == mhz - 0.5
-    for text in (row["note"], printed, tools({}, "report", "out.json")):
-        assert "does not time DSP or block RAM paths" in " ".join(text.split())
+def only_row(folder):
+    (row,) = json.loads((folder / "out.json").read_text())["results"]
+    return row
 
 
-def test_a_hold_violation_gives_no_bitstream_unless_another_seed_has_none(tools, tmp_path):
-    scripts, command = open_tools(mhz=62, seed_that_violates_hold=1), (*BITSTREAM, "--flow", "open")
+@pytest.mark.parametrize(
+    ("program", "product_mhz", "status"), [("nextpnr-xilinx", 100, 0), ("nextpnr-himbaechel", 40, 1)]
+)
+def test_only_a_design_that_meets_its_clock_on_every_path_gets_a_bitstream(
+    tools, open_tools, tmp_path, program, product_mhz, status
+):
+    scripts = open_tools(program=program, product_mhz=product_mhz)
+    printed = tools(scripts, *BITSTREAM, "--flow", "open", status=status)
+    calls, project = (tmp_path / "calls").read_text(), tmp_path / "project"
+    assert ("--chipdb chips/xc7a35tcsg324.bin" in calls) == (program == "nextpnr-xilinx")
+    assert ("xc7frames2bit" in calls) == (project / "top.bit").exists() == (status == 0)
+    assert only_row(tmp_path)["fmax_mhz"] == min(62.5, product_mhz)
+    assert ("top.v:7" in printed) == ("it reaches 40 MHz" in printed) == (status == 1)
+
+    tools({"yosys": "echo {} > netlist.json"}, "--version")
+    path = os.pathsep.join([str(tmp_path / "bin"), str(PROGRAM.parent), os.defpath])
+    elsewhere = {"PATH": path, "CHIPDB": "chips", "PRJXRAY_DB_DIR": str(tmp_path / "xray")}
+    assert subprocess.run([project / "build.sh"], env=elsewhere).returncode == status
+    assert (project / "top.bit").exists() == (status == 0)
+
+
+ROUTE = "synth", "--soc", "base", "--route", "--json", "out.json"
+
+
+def test_synth_routes_without_the_packers_and_gives_a_slow_design_its_clock(tools, open_tools, tmp_path):
+    scripts = open_tools(product_mhz=40) | dict.fromkeys(("fasm2frames", "xc7frames2bit"), "exit 1")
+    assert "unit.result[3]" in tools(scripts, *ROUTE, "--seed", "2")
+    row, area = only_row(tmp_path), synthesize(Design(BASE, BOARDS["arty-a7-35t"]), by_unit=False).total
+    assert [row[key] for key in ("lut", "dsp", "bram")] == [area.lut, area.dsp, area.bram]
+    assert (row["fmax_mhz"], row["seed"], row["router"]) == (40, 2, f"nextpnr stand-in {tmp_path}")
+    assert "note" not in row
+    assert "needs --route" in tools({}, "synth", "--seed", "2", status=2)
+
+
+def test_a_clock_that_nextpnr_does_not_confirm_is_the_lower_one_and_says_so(tools, open_tools, tmp_path):
+    printed = tools(open_tools(mhz=60), *ROUTE)
+    assert only_row(tmp_path)["fmax_mhz"] == 60
+    for text in (only_row(tmp_path)["note"], printed):
+        assert "it finds 60 MHz, and its delays add up to 62.50" in " ".join(text.split())
+
+
+def test_without_a_router_the_error_names_setup(tmp_path):
+    bare = {"VEXSABER_CACHE": str(tmp_path), "PATH": str(tmp_path)}
+    assert "`vexsaber setup --xilinx`" in vexsaber(*ROUTE, status=2, env=os.environ | bare, cwd=tmp_path)
+
+
+def test_a_hold_violation_gives_no_bitstream_unless_another_seed_has_none(tools, open_tools, tmp_path):
+    scripts, command = open_tools(seed_that_violates_hold=1), (*BITSTREAM, "--flow", "open")
     assert "violates a hold time, so there is no bitstream" in tools(scripts, *command, status=1)
     assert "xc7frames2bit" not in (tmp_path / "calls").read_text()
     assert not (tmp_path / "project" / "top.bit").exists()

@@ -1,41 +1,30 @@
-"""Area, clock and the netlist, with the real open tools."""
+"""Area and the netlist, with the real Yosys."""
 
 import hashlib
 import json
-import shutil
 from collections import Counter
 from contextlib import closing
 
 import block_ram
 import pytest
+from netlists import published, yosys
 from support import BASE, FIRMWARE, FULL, SCALAR, SCHEMES, VECTOR, WIDE, case, vexsaber
 
-import figures
-from vexsaber import results
 from vexsaber.build import preload
 from vexsaber.build.firmware import Sources, build_program
-from vexsaber.build.includes import text_folder
 from vexsaber.fpga import selftest, synthesis, virtual
 from vexsaber.fpga.boards import BOARDS, DEFAULT_BOARD, Area
 from vexsaber.fpga.design import Design
-from vexsaber.fpga.flows import BITSTREAM, Trellis
 from vexsaber.fpga.link import SerialLink
 from vexsaber.fpga.loader import Loader
 from vexsaber.soc import RAM_BASE, RAM_BYTES
-from vexsaber.support.cache import cached
 from vexsaber.support.errors import InputError, ResultError
 from vexsaber.targets import Simulator
-from vexsaber.tools import toolchain
 
 ARTY = BOARDS[DEFAULT_BOARD]
 
 # `mulmod` and `mul` both multiply the low halves of rs1 and rs2, and Yosys makes that product once.
 SHARED_PRODUCTS = 1
-
-
-def published(soc, *files):
-    rows = (row for file in files for row in results.load(figures.FOLDER / f"{file}.json").results)
-    return next(row for row in rows if row.soc == soc.name and isinstance(row, results.AreaRow))
 
 
 @pytest.mark.parametrize(
@@ -132,7 +121,7 @@ def test_wide_keeps_its_budget():
     design = Design(WIDE, BOARDS["arty-a7-100t"])
     area = synthesis.synthesize(design).total
     assert area.lut <= 33_000
-    assert area.dsp + SHARED_PRODUCTS == marked_multipliers(design, "yes") <= 156
+    assert area.dsp + SHARED_PRODUCTS == marked_multipliers(design, "yes") <= design.board.capacity.dsp
     assert marked_multipliers(design, "no") > 0
 
 
@@ -187,14 +176,6 @@ def netlist_with(image):
     return yosys({"cells.v": cells.read_text(), "block_ram.v": block_ram.MODELS}, "\n".join(models))
 
 
-def yosys(files, script):
-    def build(folder):
-        shutil.copytree(text_folder({**files, "run.ys": script}), folder, dirs_exist_ok=True)
-        toolchain.run("Yosys", "yosys", "-q", "run.ys", cwd=folder)
-
-    return cached("netlist-model", (files, script), build) / "out.v"
-
-
 @pytest.mark.release
 def test_a_plain_netlist_passes_a_kat_in_the_cycles_of_the_rtl(monkeypatch):
     monkeypatch.setattr("vexsaber.fpga.link._DEAD_SECONDS", 600)  # a netlist takes its bytes in slowly
@@ -222,17 +203,3 @@ def test_a_plain_netlist_passes_a_kat_in_the_cycles_of_the_rtl(monkeypatch):
             printed += more
         assert printed.startswith(wanted)
         assert selftest.wrong_instructions(Loader(link), FULL) == []  # Saber leaves most multipliers idle
-
-
-@pytest.mark.release
-def test_ecp5_clocks():
-    def clocks(soc):
-        for seed in (1, 2, 3):
-            route = Trellis(Design(soc, BOARDS["ulx3s-85f"])).route(seed)
-            assert not route.timing_met or (route.folder / BITSTREAM).stat().st_size > 100_000
-            assert seed != 1 or soc == WIDE or route.fmax_mhz == published(soc, "clock").fmax_mhz
-            yield route.fmax_mhz
-
-    assert (base := max(clocks(BASE))) >= 60
-    assert any(mhz >= max(55, 0.8 * base) for mhz in clocks(FULL))  # each seed takes a quarter of an hour
-    assert any(mhz >= 45 for mhz in clocks(WIDE))

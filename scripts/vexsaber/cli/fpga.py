@@ -1,5 +1,6 @@
 """Commands for FPGAs: `synth`, `bitstream`, `program` and `virtual-board`."""
 
+from collections.abc import Sequence
 from dataclasses import astuple
 from pathlib import Path
 from typing import Annotated
@@ -13,7 +14,7 @@ from vexsaber.fpga import bitstream as bitstreams
 from vexsaber.fpga import gates, link, programmer, rows, synthesis, virtual
 from vexsaber.fpga.boards import DEFAULT_BOARD, DEFAULT_MHZ
 from vexsaber.fpga.design import Design
-from vexsaber.fpga.flows import BITSTREAM, choose_flow
+from vexsaber.fpga.flows import BITSTREAM, Route, best_first, choose_flow, router
 from vexsaber.report import tables
 from vexsaber.report.circuits import circuits
 from vexsaber.report.sheet import Cell, Sheet, show
@@ -27,6 +28,9 @@ from vexsaber.support.errors import InputError
 commands = typer.Typer()
 
 Dsp = Annotated[bool, Option("--dsp/--no-dsp", help="Whether multipliers may use DSP blocks.")]
+Seeds = Annotated[
+    options.Names, Option(metavar="NUMBERS", help="Route with each and keep the best. [default: 1]")
+]
 
 
 @commands.command()
@@ -38,6 +42,10 @@ def synth(
     liberty: Annotated[
         Path | None, Option(metavar="FILE", help="Also count gate equivalents, in this library of cells.")
     ] = None,
+    route: Annotated[
+        bool, Option("--route", help="Also place and route, for the clock and the critical path.")
+    ] = False,
+    seed: Seeds = None,
     json_file: options.Json = None,
 ) -> None:
     """Synthesize with Yosys and show each unit's area, by default of `full`. Fails if it does not fit.
@@ -47,16 +55,27 @@ def synth(
       vexsaber synth --soc all --json area.json
       vexsaber synth --soc full --set beats=4 --board arty-a7-100t
       vexsaber synth --soc base,full --liberty cells.lib
+      vexsaber synth --soc base --route --seed 1,2,3
     """
     board, socs = options.chosen_board(board_name), options.chosen_socs(soc, settings, default="full")
+    if seed and not route:
+        raise InputError("--seed is the router's, so it needs --route")
+    seeds = options.numbers("--seed", seed) or [1]
     with growing(json_file, kinds.AREAS, others=[liberty]) as result_file:
         library = gates.read_library(liberty) if liberty else None
+        tools = router(Design(socs[0], board), "open").tools() if route else None
         measured: list[Row] = []
         for each in socs:
             design = Design(each, board, dsp=dsp)
-            netlist = synthesis.synthesize(design)
-            show(_units_sheet(design, netlist))
-            row = rows.synthesized(design, netlist)
+            # What is routed has no borders between its units, and so has other figures.
+            netlist = synthesis.synthesize(design, by_unit=not route)
+            if route:
+                routes = best_first(router(design, "open").routes(seeds))
+                _show_routes(design, routes)
+                row = rows.routed(design, routes[0])
+            else:
+                show(_units_sheet(design, netlist))
+                row = rows.synthesized(design, netlist)
             if library:
                 row = rows.with_gates(row, gates.gate_equivalents(each, library), library.name)
                 for sheet in tables.gates(circuits([row])):
@@ -64,7 +83,8 @@ def synth(
             measured.append(row)
             if json_file:
                 save = result_file.save_whole if len(measured) == len(socs) else result_file.save_part
-                save(Results(provenance=results.provenance(socs, "synthesis"), results=measured))
+                provenance = results.provenance(socs, "routing" if route else "synthesis", tools)
+                save(Results(provenance=provenance, results=measured))
             synthesis.check_fit(design, netlist)
 
 
@@ -78,6 +98,17 @@ def _units_sheet(design: Design, netlist: synthesis.Netlist) -> Sheet:
     return Sheet(design.title, ("unit", "LUT", "FF", "DSP", "BRAM"), lines, 1, note)
 
 
+def _show_routes(design: Design, routes: Sequence[Route]) -> None:
+    if steps := routes[0].critical_path:
+        lines: list[list[Cell]] = [[name, cells or None, f"{time:.2f}"] for name, cells, time in steps]
+        title = f"Critical path of {design.title}, seed {routes[0].seed}"
+        note = f"A name such as top.v:100 is a line of {design.verilog()}."
+        has_lines = any(step.signal.startswith("top.v") for step in steps)
+        sheet = Sheet(title, ("signal", "through", "ns"), lines, 2, note if has_lines else "")
+        show(sheet.without_empty_columns())
+    show(tables.area_sheet([rows.routed(design, route) for route in routes]))
+
+
 @commands.command()
 def bitstream(
     soc: options.OneSoc = "full",
@@ -89,9 +120,7 @@ def bitstream(
     mhz: Annotated[int, Option(metavar="N", help="The SoC's clock.")] = DEFAULT_MHZ,
     baud: Annotated[int, Option(metavar="N", help="The serial port's rate.")] = link.BAUD_RATES[0],
     dsp: Dsp = True,
-    seed: Annotated[
-        options.Names, Option(metavar="NUMBERS", help="Route with each and keep the best. [default: 1]")
-    ] = None,
+    seed: Seeds = None,
     folder: Annotated[
         Path | None,
         Option("--out", metavar="DIR", help="A new folder, or an earlier project. [default: in the cache]"),
@@ -112,7 +141,7 @@ def bitstream(
     folder = folder or bitstreams.default_folder(design.soc, design.board)
     with guarding(optional("--json", json_file, kinds.AREAS), [folder / name for name in flow.file_names()]):
         routes = bitstreams.build(flow, options.numbers("--seed", seed) or [1], folder)
-        show(tables.area_sheet([rows.routed(design, route) for route in routes]))
+        _show_routes(design, routes)
         if json_file:
             provenance = results.provenance([design.soc], "routing", flow.tools())
             best = Results(provenance=provenance, results=[rows.routed(design, routes[0])])

@@ -3,12 +3,14 @@
 import os
 import shutil
 from collections.abc import Iterator
+from typing import Annotated
 
 import typer
 
 from vexsaber import extensions, schemes
 from vexsaber.build.firmware import c_library
 from vexsaber.fpga.boards import BOARDS
+from vexsaber.fpga.flows import XRay
 from vexsaber.isa import table
 from vexsaber.report.sheet import Sheet, show
 from vexsaber.schemes.implementation import manifests
@@ -16,7 +18,7 @@ from vexsaber.soc import NAMED_SOCS, RUNGS
 from vexsaber.support.console import out
 from vexsaber.support.errors import InputError
 from vexsaber.support.paths import cache_dir
-from vexsaber.tools import toolchain
+from vexsaber.tools import toolchain, xilinx
 
 commands = typer.Typer()
 
@@ -25,18 +27,27 @@ _BINUTILS = ("ar", "objcopy")
 _OPTIONAL = {
     "cc": "for native tests: sudo apt-get install gcc",
     "vivado": "for an Arty bitstream: install Vivado, or see docs/fpga.md for the open flow",
+    "fasm2frames": "for an Arty bitstream without Vivado: install Project X-Ray, as docs/fpga.md shows",
     "openFPGALoader": "for `program`: sudo apt-get install openfpgaloader, and join the group plugdev",
 }
 
 
 @commands.command()
-def setup() -> None:
+def setup(
+    with_xilinx: Annotated[
+        bool, typer.Option("--xilinx", help="Also unpack the open Artix-7 tools into the cache (700 MB).")
+    ] = False,
+) -> None:
     """Install the tools now, rather than on first use.
 
     \b
-    Example:
+    Examples:
       VEXSABER_CACHE=/scratch/vexsaber vexsaber setup
+      vexsaber setup --xilinx
     """
+    if with_xilinx:
+        xilinx.install()
+        out.print(f"The Artix-7 tools are in {xilinx.launchers()}")
     c_library(toolchain.gcc())
     toolchain.tools_prefix()
 
@@ -52,6 +63,9 @@ def doctor() -> None:
     findings = list(_findings())
     for name, advice in _OPTIONAL.items():
         findings.append((name, "ok", path) if (path := shutil.which(name)) else (name, "optional", advice))
+    router = xilinx.find(XRay.ROUTERS)
+    advice = "to route for an Arty: vexsaber setup --xilinx"
+    findings.append(("nextpnr", "ok", str(router)) if router else ("nextpnr", "optional", advice))
     show(Sheet("Tools", ("tool", "state", "version or fix"), findings, 3))
     if missing := [name for name, state, _ in findings if state == "missing"]:
         raise InputError(f"missing: {', '.join(missing)}")

@@ -11,6 +11,7 @@ from vexsaber.build.compilation import Compilation
 from vexsaber.cli import code_options, options
 from vexsaber.fpga.boards import DEFAULT_BOARD
 from vexsaber.fpga.design import Design
+from vexsaber.fpga.flows import router
 from vexsaber.measure.comparison import known_schemes
 from vexsaber.measure.sweep import jobs, runner
 from vexsaber.measure.sweep.jobs import Job
@@ -64,7 +65,7 @@ def sweep(
     words = [word.strip().lower() for value in settings or [] for word in value.split(",")]
     socs = [*jobs.ablation()] if ablation else jobs.crossed(options.chosen_socs(soc, None, "full"), words)
     if seed and not scheduler:
-        jobs.router(Design(socs[0], options.chosen_board(board_name)))
+        router(Design(socs[0], options.chosen_board(board_name)))
     fingerprint, board = jobs.fingerprint(), options.chosen_board(board_name).name
     builds: list[dict[str, object]] = [{"board": board}] if synth or ablation else []
     builds += [{"board": board, "seed": number} for number in options.numbers("--seed", seed)]

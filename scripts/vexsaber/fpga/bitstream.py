@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from vexsaber.fpga.boards import Board
-from vexsaber.fpga.flows.base import BITSTREAM, BUILD_SCRIPT, Flow, Route
+from vexsaber.fpga.flows.base import BITSTREAM, BUILD_SCRIPT, Flow, Route, best_first
+from vexsaber.fpga.flows.nextpnr import INSTALLING
 from vexsaber.soc import Soc
 from vexsaber.support.errors import InputError, ResultError
 from vexsaber.support.files import write_atomically
@@ -29,19 +30,20 @@ def build(flow: Flow, seeds: Sequence[int], folder: Path) -> list[Route]:
         if not filled:
             flow.write_project(folder)
         (folder / BUILD_SCRIPT).chmod(0o755)
-        if missing := flow.missing():
+        if missing := [*flow.missing(), *flow.missing_packers()]:
             raise InputError(
-                f"the {flow.name} flow needs {', '.join(missing)}. The project is complete: on a machine "
-                f"with the tools, run\n  {shlex.quote(str(folder / BUILD_SCRIPT))}"
+                f"the {flow.name} flow needs {', '.join(missing)}. {INSTALLING} The project is complete: "
+                f"on a machine with the tools, run\n  {shlex.quote(str(folder / BUILD_SCRIPT))}"
             )
-        routes = sorted(flow.routes(seeds), key=lambda route: (not route.timing_met, -route.fmax_mhz))
-        for product in routes[0].folder.iterdir():
-            is_bitstream = product.name == BITSTREAM and routes[0].timing_met
-            if is_bitstream or product.name in flow.logs:
-                if filled:
-                    filled.add(product.name, product.read_bytes())
-                if is_bitstream or not filled:  # `program` looks there
-                    write_atomically(latest / product.name, product.read_bytes())
+        routes = best_first(flow.routes(seeds))
+        products = [log for log in routes[0].folder.iterdir() if log.name in flow.logs]
+        if routes[0].timing_met:
+            products.append(flow.bitstream(routes[0]))
+        for product in products:
+            if filled:
+                filled.add(product.name, product.read_bytes())
+            if product.name == BITSTREAM or not filled:  # `program` looks there
+                write_atomically(latest / product.name, product.read_bytes())
     except OSError as error:
         raise InputError(f"cannot write the project to {folder}: {error.strerror}") from error
     return routes
@@ -54,7 +56,9 @@ def require_timing(flow: Flow, route: Route, folder: Path) -> None:
         shortfall, advice = f"reaches {route.fmax_mhz:g} MHz", "; --mhz chooses a slower clock"
     else:  # which a slower clock does not mend
         shortfall, advice = "violates a hold time", "" if route.seed is None else "; try another --seed"
+    is_shown = route.critical_path and not route.setup_met
+    where = "Its critical path is above" if is_shown else f"The logs in {folder} show the path"
     raise ResultError(
         f"{flow.design.title} misses timing at {flow.design.mhz} MHz: it {shortfall}, so there is no "
-        f"bitstream. The logs in {folder} show the path{advice}."
+        f"bitstream. {where}{advice}."
     )

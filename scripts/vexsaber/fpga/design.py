@@ -53,6 +53,10 @@ class Design:
     def title(self) -> str:
         return f"{self.soc.label} for {self.board.name}"
 
+    @property
+    def cycles_per_bit(self) -> int:
+        return FASTEST_CYCLES_PER_BIT if self.simulated else _cycles_per_bit(self.mhz, self.baud)
+
     def verilog(self) -> Path:
         board = self.board
         config = {
@@ -61,9 +65,7 @@ class Design:
             "button_pressed_level": board.button_pressed_level,
             "dsp": self.dsp,
             "high_pins": board.high_pins,
-            "link": link_config(
-                FASTEST_CYCLES_PER_BIT if self.simulated else _cycles_per_bit(self.mhz, self.baud)
-            ),
+            "link": link_config(self.cycles_per_bit),
             "platform": Platform(board.number, self.simulated, self.mhz, stamp(self.soc)).word,
             "boot_rom": boot_rom(),
         }

@@ -23,7 +23,8 @@ def synthesized(design: Design, netlist: Netlist) -> AreaRow:
 
 
 def with_gates(row: AreaRow, by_unit: Mapping[str, int], library: str) -> AreaRow:
-    units = {name: {**area, "gate_equivalents": by_unit[name]} for name, area in (row.units or {}).items()}
+    areas = row.units or {}  # which a routed netlist lacks
+    units = {name: {**areas.get(name, {}), "gate_equivalents": count} for name, count in by_unit.items()}
     return row.model_copy(
         update={"units": units, "gate_equivalents": sum(by_unit.values()), "library": library}
     )
@@ -36,4 +37,5 @@ def routed(design: Design, route: Route) -> AreaRow:
     else:
         with_seed = "" if route.seed is None else f" with seed {route.seed}"
         fmax_mhz, note = None, f"{design.title} violates a hold time{with_seed}, so it works at no clock."
-    return _row(design, route.area, "routing", fmax_mhz=fmax_mhz, seed=route.seed, note=note)
+    how = {"seed": route.seed, "router": route.router}
+    return _row(design, route.area, "routing", fmax_mhz=fmax_mhz, note=note, **how)

@@ -30,7 +30,9 @@ def virtual_design(soc: Soc) -> Design:
 
 
 @contextmanager
-def virtual_board(verilog: Path, verilator_flags: Sequence[str] = ()) -> Iterator[VirtualBoard]:
+def virtual_board(
+    verilog: Path, verilator_flags: Sequence[str] = (), cycles_per_bit: int = FASTEST_CYCLES_PER_BIT
+) -> Iterator[VirtualBoard]:
     """Power up the Verilog of a `virtual_design`."""
     program = verilate(verilog, TOP, [FPGA / "virtual" / "virtual_board.cpp"], verilator_flags)
     # We hold the port's end open too, so that it outlives each program that uses it.
@@ -38,7 +40,7 @@ def virtual_board(verilog: Path, verilator_flags: Sequence[str] = ()) -> Iterato
     try:
         tty.setraw(port)
         with os.fdopen(bridge, "rb") as terminal:
-            process = subprocess.Popen([program, str(FASTEST_CYCLES_PER_BIT)], stdin=terminal)
+            process = subprocess.Popen([program, str(cycles_per_bit)], stdin=terminal)
         with process:
             try:
                 yield VirtualBoard(os.ttyname(port), process)

@@ -135,6 +135,7 @@ class AreaRow(_Row):
     fmax_mhz: Annotated[float, Field(gt=0)] | None
     source: str = "synthesis"
     seed: int | None = None
+    router: str | None = None  # the tool, with its version
     units: dict[str, dict[str, float]] | None = None
     note: str | None = None  # what must be said beside `fmax_mhz`
     gate_equivalents: Count | None = None  # of the SoC without its main RAM, in the cells of `library`

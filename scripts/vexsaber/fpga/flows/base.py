@@ -7,6 +7,7 @@ from pathlib import Path
 
 from vexsaber.fpga.boards import Area
 from vexsaber.fpga.design import Design
+from vexsaber.fpga.flows.critical_path import Step
 from vexsaber.support.errors import InputError
 from vexsaber.support.files import write_atomically
 
@@ -18,19 +19,26 @@ Command = list[str]
 
 @dataclass(frozen=True)
 class Route:
-    """`folder` holds the logs, with the critical path, and the bitstream if timing is met."""
+    """`folder` holds the logs. `router` is the tool, with its version."""
 
     folder: Path
     area: Area
     fmax_mhz: float
     setup_met: bool
     hold_met: bool
+    router: str
     seed: int | None = None
-    caveat: str | None = None  # what `fmax_mhz` leaves out
+    critical_path: Sequence[Step] = ()
+    caveat: str | None = None  # why `fmax_mhz` is in doubt
 
     @property
     def timing_met(self) -> bool:
         return self.setup_met and self.hold_met
+
+
+def best_first(routes: Sequence[Route]) -> list[Route]:
+    """One that violates a hold time works at no clock."""
+    return sorted(routes, key=lambda route: (not route.hold_met, -route.fmax_mhz))
 
 
 class Flow(ABC):
@@ -42,7 +50,11 @@ class Flow(ABC):
 
     @abstractmethod
     def missing(self) -> list[str]:
-        """The tools and settings that this machine lacks."""
+        """The tools that this machine lacks for routing."""
+
+    def missing_packers(self) -> list[str]:
+        """Those that it lacks for the step from a route to a bitstream."""
+        return []
 
     @abstractmethod
     def tools(self) -> dict[str, str]:
@@ -50,6 +62,10 @@ class Flow(ABC):
 
     @abstractmethod
     def routes(self, seeds: Sequence[int]) -> list[Route]: ...
+
+    @abstractmethod
+    def bitstream(self, route: Route) -> Path:
+        """Of a route that meets timing."""
 
     @abstractmethod
     def _scripts(self) -> dict[str, str]: ...

@@ -41,7 +41,7 @@ class Vivado(Flow):
 
     def routes(self, seeds: Sequence[int]) -> list[Route]:
         """Vivado has no seed."""
-        design = self.design
+        design, tools = self.design, self.tools()
 
         def build(folder: Path) -> None:
             self.write_project(folder)
@@ -53,12 +53,15 @@ class Vivado(Flow):
             else:
                 require_product(folder / BITSTREAM, "vivado")
 
-        inputs = (design.verilog(), design.board.constraints, self._SCRIPT, self._command(), self.tools())
+        inputs = (design.verilog(), design.board.constraints, self._SCRIPT, self._command(), tools)
         folder = cached("route", inputs, build)
         setup, hold = _slacks(folder)
         fmax = round(1000 / (1000 / design.mhz - setup), 2)
         area = _utilization(folder / "utilization.rpt")
-        return [Route(folder, area, fmax, setup_met=setup >= 0, hold_met=hold >= 0)]
+        return [Route(folder, area, fmax, setup_met=setup >= 0, hold_met=hold >= 0, router=tools["vivado"])]
+
+    def bitstream(self, route: Route) -> Path:
+        return route.folder / BITSTREAM
 
 
 def _slacks(folder: Path) -> list[float]:

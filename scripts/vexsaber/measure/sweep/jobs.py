@@ -12,7 +12,7 @@ from vexsaber.build.compilation import Compilation
 from vexsaber.fpga import rows, synthesis
 from vexsaber.fpga.boards import BOARDS
 from vexsaber.fpga.design import Design
-from vexsaber.fpga.flows import Flow, choose_flow
+from vexsaber.fpga.flows import router
 from vexsaber.measure.bench import Point, add_baselines, measure
 from vexsaber.measure.comparison import any_scheme
 from vexsaber.results import Row, sources_digest
@@ -140,15 +140,6 @@ def _cycle_rows(job: Job, name: str, most_cores: int) -> Sequence[Row]:
     measured = measure(point, simulator, kernels=True, seeds=job.runs, most_cores=most_cores)
     add_baselines({point: measured})
     return measured.rows
-
-
-def router(design: Design) -> Flow:
-    flow = choose_flow(design, None)
-    if missing := flow.missing():
-        raise InputError(
-            f"routing for {design.board.name} needs {', '.join(missing)}; ulx3s-85f needs no more"
-        )
-    return flow
 
 
 if __name__ == "__main__":
