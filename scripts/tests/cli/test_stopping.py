@@ -59,9 +59,12 @@ def stop(folder, number, arguments, is_ready, *, send=os.kill):
 
 @pytest.fixture
 def endless_folder(tmp_path):
+    """It reads a custom CSR, so the emulator soon leaves it to a simulator."""
     (tmp_path / "kem").mkdir()
+    loop = 'for (;;) { __asm__ volatile("csrr zero, %0" : : "i"(VX_CSR_FEATURES)); }'
     (tmp_path / "kem" / "kem.c").write_text(
-        "".join(f"int crypto_kem_{op}() {{ for (;;) {{}} }}\n" for op in ("keypair", "enc", "dec"))
+        "#include <vexsaber/isa.h>\n"
+        + "".join(f"int crypto_kem_{op}() {{ {loop} }}\n" for op in ("keypair", "enc", "dec"))
     )
     return tmp_path
 

@@ -4,6 +4,7 @@
 #include <vexsaber/isa.h>
 
 #include "api.h"
+#include "common/randombytes.h"
 #include "common/secret.h"
 #include "platform/platform.h"
 
@@ -51,6 +52,17 @@ int is_sometimes_wrong(uint8_t *ct, uint8_t *ss, const uint8_t *pk, const uint8_
     const int status = crypto_kem_enc_derand(ct, ss, pk, coins);
     ss[0] ^= coins[0] % 64 == (unsigned)settings[0];
     return status;
+}
+
+int draws_and_is_sometimes_wrong(uint8_t *ct, uint8_t *ss, const uint8_t *pk) {
+    uint8_t coins[32];
+    return randombytes(coins, sizeof coins) || is_sometimes_wrong(ct, ss, pk, coins);
+}
+
+int sometimes_never_rejects(uint8_t *ss, const uint8_t *ct, const uint8_t *sk) {
+    blind_start = ct;
+    blind_end = ct + (sk[CRYPTO_SECRETKEYBYTES - 1] % 64 == settings[0] ? CRYPTO_CIPHERTEXTBYTES : 0);
+    return crypto_kem_dec(ss, ct, sk);
 }
 
 /* Encapsulation leaves its shared secret in one of these places, and decapsulation fetches it. */

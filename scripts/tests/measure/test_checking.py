@@ -18,8 +18,8 @@ pytestmark = pytest.mark.usefixtures("whole_budget")
 def bench(tmp_path):
     folder = toys.written(tmp_path, {"kem.c": toys.toy("rejecting.c")})
 
-    def run(fault="NONE", soc="base", seeds=1):
-        return vexsaber.bench("any", soc, impl_dir=folder, define=f"FAULT={fault}", seeds=seeds)
+    def run(fault="NONE", soc="base", seeds=1, **options):
+        return vexsaber.bench("any", soc, impl_dir=folder, define=f"FAULT={fault}", seeds=seeds, **options)
 
     return run
 
@@ -35,15 +35,19 @@ def test_sound_code_gets_every_check(bench):
 @pytest.mark.parametrize(
     ("fault", "complaint"),
     [
-        ("NO_COMPARISON", "differs in 0 of 256 bits under another secret of rejection"),
+        ("NO_COMPARISON", "0 secret bytes of the key change"),
         ("SKIPS_A_BYTE", "forged in byte 37, bit 0: .* under another secret"),
-        ("SIGNED_FOLD", "of random bytes .* under another secret"),
+        ("SIGNED_FOLD", "secret bytes of the key|of random bytes .* under another secret"),
         ("SUM_FOLD", "under another secret"),
         ("XOR_FOLD", "under another secret"),
-        ("PUBLIC_SECRET", "under another secret"),
-        ("PUBLIC_AND_NO_COINS", "no secret byte of the key changes the ss"),
+        ("PUBLIC_SECRET", "0 secret bytes"),
+        ("PUBLIC_AND_NO_COINS", "0 secret bytes of the key change the ss"),
+        ("COPIED_SECRET", "0 secret bytes of the key change"),
+        ("ONE_SECRET_BYTE", "1 secret bytes of the key change"),
+        ("UNHASHED", "differs in 1 of 256 bits between two forgeries"),
+        ("HYBRID", "name other code of it with --reference"),
         ("FEW_BITS", r"differs in \d of 256 bits"),
-        ("SELDOM_WRONG", r"seed \d+: .*ss from decaps differs"),
+        pytest.param("SELDOM_WRONG", r"seed \d+: .*ss from decaps differs", marks=pytest.mark.slow),
         ("FAR_STORE", r"crypto_kem_enc wrote where it must not: `sb|stack overflowed|store to 0x7fff"),
     ],
 )
@@ -60,6 +64,13 @@ def test_a_row_says_what_could_not_be_tested(bench, monkeypatch):
     assert "It rejects with an error" in row.note
 
 
+def test_a_hybrid_is_measured_beside_a_reference(bench, tmp_path_factory, monkeypatch):
+    monkeypatch.setenv(checking.BUDGET_VARIABLE, "20000000")
+    reference = toys.written(tmp_path_factory.mktemp("reference"), {"kem.c": toys.toy("rejecting.c")})
+    row, *_ = bench("HYBRID", reference=reference)
+    assert row.note.count("Like its reference, it rejects some forgeries without its secret.") == 1
+
+
 def test_a_budget_must_be_a_number(bench, monkeypatch):
     monkeypatch.setenv(checking.BUDGET_VARIABLE, "plenty")
     with pytest.raises(InputError, match="VEXSABER_CHECK_BUDGET must be a number of instructions"):
@@ -68,8 +79,9 @@ def test_a_budget_must_be_a_number(bench, monkeypatch):
 
 def test_a_slow_scheme_gets_fewer_measured_seeds(bench, monkeypatch):
     monkeypatch.setattr(measuring, "MEASURING_BUDGET", 2_000_000)
+    monkeypatch.setenv(checking.BUDGET_VARIABLE, "1")
     row, *_ = bench(seeds=None)
-    assert (row.runs, row.note) == (3, "3 of the usual 100 seeds.")
+    assert row.runs == 3 and row.note.startswith("3 of the usual 100 seeds.")
 
 
 def test_a_folder_that_the_emulator_declines_is_also_checked_on_base(bench, monkeypatch):

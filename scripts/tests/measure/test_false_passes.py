@@ -133,9 +133,29 @@ def test_forgeries_reach_every_byte_and_bit_and_keep_the_message(name):
 
 @slow
 @whole_budget
-def test_code_that_is_wrong_for_one_input_in_64():
-    with pytest.raises(ResultError, match=r"seed \d+: ss from encaps differs"):
-        bench(planted(KEM, 63, crypto_kem_enc_derand="is_sometimes_wrong"))
+@pytest.mark.parametrize(
+    ("function", "stand_in", "values"),
+    [
+        (
+            "crypto_kem_enc_derand",
+            "is_sometimes_wrong",
+            lambda seed: KEM.oracle.step(seed, "encaps").reply.coins[0],
+        ),
+        (
+            "crypto_kem_enc",
+            "draws_and_is_sometimes_wrong",
+            lambda seed: KEM.oracle.step(seed, "encaps").reply.coins[0],
+        ),
+        ("crypto_kem_dec", "sometimes_never_rejects", lambda seed: KEM.answer(seed)["sk"][-1]),
+    ],
+    ids=["measured", "drawing", "rejecting"],
+)
+def test_code_that_is_wrong_for_one_input_in_64(function, stand_in, values):
+    unseen = min({*range(64)} - {values(seed) % 64 for seed in range(100)})
+    with pytest.raises(
+        ResultError, match=r"(seed [1-3]\d\d|with .*): .*ss (from encaps|of an invalid ciphertext) differs"
+    ):
+        bench(planted(KEM, unseen, **{function: stand_in}))
 
 
 def test_the_seeds_give_each_coin_each_value():

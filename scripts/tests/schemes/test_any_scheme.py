@@ -113,7 +113,7 @@ def test_assembly_is_checked_against_a_file_alone(tmp_path):
     with pytest.raises(InputError, match="has the answers of 2"):
         bench(folder, seeds=3, **options)
     edit(folder / "kem.c", "i < 2 * N", "i < N")
-    with pytest.raises(ResultError, match="no secret byte of the key changes the ss of a random"):
+    with pytest.raises(ResultError, match="0 secret bytes of the key change the ss of a random"):
         bench(folder, **options)
     edit(folder / "kem.c", "hashed + N, N", "hashed, N")
     with pytest.raises(ResultError, match=r"against .*toy\.rsp: ss from encaps differs"):

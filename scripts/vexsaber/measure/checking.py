@@ -14,7 +14,6 @@ from pathlib import Path
 
 from vexsaber.build.image import Image, MissingSymbol
 from vexsaber.measure.sharing import Share, share_runs, with_progress
-from vexsaber.reference.drbg import official_seeds
 from vexsaber.results import rtl_digest
 from vexsaber.schemes.base import Scheme
 from vexsaber.schemes.cases import Case, Untested
@@ -30,6 +29,7 @@ BUDGET, BUDGET_VARIABLE = 20_000_000_000, "VEXSABER_CHECK_BUDGET"
 API_RUNS = 8
 _FORGERIES_SHARE = 0.6  # of the budget, which they get even if seeds are left over
 _FEWEST_FORGERIES = 4
+_HARDWARES_SHARE = 0.05  # beyond the budget, for edge cases that could be emulated
 # What a cycle of the RTL costs. It is the same for a board, so that both get the same checks.
 _CYCLE_COST, _CYCLE_COST_WITH_UNITS = 15, 40
 _UNITS = "helium", "keccak", "toeplitz"
@@ -100,43 +100,60 @@ class Checker:
             image.soc.path.digests,
         )
         checks = _CHECKING_CODE, _budget(), oracle.checkable_runs, self.may_lack_functions
-        key = code, checks, self.scheme.name, self.scheme.ops, oracle.source
+        # Only a simulation watches the stores, and a larger SoC has another cost.
+        hardware = type(self.hardware).__name__, None if self.is_emulated else self.hardware.soc.features
+        key = code, checks, hardware, self.scheme.name, self.scheme.ops, oracle.source
         return Checks(**json.loads((cached("checks", key, build) / "passed.json").read_text()))
 
     def _check_all(self) -> Checks:
-        scheme, costs, passed = self.scheme, self._costs(), Checks()
-        oracle, last_op = scheme.oracle, scheme.oracle.interface.ops[2]
-        is_doubled = oracle.interface.is_kem and not oracle.takes_any_input  # see rejection.py
-        forgery_cost = costs.get(last_op, 1) * (2 if is_doubled else 1)
-        seed_cost = sum(costs.values()) + forgery_cost
-
+        scheme, costs = self.scheme, self._costs()
         edges, forgeries = scheme.edge_cases(), scheme.forgeries(0, thorough=True)
-        budget = _budget() - seed_cost * (len(edges) + len(scheme.api_checks(0)) * API_RUNS) // 3
-        reserved = min(len(forgeries) * forgery_cost, int(budget * _FORGERIES_SHARE))
-        passed.seeds = min(max((budget - reserved) // seed_cost, 1), oracle.checkable_runs)
-        affordable = max((budget - passed.seeds * seed_cost) // forgery_cost, _FEWEST_FORGERIES)
-        passed.forgeries, passed.edge_cases = min(affordable, len(forgeries)), len(edges)
-        if passed.seeds < oracle.checkable_runs or affordable < len(forgeries):
-            passed.untested.append(
-                f"Its checks had a budget for {passed.seeds:,} of {oracle.checkable_runs:,} seeds, "
-                f"and {passed.forgeries:,} of {len(forgeries):,} forgeries."
-            )
-        if not oracle.takes_any_input:
-            passed.untested.append("Without a host build, only the seeds of its file were checked.")
-        if last_op not in scheme.ops:
-            passed.untested.append(f"No forgery ran on the SoC, as {last_op} was left out.")
-
+        passed = self._planned(costs, len(forgeries), len(edges))
         lacks = Case(
             "its checks of keys", lambda session: passed.lacks.extend(scheme.missing_checks(session))
         )
         seeds = [Case(f"seed {seed}", partial(self._exercise, seed)) for seed in range(passed.seeds)]
-        # The emulator does not trap a misaligned access, so the hardware sees a rejection too.
-        self._run(forgeries[:1], passed, may_emulate=False)
-        self._run(
-            [*seeds[:API_RUNS], *forgeries[1 : passed.forgeries], *edges, lacks, *seeds[API_RUNS:]],
-            passed,
-        )
+        # The emulator does not trap a misaligned access, so the hardware gets a forgery and some edges.
+        direct = int(_budget() * _HARDWARES_SHARE) // (max(costs.values(), default=1) * self._cycle_cost)
+        self._run([*seeds[:API_RUNS], *forgeries[1 : passed.forgeries]], passed)
+        self._run([*forgeries[:1], *edges[:direct]], passed, may_emulate=False)
+        self._run([*edges[direct:], lacks, *seeds[API_RUNS:]], passed)
         return passed
+
+    def _planned(self, costs: Mapping[str, int], forgeries: int, edges: int) -> Checks:
+        """How many of each the budget allows."""
+        scheme, oracle = self.scheme, self.scheme.oracle
+        last_op = oracle.interface.ops[2]
+        is_doubled = oracle.interface.is_kem and not oracle.takes_any_input  # see rejection.py
+        forgery_cost = costs.get(last_op, 1) * (2 if is_doubled else 1)
+        run_cost = sum(costs.values())
+        seed_cost = run_cost + forgery_cost + sum(costs.get(op, 0) for op in self._drawing_ops)
+        # Each of these is one operation, a third of a run.
+        budget = _budget() - (edges + len(scheme.api_checks(0)) * API_RUNS) * run_cost // 3
+        reserved = min(forgeries * forgery_cost, int(budget * _FORGERIES_SHARE))
+        seeds = min(max((budget - reserved) // seed_cost, 1), oracle.checkable_runs)
+        tried = min(max((budget - seeds * seed_cost) // forgery_cost, _FEWEST_FORGERIES), forgeries)
+        planned = Checks(seeds, tried, edges)
+        if seeds < oracle.checkable_runs or tried < forgeries:
+            planned.untested.append(
+                f"Its checks had a budget for {seeds:,} of {oracle.checkable_runs:,} seeds, "
+                f"and {tried:,} of {forgeries:,} forgeries."
+            )
+        if not oracle.takes_any_input:
+            planned.untested.append("Without a host build, only the seeds of its file were checked.")
+        if last_op not in scheme.ops:
+            planned.untested.append(f"No forgery ran on the SoC, as {last_op} was left out.")
+        return planned
+
+    @cached_property
+    def _drawing_ops(self) -> list[str]:
+        """Those whose `_derand` form is measured, so that the function itself needs checks of its own."""
+        interface = self.scheme.oracle.interface
+        return [op for op in interface.ops[:2] if interface.derand_form(self.image, op)]
+
+    @property
+    def _cycle_cost(self) -> int:
+        return _CYCLE_COST if self.hardware.soc.groups.isdisjoint(_UNITS) else _CYCLE_COST_WITH_UNITS
 
     @property
     def is_emulated(self) -> bool:
@@ -169,8 +186,7 @@ class Checker:
 
     def _costs(self) -> dict[str, int]:
         """Of each operation that the image has."""
-        has_units = not self.hardware.soc.groups.isdisjoint(_UNITS)
-        weight = 1 if self.is_emulated else _CYCLE_COST_WITH_UNITS if has_units else _CYCLE_COST
+        weight = 1 if self.is_emulated else self._cycle_cost
         costs = {op: max(length * weight, 1) for op, length in self.lengths.items()}
         oracle = self.scheme.oracle
         left_out = [op for op in oracle.interface.ops if op not in self.scheme.ops and oracle.takes_any_input]
@@ -184,18 +200,20 @@ class Checker:
             return _MOST_COUNTED
 
     def _exercise(self, seed: int, session: Session) -> None:
-        """Later seeds have a forgery too, as a rejection may go wrong for some keys only."""
-        scheme = self.scheme
-        cases = [*scheme.api_checks(seed)] if seed < API_RUNS else []
-        if 0 < seed < len(official_seeds()):
-            forgeries = scheme.forgeries(seed)
-            cases.append(forgeries[seed % len(forgeries)])
-        if seed > 0:  # which has run for `lengths`
+        """Each seed has a forgery too, as a rejection may go wrong for some keys only."""
+        scheme, oracle = self.scheme, self.scheme.oracle
+        cases = scheme.api_checks(seed) if seed < API_RUNS else []
+        if seed > 0:  # which has run for `lengths`, and has all the other forgeries
             with self._unless_lacking():
                 scheme.exercise(session, seed)
+            forgeries = scheme.forgeries(seed)
+            cases = [*cases, forgeries[seed % len(forgeries)]]
         for case in cases:
             with self._unless_lacking(), blamed_on(case.name):
                 case.run(session)
+        for op in self._drawing_ops if seed >= API_RUNS else ():
+            with blamed_on(oracle.interface.functions[op]):
+                oracle.replay(session, seed, op, derand=False)
 
     def _run(self, cases: Sequence[Case], passed: Checks, *, may_emulate: bool = True) -> None:
         emulator = self._emulator if may_emulate and self.is_emulated else None
@@ -222,7 +240,7 @@ class Checker:
 
         with counting(f"Checking {self.title}", len(cases)) as advance:
             share_runs(len(cases), self.hardware, run_share, self.most_cores)
-        passed.untested += [untested[number] for number in sorted(untested)]
+        passed.untested = [*dict.fromkeys([*passed.untested, *map(untested.__getitem__, sorted(untested))])]
 
     @contextmanager
     def _unless_lacking(self) -> Iterator[None]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from typing import NamedTuple
 
+from vexsaber.build.image import Image
 from vexsaber.schemes.cases import expect
 from vexsaber.support.errors import ResultError
 from vexsaber.targets import Argument, Call, In, InOut, Out, Session
@@ -82,9 +83,9 @@ class Interface:
         names = KEM_MACROS if self.is_kem else SIGNATURE_MACROS
         return {macro: self.sizes[name] for name, macro in names.items()}
 
-    def derand_form(self, session: Session, op: str) -> str | None:
+    def derand_form(self, image: Image, op: str) -> str | None:
         function = f"{self.functions[op]}_derand"
-        return function if self.may_have_derand and function in session.image.symbols else None
+        return function if self.may_have_derand and function in image.symbols else None
 
     def call(
         self,
@@ -104,7 +105,7 @@ class Interface:
                 words.append(argument)
             else:
                 words += [argument.value, 0] if argument.is_wide else [argument.value]
-        if op in self.ops[:2] and derand and (function := self.derand_form(session, op)):
+        if op in self.ops[:2] and derand and (function := self.derand_form(session.image, op)):
             return session.call(function, *words, In(coins, next(offsets)))
         return session.call(self.functions[op], *words, coins=coins)
 

@@ -43,12 +43,12 @@ class Judge:
             return None  # to spare the slow reference, which would reject it too
         with oracle.blamed():
             right = oracle.reply(op, inputs)
-            self._require_rejection(forgery, inputs, right, session)
         if got and not (op == "decaps" and oracle.is_reference):  # which has no status
             expect("the acceptance of a forgery", got.status == 0, right.status == 0)
         if got and op == "decaps" and right.status == 0:  # after an explicit rejection it may hold anything
             expect("the ss of an invalid ciphertext", got.values["ss"], right.values["ss"])
-        return None
+        with oracle.blamed():
+            return self._require_rejection(forgery, inputs, right, session)
 
     def _require_rejection(self, forgery: Forgery, inputs: Values, reply: Reply, session: Session) -> None:
         # One bit of a key need not matter to this signature.

@@ -79,6 +79,7 @@ class Oracle(ABC):
     description: str  # of the check, for result rows
     culprit: str  # in a message, when its own answers are unsound
     answers: Sequence[KnownAnswer] = ()  # of a file, whose cases are then the runs
+    is_independent: bool = False  # it is other code than the SoC's, which the user has named
     _steps: dict[tuple[int, str], Step] = field(default_factory=dict)
 
     is_reference = False  # it defines the scheme. Any other may be as wrong as the code that it checks.
@@ -87,7 +88,7 @@ class Oracle(ABC):
     @property
     def source(self) -> object:
         """What decides its answers beside the scheme's Python, as a key of the cache."""
-        return repr(self.interface), self.answers
+        return repr(self.interface), self.answers, self.is_independent
 
     @abstractmethod
     def reply(self, op: str, inputs: Values, draw: Draw | None = None) -> Reply:

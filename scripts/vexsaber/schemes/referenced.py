@@ -47,7 +47,7 @@ class Referenced(Scheme):
 
         def beside_derand(op: str, function: str) -> Case:
             def run(session: Session) -> None:
-                if derand_form := self.interface.derand_form(session, op):
+                if derand_form := self.interface.derand_form(session.image, op):
                     if function not in session.image.symbols:
                         raise InputError(f"the firmware defines {derand_form}, but not {function}")
                     self._check_drawing(session, count, op)

@@ -21,6 +21,10 @@ enum {
     XOR_FOLD,
     PUBLIC_SECRET,
     PUBLIC_AND_NO_COINS,
+    COPIED_SECRET,
+    ONE_SECRET_BYTE,
+    UNHASHED,
+    HYBRID,
     FEW_BITS,
     SELDOM_WRONG,
     FAR_STORE,
@@ -33,6 +37,9 @@ int crypto_kem_keypair(uint8_t *pk, uint8_t *sk) {
     memcpy(sk, pk, N);
     if (FAULT == PUBLIC_AND_NO_COINS) {
         memset(sk + N, 0, N);
+    } else if (FAULT == COPIED_SECRET) {
+        memcpy(sk + N, pk + N / 2, N / 2);
+        memset(sk + N + N / 2, 0, N / 2);
     } else {
         randombytes(sk + N, N);
     }
@@ -71,7 +78,9 @@ int crypto_kem_enc(uint8_t *ct, uint8_t *ss, const uint8_t *pk) {
 static int differs(const uint8_t *left, const uint8_t *right) {
     uint8_t fold = 0;
     for (unsigned i = 0; i < 2 * N; i++) {
-        const uint8_t difference = FAULT == SKIPS_A_BYTE && i == N + 5 ? 0 : left[i] ^ right[i];
+        const uint8_t difference = (FAULT == SKIPS_A_BYTE && i == N + 5) || (FAULT == HYBRID && i >= N + 16)
+                                       ? 0
+                                       : left[i] ^ right[i];
         fold = FAULT == SUM_FOLD   ? fold + difference
                : FAULT == XOR_FOLD ? fold ^ difference
                                    : fold | difference;
@@ -86,8 +95,13 @@ int crypto_kem_dec(uint8_t *ss, const uint8_t *ct, const uint8_t *sk) {
     }
     encrypt(again, message, sk);
     const int rejects = differs(again, ct);
-    const uint8_t *const secret = FAULT == PUBLIC_SECRET || FAULT == PUBLIC_AND_NO_COINS ? sk : sk + N;
+    uint8_t secret[N] = {0};
+    memcpy(secret, FAULT == PUBLIC_SECRET || FAULT == PUBLIC_AND_NO_COINS ? sk : sk + N,
+           FAULT == ONE_SECRET_BYTE ? 1 : N);
     derive(ss, rejects && FAULT != FEW_BITS ? secret : message, ct);
     ss[0] ^= FAULT == FEW_BITS && rejects ? sk[N] | 1 : 0;
+    for (unsigned i = 0; i < N && FAULT == UNHASHED && rejects; i++) {
+        ss[i] = secret[i] ^ ct[i];
+    }
     return FAULT == EXPLICIT ? -rejects : 0;
 }

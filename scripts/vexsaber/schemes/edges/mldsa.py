@@ -9,7 +9,7 @@ from functools import cache, partial
 
 from vexsaber.reference.mldsa import D, MlDsa, bit_pack, bit_unpack, h
 from vexsaber.reference.ring import N, Poly, pack
-from vexsaber.schemes.cases import Case
+from vexsaber.schemes.cases import Case, Untested
 from vexsaber.schemes.edges import mldsa_verifying
 from vexsaber.schemes.edges.agreement import agree
 from vexsaber.schemes.edges.kept import SEED_BYTES, kept, seed_of
@@ -108,6 +108,9 @@ def _of_another_t0(scheme: Signature, mldsa: MlDsa) -> Iterator[Case]:
         except ResultError:
             if not _checks_t0(scheme, mldsa, session, quick):
                 raise
+            raise Untested(
+                "It takes no key with an altered t0, so some edges of signing went untried."
+            ) from None
 
     def without_rows(*rows: int) -> bytes:
         honest = t0_of(mldsa, signer(mldsa)["sk"])

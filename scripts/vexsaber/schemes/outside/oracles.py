@@ -98,7 +98,12 @@ def oracle_for(build: Build, interface: Interface, header: Header, simulator: Si
             simulator=simulator,
         )
     return _HostOracle(
-        interface=interface, description=description, culprit=culprit, answers=answers, host=host
+        interface=interface,
+        description=description,
+        culprit=culprit,
+        answers=answers,
+        host=host,
+        is_independent=reference.path != folder.path,
     )
 
 
