@@ -5,7 +5,8 @@ from support import SCHEMES, case
 
 import figures
 from vexsaber import results
-from vexsaber.measure.bench import Point, measure
+from vexsaber.measure.bench import measure
+from vexsaber.measure.point import Point
 from vexsaber.report.runs import runs
 from vexsaber.schemes.impls import NamedImpl
 from vexsaber.soc import NAMED_SOCS

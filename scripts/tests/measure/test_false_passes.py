@@ -11,8 +11,9 @@ from support import BASE, FIRMWARE, FULL, SCHEMES
 
 from vexsaber.build.firmware import Sources, build_server, compile_for
 from vexsaber.build.protocol import words
-from vexsaber.measure.bench import Point, measure
+from vexsaber.measure.bench import measure
 from vexsaber.measure.known_answers import run_cases
+from vexsaber.measure.point import Point
 from vexsaber.reference import mldsa
 from vexsaber.schemes.cases import Case
 from vexsaber.schemes.impls import NamedImpl

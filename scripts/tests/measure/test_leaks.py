@@ -8,7 +8,7 @@ from support import BASE, FIRMWARE, FULL, SCHEMES, case, distinct_builds, each_s
 from vexsaber.build.firmware import Sources, build_server
 from vexsaber.isa.encoding import disassemble
 from vexsaber.measure import leaks
-from vexsaber.measure.bench import Point
+from vexsaber.measure.point import Point
 from vexsaber.measure.trials import secret_ops, trials
 from vexsaber.schemes.impls import NamedImpl
 from vexsaber.soc import RAM_BASE, RUNGS

@@ -14,8 +14,8 @@ import vexsaber as api
 from vexsaber.build.firmware import Sources, build_server
 from vexsaber.isa.flows import Decision
 from vexsaber.measure import leaks
-from vexsaber.measure.bench import Point
 from vexsaber.measure.places import places
+from vexsaber.measure.point import Point
 from vexsaber.measure.trials import Trial, trials
 from vexsaber.schemes.impls import NamedImpl
 from vexsaber.schemes.outside.building import COMPAT

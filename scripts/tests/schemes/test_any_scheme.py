@@ -14,9 +14,10 @@ from support import vexsaber as command
 import vexsaber
 from vexsaber.measure import bench as measuring
 from vexsaber.measure import sharing
-from vexsaber.measure.bench import Point, measure
+from vexsaber.measure.bench import measure
 from vexsaber.measure.checking import BUDGET_VARIABLE
 from vexsaber.measure.comparison import any_scheme
+from vexsaber.measure.point import Point
 from vexsaber.schemes.cases import Untested
 from vexsaber.schemes.outside import host
 from vexsaber.schemes.outside.folder_impl import FolderImpl

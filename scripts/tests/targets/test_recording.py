@@ -13,7 +13,8 @@ from debugging import FAULTS, faulty, line_of, program_of
 from support import BASE, EXAMPLES, FULL, PROGRAM, SCHEMES, vexsaber
 
 from vexsaber.measure import profiling
-from vexsaber.measure.bench import Point, measure
+from vexsaber.measure.bench import measure
+from vexsaber.measure.point import Point
 from vexsaber.schemes.impls import NamedImpl
 from vexsaber.support.errors import InputError, ResultError
 from vexsaber.targets import Simulator

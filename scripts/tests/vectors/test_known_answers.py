@@ -8,8 +8,8 @@ from kyber_py.ml_kem import ML_KEM_512
 from support import BASE, FULL, SCALAR, SCHEMES, VECTOR, case, public_file, vexsaber
 
 from vexsaber import vectors
-from vexsaber.measure.bench import Point
 from vexsaber.measure.known_answers import run_cases
+from vexsaber.measure.point import Point
 from vexsaber.schemes.impls import NamedImpl
 from vexsaber.soc import RUNGS
 from vexsaber.targets import Simulator

@@ -5,8 +5,8 @@ from typing import Annotated
 import typer
 
 from vexsaber.cli import code_options, options
-from vexsaber.measure.bench import Point
 from vexsaber.measure.leaks import LeakReport, check
+from vexsaber.measure.point import Point
 from vexsaber.schemes.outside.settings import Code, chosen_public
 from vexsaber.support.console import err, out, printable
 from vexsaber.support.errors import InputError, ResultError, VexSaberError

@@ -1,81 +1,26 @@
 """Measure one implementation of one scheme on one SoC, by the rules of docs/results.md."""
 
-import json
 import tempfile
 from collections import defaultdict
-from collections.abc import Callable, Collection, Mapping, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from statistics import mean
 
-from vexsaber.build.compilation import Compilation
-from vexsaber.build.firmware import Sources, footprint
+from vexsaber.build.firmware import footprint
 from vexsaber.build.image import Image
-from vexsaber.build.simulator import build_simulator
 from vexsaber.measure import profiling
 from vexsaber.measure.checking import Checker, Checks
+from vexsaber.measure.point import Point
 from vexsaber.measure.sharing import Share, share_runs, with_progress
-from vexsaber.results import CycleRow, as_one_run, image_digest, rtl_digest
+from vexsaber.results import CycleRow, as_one_run
 from vexsaber.schemes.base import Scheme
-from vexsaber.schemes.impls import Impl, NamedImpl
-from vexsaber.soc import RUNGS, Soc
-from vexsaber.support.cache import cached, digest
+from vexsaber.soc import RUNGS
 from vexsaber.support.errors import InputError, ResultError, blamed_on
-from vexsaber.support.paths import PACKAGE
 from vexsaber.targets import Call, Session, Simulator, Target
 
-PORTABLE = "ref"
-USERS_RUNS = 8  # measured by default, as a user's cycles may vary where ours do not
 # In instructions, for the default seeds of a scheme that only a folder describes.
 MEASURING_BUDGET = 2_000_000_000
-
-
-@dataclass(frozen=True)
-class Point:
-    scheme: Scheme
-    soc: Soc
-    impl: Impl
-
-    @property
-    def is_users(self) -> bool:
-        return self.impl.is_users(self.scheme, self.soc)
-
-    @property
-    def usual_runs(self) -> int:
-        return min(max(self.scheme.seeds, USERS_RUNS if self.is_users else 1), self.scheme.oracle.runs)
-
-    def __str__(self) -> str:
-        return f"{self.scheme.name} on {self.soc.label} with {self.impl.label}"
-
-    def image(self, ops: Collection[str] = (), marking: Sources | None = None) -> Image:
-        """It has at least `ops`, or by default every operation."""
-        return self.impl.image(self.scheme, self.soc, ops or self.scheme.ops, marking)
-
-    def simulator(self, max_cycles: int | None = None) -> Simulator:
-        with self.blamed():
-            return Simulator(self.soc, max_cycles or self.scheme.max_cycles)
-
-    def blamed(self) -> AbstractContextManager[None]:
-        return blamed_on(self)
-
-
-def points(
-    schemes: Sequence[Scheme], socs: Sequence[Soc], impls: Sequence[str], compilation: Compilation
-) -> list[Point]:
-    """Each scheme on each SoC: with the named implementations, `all` that it can run, or the default."""
-
-    def names(scheme: Scheme, soc: Soc) -> list[str]:
-        if "all" in impls:
-            return list(scheme.implementations(soc))
-        return [scheme.implementation(soc, name).name for name in impls] or [scheme.implementation(soc).name]
-
-    return [
-        Point(scheme, soc, NamedImpl(name, compilation))
-        for scheme in schemes
-        for soc in socs
-        for name in names(scheme, soc)
-    ]
 
 
 @dataclass
@@ -239,40 +184,3 @@ def _note(point: Point, image: Image, runs: int) -> str | None:
         sentences.append(f"{runs} of the usual {point.usual_runs} seeds.")
     sentences.append(point.impl.note(image))
     return " ".join(filter(None, sentences)) or None
-
-
-def _on_base(point: Point, impl: str | None = None) -> Point:
-    base = RUNGS["base"].on(point.soc.path)
-    return Point(point.scheme, base, NamedImpl(point.scheme.implementation(base, impl).name))
-
-
-def _kept_rows(point: Point) -> list[CycleRow]:
-    """Figures to compare with. Simulation is exact, so they are kept by the programs that gave them."""
-
-    def build(folder: Path) -> None:
-        rows = measure(point, Simulator(point.soc), kernels=True, checked=point.is_users).rows
-        (folder / "rows.json").write_text(json.dumps([row.model_dump() for row in rows]))
-
-    host = [PACKAGE / name for name in ("measure", "schemes", "reference", "targets", "results")]
-    key = str(point), point.image().elf, build_simulator(point.soc).parent.name, host
-    return [CycleRow(**row) for row in json.loads((cached("baseline", key, build) / "rows.json").read_text())]
-
-
-def add_baselines(done: Mapping[Point, Measurement], *, with_portable: bool = False) -> None:
-    """Record in each row which code is its scheme's default on `base`, and what that takes.
-
-    A mean over many seeds on `base` takes minutes, so it is never measured unasked.
-    """
-    for scheme in dict.fromkeys(point.scheme for point in done):
-        own = {point: each.rows for point, each in done.items() if point.scheme == scheme}
-        if not scheme.implementations(next(iter(own)).soc):  # only a folder describes it
-            continue
-        default, is_quick = _on_base(next(iter(own))), scheme.seeds == 1
-        baseline = digest((image_digest(default.image()), rtl_digest(default.soc)))
-        default_rows = own.get(default) or (_kept_rows(default) if is_quick else [])
-        has_portable = with_portable and is_quick and any(point.soc == default.soc for point in own)
-        portable_rows = _kept_rows(_on_base(default, PORTABLE)) if has_portable else []
-        cycles, portable = ({row.op: row.cycles for row in rows} for rows in (default_rows, portable_rows))
-        for row in (row for rows in own.values() for row in rows):
-            row.baseline = baseline
-            row.baseline_cycles, row.portable_cycles = cycles.get(row.op), portable.get(row.op)

@@ -9,8 +9,10 @@ from vexsaber import results
 from vexsaber.build.compilation import USUAL
 from vexsaber.extensions import SearchPath
 from vexsaber.fpga.target import BoardTarget, connect
-from vexsaber.measure.bench import Measurement, Point, add_baselines, measure, points
+from vexsaber.measure.baselines import add_baselines
+from vexsaber.measure.bench import Measurement, measure
 from vexsaber.measure.choices import Names, Socs, chosen_schemes, chosen_soc, chosen_socs, split
+from vexsaber.measure.point import Point, points
 from vexsaber.measure.sharing import with_progress
 from vexsaber.results import OPERATIONS, CycleRow, Results
 from vexsaber.schemes.base import Scheme

@@ -3,8 +3,9 @@
 from collections.abc import Callable, Sequence
 
 from vexsaber.build.image import MissingSymbol
-from vexsaber.measure.bench import Point, check
+from vexsaber.measure.bench import check
 from vexsaber.measure.checking import Checker, Checks
+from vexsaber.measure.point import Point
 from vexsaber.measure.sharing import Share, share_runs, with_progress
 from vexsaber.schemes.cases import Case
 from vexsaber.support.errors import blamed_on

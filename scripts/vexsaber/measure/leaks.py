@@ -10,8 +10,8 @@ from dataclasses import dataclass, replace
 from vexsaber.build.firmware import Sources
 from vexsaber.build.image import Image
 from vexsaber.isa.flows import Decision
-from vexsaber.measure.bench import Point
 from vexsaber.measure.places import Place, places
+from vexsaber.measure.point import Point
 from vexsaber.measure.sharing import Share, share_runs, with_progress
 from vexsaber.measure.trials import Trial, secret_ops, trials
 from vexsaber.support.errors import InputError, ResultError, blamed_on

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from vexsaber.isa.pipeline import PIPES
-from vexsaber.measure.bench import PORTABLE
+from vexsaber.measure.baselines import PORTABLE
 from vexsaber.measure.profiling import KINDS, STALLS
 from vexsaber.report import conditions
 from vexsaber.report.circuits import Circuit, Costs, area_note, circuits, clock_notes, other_rtl_note

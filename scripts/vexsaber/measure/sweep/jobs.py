@@ -13,8 +13,10 @@ from vexsaber.fpga import rows, synthesis
 from vexsaber.fpga.boards import BOARDS
 from vexsaber.fpga.design import Design
 from vexsaber.fpga.flows import router
-from vexsaber.measure.bench import Point, add_baselines, measure
+from vexsaber.measure.baselines import add_baselines
+from vexsaber.measure.bench import measure
 from vexsaber.measure.comparison import any_scheme
+from vexsaber.measure.point import Point
 from vexsaber.results import Row, sources_digest
 from vexsaber.schemes.impls import NamedImpl
 from vexsaber.schemes.outside.any_scheme import ANY
