@@ -46,7 +46,7 @@ COMMANDS = {
     "area-wide": "synth --soc wide --board arty-a7-100t",
     "gates": "synth --soc all --liberty",
     "ablation": "sweep --ablation --scheme saber,ml-kem-768 --seeds 1",
-    "clock": "synth --soc base,scalar,full --route --seed 1",
+    "clock": "synth --soc all --route --seed 1",
     "clock-ulx3s": "synth --soc base,full --board ulx3s-85f --route --seed 1",
 }
 # The library is not part of the project. Without it, gates.json stays as it is.

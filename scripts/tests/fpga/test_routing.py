@@ -8,7 +8,7 @@ from contextlib import closing
 import block_ram
 import pytest
 from netlists import published, yosys
-from support import BASE, FIRMWARE, FULL, SCALAR, SCHEMES, WIDE, each_soc
+from support import BASE, FIRMWARE, FULL, SCALAR, SCHEMES, VECTOR, WIDE, each_soc
 
 from vexsaber.build import preload
 from vexsaber.build.includes import text_folder
@@ -25,7 +25,7 @@ from vexsaber.tools import xilinx
 
 pytestmark = pytest.mark.release
 
-LEAST_MHZ = {BASE: 81, SCALAR: 79, FULL: 47}
+LEAST_MHZ = {BASE: 81, SCALAR: 79, VECTOR: 57, FULL: 47}
 
 
 def on_arty(soc):
