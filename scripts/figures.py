@@ -47,12 +47,13 @@ COMMANDS = {
     "gates": "synth --soc all --liberty",
     "ablation": "sweep --ablation --scheme saber,ml-kem-768 --seeds 1",
     "clock": "synth --soc all --route --seed 1",
+    "clock-wide": "synth --soc wide --board arty-a7-100t --route --seed 1",
     "clock-ulx3s": "synth --soc base,full --board ulx3s-85f --route --seed 1",
 }
 # The library is not part of the project. Without it, gates.json stays as it is.
 LIBRARY = ROOT.parent / "shared" / "cells" / "sg13g2_stdcell_typ_1p20V_25C.lib"
 _LADDERS = ("saber", "ml-kem", "ml-dsa")  # the files that have a scheme on every rung
-_AREAS = ("area", "area-wide", "clock")  # of the Artix-7
+_AREAS = ("area", "area-wide", "clock", "clock-wide")  # of the Artix-7
 _MARKED = re.compile(r"(<!-- figures: ([\w-]+) -->\n).*?(<!-- end -->)", re.DOTALL)
 
 

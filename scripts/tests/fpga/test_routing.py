@@ -25,7 +25,7 @@ from vexsaber.tools import xilinx
 
 pytestmark = pytest.mark.release
 
-LEAST_MHZ = {BASE: 80, SCALAR: 79, VECTOR: 57, FULL: 47}
+LEAST_MHZ = {BASE: 80, SCALAR: 79, VECTOR: 57, FULL: 47, WIDE: 42}
 
 
 def on_arty(soc):
@@ -36,7 +36,7 @@ def on_arty(soc):
 def test_the_clock_of_the_artix_7(soc):
     if (flow := XRay(on_arty(soc))).missing():
         xilinx.install()
-    first, row = flow.route(1), published(soc, "clock")
+    first, row = flow.route(1), published(soc, "clock", "clock-wide")
     assert first.caveat is None, "our timing must be nextpnr's, on the paths that both see"
     assert first.area.lut == row.lut
     # Not the published clock: Debian's version moves, and one seed does not always give one placement.
