@@ -12,6 +12,7 @@ from support import BASE, FIRMWARE, FULL, SCHEMES
 from vexsaber.build.firmware import Sources, build_server, compile_for
 from vexsaber.build.protocol import words
 from vexsaber.measure.bench import measure
+from vexsaber.measure.checking import Checker
 from vexsaber.measure.known_answers import run_cases
 from vexsaber.measure.point import Point
 from vexsaber.reference import mldsa
@@ -78,10 +79,17 @@ both_commands = pytest.mark.parametrize("command", [bench, kat])
 
 @slow
 @whole_budget
-def test_right_code_passes_every_check():
-    rows = bench(planted(SCHEMES["ml-kem-512"], 0, 0, crypto_kem_dec="compares_in_part"))
-    assert [row.checked_seeds for row in rows] == [512] * 3
-    assert rows[0].forgeries > 768 and "budget" not in rows[0].note
+@pytest.mark.parametrize("name", ["lightsaber", "ml-kem-512"])
+def test_our_code_passes_every_check(name):
+    scheme = SCHEMES[name]
+    passed = Checker(name, scheme, scheme.image(FULL), Simulator(FULL)).thoroughly()
+    assert (passed.seeds, passed.remarks) == (512, [])
+    assert passed.forgeries > scheme.ct_bytes and passed.edge_cases > 10
+
+
+@pytest.mark.parametrize("name", ["lightsaber", "ml-kem-512"])
+def test_without_a_fault_the_planted_code_passes(name):
+    assert len(bench(planted(SCHEMES[name], 0, 0, crypto_kem_dec="compares_in_part"))) == 3
 
 
 @whole_budget
