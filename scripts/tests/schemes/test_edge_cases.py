@@ -16,6 +16,7 @@ from support import BASE, FULL, SCHEMES, case
 from vexsaber import vectors
 from vexsaber.build.includes import text_folder
 from vexsaber.build.native import build_native
+from vexsaber.schemes.cases import Untested
 from vexsaber.schemes.edges import mldsa as mldsa_edges
 from vexsaber.schemes.edges.mlkem import HASH_CHECK, MODULUS_CHECK
 from vexsaber.schemes.forging import flipped
@@ -154,7 +155,8 @@ def test_a_signer_need_not_take_t0_from_the_key(refuses):
         call = native.call(function, *arguments[:-1], In(honest), coins=coins)
         return SimpleNamespace(value=-(refuses and arguments[-1].data != honest), outputs=call.outputs)
 
-    run(named(scheme, "70 attempts"), SimpleNamespace(call=sign, image=native.image))
+    with pytest.raises(Untested, match="no key with an altered t0"):
+        run(named(scheme, "70 attempts"), SimpleNamespace(call=sign, image=native.image))
 
 
 def builds():
