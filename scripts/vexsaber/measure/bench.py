@@ -16,7 +16,7 @@ from vexsaber.measure.sharing import Share, share_runs, with_progress
 from vexsaber.results import CycleRow, as_one_run
 from vexsaber.schemes.base import Scheme
 from vexsaber.soc import RUNGS
-from vexsaber.support.errors import InputError, ResultError, blamed_on
+from vexsaber.support.errors import InputError, blamed_on
 from vexsaber.targets import Call, Session, Simulator, Target
 
 # In instructions, for the default seeds of a scheme that only a folder describes.
@@ -135,10 +135,8 @@ def _profiles(point: Point, target: Target, image: Image, *, kernels: bool) -> d
 
 
 def _exercise(scheme: Scheme, session: Session, seed: int) -> dict[str, Call]:
-    try:
+    with blamed_on(f"seed {seed}"):
         return scheme.exercise(session, seed)
-    except ResultError as error:
-        raise ResultError(f"seed {seed}: {error}") from error
 
 
 def _row(

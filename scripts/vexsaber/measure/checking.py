@@ -80,7 +80,7 @@ class Checker:
         return {op: call.cycles for op, call in self._first_calls(self.hardware).items()}
 
     def briefly(self) -> Checks:
-        """For code that our tests have checked in full."""
+        """For our own code, which the tests check further."""
         forgeries = self.scheme.forgeries(0)
         self._run([*self.scheme.api_checks(0), *forgeries], passed := Checks(forgeries=len(forgeries)))
         return passed
@@ -216,23 +216,18 @@ class Checker:
                 oracle.replay(session, seed, op, derand=False)
 
     def _run(self, cases: Sequence[Case], passed: Checks, *, may_emulate: bool = True) -> None:
-        emulator = self._emulator if may_emulate and self.is_emulated else None
+        emulates = may_emulate and self.is_emulated
         untested: dict[int, str] = {}
 
         def run_share(share: Share) -> None:
-            with ExitStack() as stack:
-                fast = (
-                    stack.enter_context(_Restarting(with_progress(emulator, self.title), self.image))
-                    if emulator
-                    else None
-                )
-                hardware = with_progress(self.hardware, self.title, self.expected_cycles)
-                slow = stack.enter_context(_Restarting(hardware, self.image))
+            fast = _Restarting(with_progress(self._emulator, self.title), self.image)
+            slow = _Restarting(with_progress(self.hardware, self.title, self.expected_cycles), self.image)
+            with fast, slow:
                 for number in share:
                     case = cases[number]
                     try:
                         with self._unless_lacking(), blamed_on(case.name):
-                            if not (fast and fast.passes(case, number)):
+                            if not (emulates and fast.passes(case, number)):
                                 slow.run(case, number)
                     except Untested as reason:
                         untested[number] = str(reason)
@@ -240,7 +235,8 @@ class Checker:
 
         with counting(f"Checking {self.title}", len(cases)) as advance:
             share_runs(len(cases), self.hardware, run_share, self.most_cores)
-        passed.untested = [*dict.fromkeys([*passed.untested, *map(untested.__getitem__, sorted(untested))])]
+        reasons = [untested[number] for number in sorted(untested)]
+        passed.untested = [*dict.fromkeys([*passed.untested, *reasons])]
 
     @contextmanager
     def _unless_lacking(self) -> Iterator[None]:
