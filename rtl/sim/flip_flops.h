@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <cstdlib>
 #include <string>
 #include <vector>
 
@@ -48,19 +47,9 @@ class FlipFlops {
         return {};
     }
 
-    // vexsaber/build/shortcuts/arrays.py may have made `name_N` the element N of an array `name`.
     static Place find(const VerilatedScope &scope, const std::string &name) {
-        if (const VerilatedVar *variable = scope.varFind(name.c_str())) {
-            return {static_cast<uint8_t *>(variable->datap()), variable->totalSize()};
-        }
-        const size_t mark = name.find_last_not_of("0123456789");
-        if (mark == std::string::npos || name[mark] != '_' || mark + 1 == name.size()) {
-            return {};
-        }
-        const VerilatedVar *array = scope.varFind(name.substr(0, mark).c_str());
-        void *element =
-            array ? array->datapAdjustIndex(array->datap(), 1, std::atoi(&name[mark + 1])) : nullptr;
-        return {static_cast<uint8_t *>(element), element ? array->entSize() : 0};
+        const VerilatedVar *variable = scope.varFind(name.c_str());
+        return variable ? Place{static_cast<uint8_t *>(variable->datap()), variable->totalSize()} : Place{};
     }
 
     VerilatedContext &context;

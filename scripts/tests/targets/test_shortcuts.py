@@ -20,7 +20,7 @@ from vexsaber.verification import directed, programs
 from vexsaber.verification.stimulus import random_program
 
 # The state that has another layout after arrays.py.
-LAID_OUT = re.compile(r"\.(part_\d+\w*|columns_\d_latest(_\d+)?)$")
+LAID_OUT = re.compile(r"\.part_\d+\w*$")
 
 
 def as_written():
@@ -82,7 +82,6 @@ def test_a_dump_of_the_state_shows_what_the_real_flip_flops_hold(tmp_path):
     assert pairs
     for ours, theirs in pairs:
         assert same_layout(ours) == same_layout(theirs)
-        assert values(ours, r"columns_(\d)_latest$") == values(theirs, r"columns_(\d)_latest_(\d+)$") != ""
         for port in "port0", "port1":
             lanes = values(theirs, rf"part_(\d)_lane_(\d+)_spinal_{port}$")
             assert values(ours, rf"part_(\d)_bank_(\d)_{port}$") == lanes != ""

@@ -23,13 +23,14 @@ UNITS = {
     TOP: "RAM, bus and peripherals",
 }
 
-_REGISTER_FILE = "RegisterFile"
-_MODULES = (*UNITS, _REGISTER_FILE)
-
 _COMMANDS = {XC7: "synth_xilinx -family xc7 -flatten -nowidelut", ECP5: "synth_ecp5"}
 _FEWER_LUTS = [
     # If ABC takes wires to be fast, it spends fewer LUTs on making logic shallow.
     "scratchpad -set synth_xilinx.abc9.W 50",
+    # Paths of up to 6 ns by its own count are short enough. Otherwise a module that is mapped alone grows.
+    "scratchpad -set abc9.D 6000",
+    # It would take a LUT of six inputs for nearly two, as if the router put two smaller ones in a site.
+    "setattr -mod -set abc9_lut 1 =LUT?",
     # It weighs 16 cuts for each node, not 8. Yosys has no setting for that, so it follows the default of -R.
     'scratchpad -set abc9.if.R "0 -C 16"',
 ]
@@ -70,26 +71,21 @@ class Netlist:
 def script(design: Design, *, by_unit: bool) -> str:
     """The Yosys script from top.v to netlist.json and cells.json."""
     command = f"{_COMMANDS[design.board.family]} -top {TOP}{'' if design.dsp else ' -nodsp'}"
-    if by_unit:
-        kept = [module for module in UNITS if module != TOP]
-    else:
-        # Mapped alone, the register file gets the shallowest logic, which makes up for its long wires.
-        kept = [_REGISTER_FILE] if design.soc.has("helium") else []
-    keep = " ".join(f"N:{module}" for module in kept)
+    units = " ".join(f"N:{module}" for module in UNITS if module != TOP)
     lines = [
         "read_verilog top.v",
-        *(_FEWER_LUTS if design.board.family is XC7 else []),
         f"{command} -run :{'prepare' if design.board.family is XC7 else 'coarse'}",
-        "setattr -unset keep_hierarchy",
+        *(_FEWER_LUTS if design.board.family is XC7 else []),
         "# Refuse latches, combinational loops, and wires with no driver or several.",
         "design -push-copy",
+        "setattr -unset keep_hierarchy",
         "proc",
         "flatten",
         "opt_clean",
         "select -assert-none t:$*latch*",
         "check -assert",
         "design -pop",
-        *([f"setattr -mod -set keep_hierarchy 1 {keep}"] if kept else []),
+        *([f"setattr -mod -set keep_hierarchy 1 {units}"] if by_unit else []),
         *([f"{command} -run prepare:coarse", *_NO_PRE_ADDERS] if design.board.family is XC7 else []),
         f"{command} -run coarse:edif",
         "# These only record the flattened modules, and openXC7's nextpnr 0.8.2 stops at them.",
@@ -134,10 +130,7 @@ def run_yosys(title: str, verilog: Path, commands: str) -> Netlist:
     folder = _yosys(title, verilog, commands)
     modules = json.loads((folder / "cells.json").read_text())["modules"]
     cells = {name.removeprefix("\\"): module["num_cells_by_type"] for name, module in modules.items()}
-    areas = {
-        UNITS.get(module, "vector registers"): _area(cells[module]) for module in _MODULES if module in cells
-    }
-    return Netlist(folder, areas)
+    return Netlist(folder, {unit: _area(module, cells) for module, unit in UNITS.items() if module in cells})
 
 
 def _pre_adder_error(verilog: Path, complaint: str) -> InputError:
@@ -152,10 +145,14 @@ def _pre_adder_error(verilog: Path, complaint: str) -> InputError:
     )
 
 
-def _area(cells: Mapping[str, int]) -> Area:
-    if unknown := sorted(cells.keys() - _CELLS.keys() - {*_MODULES}):
-        raise ResultError(f"the netlist has cells whose area is not known: {', '.join(unknown)}")
-    return sum((_CELLS[name] * count for name, count in cells.items() if name in _CELLS), Area())
+def _area(kind: str, modules: Mapping[str, Mapping[str, int]]) -> Area:
+    """Of a cell, or of a module with all that it holds but other units. `modules` counts each one's cells."""
+    if kind in _CELLS:
+        return _CELLS[kind]
+    if kind not in modules:
+        raise ResultError(f"the netlist has cells whose area is not known: {kind}")
+    inside = (_area(name, modules) * count for name, count in modules[kind].items() if name not in UNITS)
+    return sum(inside, Area())
 
 
 def check_fit(design: Design, netlist: Netlist) -> None:

@@ -101,7 +101,6 @@ def _rewritten(verilog: str, extended_by: Set[str]) -> str:
 
 
 def _with_table(module: str, table: Table) -> str:
-    module = arrays.with_latest_as_array(module)
     if table.word:
         module = with_decoding_remembered(module, table.word)
     return with_guards(module, _COMPUTES_ALL, table.registers, table.wires, table.flags)

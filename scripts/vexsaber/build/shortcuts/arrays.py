@@ -10,15 +10,6 @@ _READ_REGISTER = re.compile(rf"\b{_LANE}_spinal_(port\d)")
 _WRITE = re.compile(r"^( +part_\d+\[.*\]) <= ", re.MULTILINE)
 _BANKS = _WORD_BYTES = 4
 
-_LATEST = r"(columns_\d+_latest)_(\d+)"
-_LATEST_DECLARATION = re.compile(rf"^(  reg .* ){_LATEST};\n", re.MULTILINE)
-_LATEST_READ = re.compile(
-    rf"^    case\((\w+)\)\n(?: +[\w']+ : (\w+) = {_LATEST};\n)+    endcase\n", re.MULTILINE
-)
-_LATEST_WRITE = re.compile(
-    rf"^(?:( +)if\((\w+)\[\d+\]\) begin\n +{_LATEST} <= (.*);\n +end\n)+", re.MULTILINE
-)
-
 
 def with_lanes_as_words(ram: str) -> str:
     """The RAM's lanes become one array of words for each part, and each bank's read registers a word.
@@ -48,17 +39,3 @@ def with_lanes_as_words(ram: str) -> str:
     ram = _READ_DECLARATION.sub(register, _LANE_DECLARATION.sub(memory, ram))
     ram = _READ_REGISTER.sub(register_byte, _LANE_ACCESS.sub(memory_byte, ram))
     return _WRITE.sub(r"\1 = ", ram)
-
-
-def with_latest_as_array(register_file: str) -> str:
-    """Each column's flip-flops `latest_N` become an array: an index in place of a branch for each."""
-    entries = 1 + max((int(number) for *_, number in _LATEST_DECLARATION.findall(register_file)), default=0)
-    indices = dict(re.findall(r"assign (\w+) = \(\{\d+'d0,1'b1\} <<< (.*)\);", register_file))
-
-    def declare(first: re.Match[str]) -> str:
-        return f"{first[1]}{first[2]} [0:{entries - 1}];\n" if first[3] == "0" else ""
-
-    text = _LATEST_DECLARATION.sub(declare, register_file)
-    text = _LATEST_READ.sub(r"    \2 = \3[\1];\n", text)
-    text = _LATEST_WRITE.sub(lambda each: f"{each[1]}{each[3]}[{indices[each[2]]}] <= {each[5]};\n", text)
-    return re.sub(_LATEST, r"\1[\2]", text)

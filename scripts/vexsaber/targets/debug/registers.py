@@ -3,9 +3,12 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import reduce
+from operator import xor
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 from vexsaber.isa.rv32im import REGISTER_NAMES
+from vexsaber.isa.schema import VECTOR_PIPES
 from vexsaber.soc import Soc
 from vexsaber.targets.harness import REGISTER_FILE, Harness
 
@@ -78,10 +81,11 @@ class _Fields(Register):
 
 @dataclass(frozen=True)
 class _Vector(Register):
-    """RegisterFile.scala keeps a copy of each beat for each writer, and the number of the latest."""
+    """RegisterFile.scala keeps a copy of each beat for each writer, and tags that name the latest."""
 
     number: int
     columns: int
+    writers: int
 
     def read(self, harness: Harness) -> int:
         beats = (harness.read_state(copy)[4 * entry : 4 * entry + 4] for copy, entry in self._beats(harness))
@@ -95,7 +99,8 @@ class _Vector(Register):
         for beat in range(_VECTOR_BEATS):
             step, column = divmod(beat, self.columns)
             entry = step * _VECTOR_REGISTERS + self.number
-            writer = _number(harness.read_state(f"registers.columns_{column}_latest_{entry}"))
+            tags = (harness.read_state(f"registers.columns_{column}_tags_{n}") for n in range(self.writers))
+            writer = min(reduce(xor, (each[entry] for each in tags)), self.writers - 1)
             yield f"registers.columns_{column}_copies_{writer}", entry
 
 
@@ -117,7 +122,8 @@ def registers_of(soc: Soc) -> dict[int, Register]:
         if name != "features":
             others.append(_Fields(name, 32, {_CSRS_OF_UNITS.get(name, f"core_cpu.{name}"): (0, csr.width)}))
     if soc.has("helium"):
-        others += [_Vector(f"v{number}", 128, number, soc.beats) for number in range(_VECTOR_REGISTERS)]
+        writers = len(VECTOR_PIPES) + soc.has("butterfly")
+        others += [_Vector(f"v{n}", 128, n, soc.beats, writers) for n in range(_VECTOR_REGISTERS)]
     scalars: dict[int, Register] = {n: _Scalar(name, 32, n) for n, name in enumerate(REGISTER_NAMES)}
     return scalars | dict(enumerate(others, PC + 1))
 

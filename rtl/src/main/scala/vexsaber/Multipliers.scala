@@ -1,5 +1,6 @@
 package vexsaber
 
+import scala.collection.mutable
 import spinal.core._
 import spinal.core.internals._
 
@@ -8,11 +9,6 @@ import spinal.core.internals._
   */
 object Multipliers {
   private val Attribute = "use_dsp"
-
-  /** Marks a register that holds a sum and feeds several multipliers. Without `keep`, Yosys 0.69 moves the
-    * adder and the register into one DSP block, and leaves the other readers without a driver.
-    */
-  def sharedOperand[T <: Data](register: T): T = register.addAttribute("keep")
 
   /** The low bits of a product, as many as `wide` has. */
   def inDsp(wide: SInt, narrow: SInt): SInt = (wide * narrow).resize(wide.getWidth)
@@ -23,11 +19,24 @@ object Multipliers {
     (rows.init.reduce(_ + _) - rows.last).addAttribute(Attribute, "no")
   }
 
-  /** Marks the result of every `*` in the design, VexRiscv's included. */
+  /** Marks the result of every `*` in the design, VexRiscv's included, and keeps the registers that feed it.
+    *
+    * Such a register would otherwise move into the DSP block, so that the way there adds to the path before
+    * it. If it holds a sum, Yosys 0.69 would take the adder along, and leave other readers without a driver.
+    */
   class Marking(useDsp: Boolean) extends PhaseNetlist {
+    private val seen = mutable.Set.empty[BaseType]
+
+    private def keepRegistersBefore(value: Expression): Unit = value match {
+      case register: BaseType if register.isReg => if (seen.add(register)) register.addAttribute("keep"): Unit
+      case wire: BaseType => if (seen.add(wire)) wire.foreachStatements(each => keepRegistersBefore(each.source))
+      case _              => value.foreachDrivingExpression(keepRegistersBefore)
+    }
+
     override def impl(context: PhaseContext): Unit = context.walkStatements {
       case assignment: DataAssignmentStatement if assignment.source.isInstanceOf[Operator.BitVector.Mul] =>
-        assignment.finalTarget.addAttribute(Attribute, if (useDsp) "yes" else "no"): Unit
+        assignment.finalTarget.addAttribute(Attribute, if (useDsp) "yes" else "no")
+        keepRegistersBefore(assignment.source)
       case _ =>
     }
   }

@@ -4,7 +4,7 @@ import spinal.core._
 import spinal.lib._
 import vexriscv.Riscv.CSR
 import vexriscv.VexRiscv
-import vexriscv.plugin.{CsrPlugin, CsrRead, DBusSimplePlugin, Plugin}
+import vexriscv.plugin.{CsrPlugin, CsrRead, Plugin}
 import vexsaber.isa.Isa
 
 case class Retirement() extends Bundle {
@@ -32,7 +32,6 @@ class TracePlugin(isa: Isa) extends Plugin[VexRiscv] {
     import cpu._
     import cpu.config._
     val csrs = service(classOf[CsrPlugin])
-    val bus = service(classOf[DBusSimplePlugin]).dBus
 
     retirement = out(Retirement())
     retirement.valid := writeBack.arbitration.isFiring
@@ -62,10 +61,8 @@ class TracePlugin(isa: Isa) extends Plugin[VexRiscv] {
       Stall.Scalar -> (!execute.arbitration.isValid && operandBubble),
       Stall.Fetch -> !executing.valid,
       Stall.Scalar -> execute.arbitration.isStuckByOthers
-    ) ++ service(classOf[StallPlugin]).holds.sortBy { case (cause, _) => code(cause) } ++ Seq(
-      Stall.MemoryPort -> bus.cmd.isStall,
-      Stall.Drain -> execute.arbitration.isStuck
-    )
+    ) ++ service(classOf[StallPlugin]).holds.sortBy { case (cause, _) => code(cause) } :+
+      (Stall.Drain -> execute.arbitration.isStuck)
     stall = out UInt (isa.stallBits bits)
     stall := 0
     for ((cause, condition) <- causes.reverse) when(condition)(stall := code(cause))

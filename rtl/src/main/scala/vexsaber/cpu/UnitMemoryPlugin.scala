@@ -3,7 +3,7 @@ package vexsaber.cpu
 import scala.collection.mutable.ArrayBuffer
 import spinal.core._
 import spinal.lib._
-import vexriscv.plugin.Plugin
+import vexriscv.plugin.DBusSimplePlugin
 import vexriscv.{ExceptionCause, ExceptionService, Stageable, VexRiscv}
 import vexsaber.soc.{RamPort, SocConfig}
 
@@ -89,7 +89,9 @@ class UnitMemoryPlugin(soc: SocConfig) extends CustomPlugin(soc, _.memory.nonEmp
         held := True
         heldNext := input(CLAIM).cycles > 1
       }
-      service(classOf[StallPlugin]).hold(Stall.MemoryPort, owned(execute) && heldNext)
+      // A scalar access would use the port in this cycle, and a unit's in the next.
+      val isScalarAccess = input(service(classOf[DBusSimplePlugin]).MEMORY_ENABLE)
+      service(classOf[StallPlugin]).hold(Stall.MemoryPort, isScalarAccess && held || owned(execute) && heldNext)
     }
 
     // Causes 4 to 7: a misaligned load, a load fault, a misaligned store, a store fault.

@@ -37,18 +37,16 @@ class KeccakUnit(soc: SocConfig) extends Component {
     val ram = master(RamPort(soc))
   }
 
-  val state = Vec(Reg(Bits(64 bits)), 25)
+  val state = new KeccakState
 
   val rounds = new Area {
     val running = RegInit(False)
     val index = Reg(UInt(5 bits))
-    val constant = Vec(KeccakRound.constants.map(B(_, 64 bits)))(index)
-    index := Mux(running, index + 1, U(0))
-    when(index === KeccakRound.Rounds - 1) {
-      running := False
-      index := 0
-    }
-    running setWhen (io.command.valid && io.command.permute)
+    val continues = running && index =/= KeccakRound.Rounds - 1
+    index := Mux(continues, index + 1, U(0))
+    running := state.io.nextIsRound
+    state.io.nextIsRound := continues || (io.command.valid && io.command.permute)
+    state.io.round := index
   }
 
   val choose = new Area {
@@ -59,13 +57,14 @@ class KeccakUnit(soc: SocConfig) extends Component {
     running := valid && transfer.count =/= 1
     running setWhen (io.command.valid && (io.command.absorb || io.command.squeeze))
     when(running) {
-      transfer.lane := transfer.lane + 1
       transfer.count := transfer.count - 1
       transfer.word := transfer.word + 2
     } otherwise {
       transfer := io.command.payload
     }
-    val value = Vec(state.padTo(32, B(0, 64 bits)))(transfer.lane)
+    state.io.nextLane := Mux(running, transfer.lane + 1, io.command.lane)
+    transfer.lane.allowOverride() := state.io.nextLane
+    val value = state.io.lane
 
     val request = LaneAccess(soc)
     request.store := transfer.squeeze
@@ -75,6 +74,7 @@ class KeccakUnit(soc: SocConfig) extends Component {
   }
 
   val clearing = RegNext(io.command.valid && io.command.clear) init (True)
+  state.io.clear := clearing
 
   val access = Reg(LaneAccess(soc))
   access.halfwords.init(0)
@@ -93,7 +93,7 @@ class KeccakUnit(soc: SocConfig) extends Component {
     sampler.io.clear := clearing
     sampler.io.lane := choose.value
     io.sampled <> sampler.io.sampled
-    when(sampler.io.nextLane.valid)(choose.transfer.lane := sampler.io.nextLane.payload)
+    when(sampler.io.nextLane.valid)(state.io.nextLane := sampler.io.nextLane.payload)
     when(sampler.io.store.valid)(access := sampler.io.store.payload)
   }
 
@@ -101,13 +101,11 @@ class KeccakUnit(soc: SocConfig) extends Component {
     val arriving = Delay(choose.valid && choose.transfer.absorb, 2, init = False)
     val firstBank = RegNext(access.word(1 downto 0))
     val lane = Delay(choose.transfer.lane, 2)
-    val lanes = RegNext(UIntToOh(lane, 25).andMask(arriving)) init (0)
-    val value = RegNext(io.ram.words(firstBank + 1) ## io.ram.words(firstBank))
-  }
-
-  for (((lane, permuted), index) <- state.zip(KeccakRound(state.toSeq, rounds.constant)).zipWithIndex) {
-    when(rounds.running || absorb.lanes(index))(lane := Mux(rounds.running, permuted, lane ^ absorb.value))
-    when(clearing)(lane := 0)
+    val before = Delay(choose.value, 2)
+    val lanes = RegNext(UIntToOh(lane, KeccakRound.Lanes).andMask(arriving)) init (0)
+    val value = RegNext(before ^ (io.ram.words(firstBank + 1) ## io.ram.words(firstBank)))
+    state.io.writes := lanes
+    state.io.written := value
   }
 }
 

@@ -18,8 +18,8 @@ case class PeripheralBus() extends Bundle with IMasterSlave {
   }
 }
 
-/** The UART's registers, the timer, the output pins and the platform word. A request is
-  * registered first and takes effect a cycle later, which keeps it off the core's address path.
+/** The UART's registers, the timer, the output pins and the platform word. A request is only
+  * decoded at first, and takes effect a cycle later, which keeps it off the core's address path.
   */
 class Peripherals(config: SocConfig) extends Component {
   val io = new Bundle {
@@ -34,13 +34,12 @@ class Peripherals(config: SocConfig) extends Component {
   val valid = RegNext(io.bus.valid) init (False)
   val write = RegNext(io.bus.write)
   val wdata = RegNext(io.bus.wdata)
-  val word = RegNext(io.bus.address >> 2)
 
   io.bus.error := True
   io.bus.rdata := 0
 
   private def register(name: String, value: Bits)(onRead: => Unit)(onWrite: => Unit): Unit =
-    when(word === config.map(name) >> 2) {
+    when(RegNext(io.bus.address >> 2 === config.map(name) >> 2).setName(s"at_$name")) {
       io.bus.error := False
       io.bus.rdata := value.resized
       when(valid && !write)(onRead)

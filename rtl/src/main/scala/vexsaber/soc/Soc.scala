@@ -49,8 +49,9 @@ class Soc(config: SocConfig, bootRom: Seq[Long] = Nil) extends Component {
     val toRam = config.inRam(cmd.address)
     val toOutside = cmd.address >= config.map("BUS_BASE")
 
-    // Scalar accesses wait for older vector and Keccak ones, which also gives program order.
-    cmd.ready := !core.units.held
+    // While a unit holds the port, `UnitMemoryPlugin` stalls the access.
+    val fires = cmd.valid && !core.units.held
+    cmd.ready := True
     core.units.port.words := ram.io.data.words
     for ((bank, index) <- ram.io.data.banks.zipWithIndex) {
       bank.valid := cmd.valid && toRam && cmd.address(3 downto 2) === index
@@ -60,8 +61,8 @@ class Soc(config: SocConfig, bootRom: Seq[Long] = Nil) extends Component {
       when(core.units.held)(bank := core.units.port.banks(index))
     }
 
-    io.bus.valid := cmd.fire && toOutside
-    peripherals.io.bus.valid := cmd.fire
+    io.bus.valid := fires && toOutside
+    peripherals.io.bus.valid := fires
     for (bus <- Seq(io.bus, peripherals.io.bus)) {
       bus.write := cmd.wr
       bus.address := cmd.address
@@ -69,7 +70,7 @@ class Soc(config: SocConfig, bootRom: Seq[Long] = Nil) extends Component {
       bus.mask := mask
     }
 
-    val asked = RegNext(cmd.fire) init (False)
+    val asked = RegNext(fires) init (False)
     val fromRam = RegNext(toRam)
     val fromOutside = RegNext(toOutside)
     val word = ram.io.data.words(RegNext(cmd.address(3 downto 2)))

@@ -34,7 +34,7 @@ class BlockFilter(length: Int) extends Component {
 
   private val sums = for (((weight, sample), index) <- weightFactors.zip(Tmvp.vectorFactors(io.sample.toSeq)).zipWithIndex) yield {
     val multiply = if (inLuts.contains(index)) Multipliers.inLuts _ else Multipliers.inDsp _
-    val factor = Multipliers.sharedOperand(next(sample))
+    val factor = next(sample)
     // From the last weight to the first. They are reset so that a zero sample gives zero in any simulator.
     val weights = History(weight, length, when = io.shift).map(RegNextWhen(_, io.switch) init (0))
     val products = weights.map(weight => next(multiply(factor, weight)))

@@ -147,11 +147,13 @@ class ToeplitzUnit(soc: SocConfig) extends Component {
     val old = sums.readAsync(index)
 
     val keeps = command.multiply && (command.accumulate || phase.step >= Blocks)
-    val subtracts = phase.step(log2Up(Blocks)) && command.negacyclic
-    val updated = coefficients(old.andMask(keeps)).lazyZip(filter.io.output).map { (sum, term) =>
-      sum + (term ^ S(subtracts #* SumBits)) + S(False ## subtracts)
+    val subtracts = command.multiply && phase.step(log2Up(Blocks)) && command.negacyclic
+    // A load passes through the adders too, which spares a multiplexer behind them.
+    val start = Mux(command.multiply, old.andMask(keeps), transfer.incoming)
+    val updated = coefficients(start).lazyZip(filter.io.output).map { (sum, term) =>
+      sum + (term.andMask(command.multiply) ^ S(subtracts #* SumBits)) + S(False ## subtracts)
     }
-    sums.write(index, Mux(command.multiply, Cat(updated), transfer.incoming), phase.valid || overwriting)
+    sums.write(index, Cat(updated), phase.valid || overwriting)
 
     transfer.outgoing := 0
     when(running && command.store) {

@@ -2,7 +2,6 @@ package vexsaber.vector
 
 import spinal.core._
 import spinal.lib._
-import vexsaber.Multipliers
 import vexsaber.cpu.CsrPort
 import vexsaber.isa.Timing
 import vexsaber.soc.SocConfig
@@ -17,8 +16,8 @@ case class MultiplyControl() extends Bundle {
 /** Products, with Montgomery reduction and butterflies if the SoC has that group.
   *
   * {{{
-  * 0 read   1 partial products   2 their sum, p   3 c +/- p; short results leave; m = p * modinv
-  * 4 partial products of m * modulus              5 their sum corrects c +/- p; long results leave
+  * 0 read   1 partial products   2 their sum, p   3 c +/- p; short results leave
+  * 2 to 4: see `Montgomery`                       5 its correction is added; long results leave
   * }}}
   */
 class MultiplyPipe(soc: SocConfig) extends Pipe(soc, "multiply") {
@@ -63,7 +62,8 @@ class MultiplyPipe(soc: SocConfig) extends Pipe(soc, "multiply") {
     val addend = Delay(Lanes.add(c(column), a(column).andMask(inverse), wide).value, 2)
 
     import adding.control
-    val product = new Product(RegNext(Product.pipelined(factor, b(column), wide)), control.wide)
+    val summed = Product.pipelined(factor, b(column), wide)
+    val product = new Product(RegNext(summed), control.wide)
     val term = Mux(control.low, product.low, Mux(control.montgomery, product.high(), product.high(skip = 1)))
     val roundings = product.halves.andMask(control.rounds)
     val sum = Lanes.add(addend.andMask(control.accumulates), term, control.wide, roundings).value
@@ -89,10 +89,9 @@ class MultiplyPipe(soc: SocConfig) extends Pipe(soc, "multiply") {
     val correcting = reducing.next()
     import correcting.control.{butterfly, inverse, va, vd, wide}
 
-    val modulus = Lanes.broadcast(io.modulus, reducing.control.wide)
+    val montgomery = new Montgomery(io.modulus, io.modinv, summing.control.wide)
     val results = for (column <- columns) yield new Area {
-      val quotient = Multipliers.sharedOperand(RegNext(Product.lowHalf(column.product.low, io.modinv, adding.control.wide)))
-      val correction = new Product(Product.pipelined(quotient, modulus, reducing.control.wide), wide).high()
+      val correction = montgomery.correction(column.summed(15 downto 0), column.product.low(31 downto 16))
       val subtrahend = column.product.high().andMask(!adding.control.inverse)
       val difference = Delay(Lanes.subtract(column.addend, subtrahend, adding.control.wide), 2)
       val plus = Lanes.subtract(Delay(column.sum, 2), correction, wide)

@@ -18,22 +18,18 @@ class Product(val bits: Bits, wide: Bool) {
 
 object Product {
 
+  /** The low half of a beat as a number: it has a sign only if it is a lane by itself. */
+  def lowFactor(half: Bits, wide: Bool): SInt = ((half.msb && !wide) ## half).asSInt
+
   /** `a` times `b`, a cycle later. Four multipliers of at most 17 x 17 bits fit any FPGA's DSP
     * blocks; two 16-bit lanes are the same sum without its cross terms.
     */
   def pipelined(a: Bits, b: Bits, wide: Bool): Bits = {
-    def lowHalf(beat: Bits) = ((beat(15) && !wide) ## beat.lo).asSInt
+    def lowHalf(beat: Bits) = lowFactor(beat.lo, wide)
     def cross(low: Bits, high: Bits) = RegNext(Mux(wide, low.asUInt.intoSInt * high.asSInt, S(0)))
 
-    val straight = RegNext((a.hi.asSInt * b.hi.asSInt) ## (lowHalf(a) * lowHalf(b)).resize(32))
+    val straight = RegNext(a.hi.asSInt * b.hi.asSInt) ## RegNext((lowHalf(a) * lowHalf(b)).resize(32))
     val upper = straight(63 downto 16).asSInt + cross(a.lo, b.hi) + cross(b.lo, a.hi)
     upper ## straight(15 downto 0)
-  }
-
-  /** The low half of each lane's product with the low lane of `factor`, at once. */
-  def lowHalf(a: Bits, factor: Bits, wide: Bool): Bits = {
-    val low = a.lo.asUInt * factor.lo.asUInt
-    val carried = low(31 downto 16) + (a.lo.asUInt * factor.hi.asUInt).resize(16)
-    ((a.hi.asUInt * factor.lo.asUInt).resize(16) + Mux(wide, carried, U(0))) ## low(15 downto 0)
   }
 }

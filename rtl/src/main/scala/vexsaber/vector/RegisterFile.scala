@@ -2,6 +2,7 @@ package vexsaber.vector
 
 import spinal.core._
 import spinal.lib._
+import vexsaber.MappedAlone
 import vexsaber.soc.SocConfig
 
 /** The beats that a pipe reads or writes in one cycle: column c carries beat step * beats + c.
@@ -33,10 +34,12 @@ case class WritePort(soc: SocConfig) extends RegisterPort(soc) {
   override def asMaster(): Unit = out(this)
 }
 
-/** The vector registers, in LUT RAM. That has one write port, so each writer has its own copy,
-  * and a table remembers whose is the latest. If two write one beat at once, the later port wins.
+/** The vector registers, in LUT RAM. That has one write port, so each writer has its own copy.
+  *
+  * Each writer also has a tag for each beat, and the XOR of all tags is the number of the latest writer.
+  * Only the last two ports may write one beat at once, and then the last wins.
   */
-class RegisterFile(soc: SocConfig, readers: Int, writers: Int) extends Component {
+class RegisterFile(soc: SocConfig, readers: Int, writers: Int) extends MappedAlone {
   val io = new Bundle {
     val reads = Vec.fill(readers)(slave(ReadPort(soc)))
     val writes = Vec.fill(writers)(slave(WritePort(soc)))
@@ -46,14 +49,20 @@ class RegisterFile(soc: SocConfig, readers: Int, writers: Int) extends Component
     private def entry(port: RegisterPort) = port.step @@ port.columns(column).register
     private val entries = RegisterFile.Registers * soc.steps
 
-    val latest = Vec(Reg(UInt(log2Up(writers) bits)) init (0), entries)
     val copies = Seq.fill(writers)(Mem(Bits(32 bits), entries))
-    for (((write, copy), index) <- io.writes.zip(copies).zipWithIndex) {
-      copy.write(entry(write), write.columns(column).data, write.valid)
-      when(write.valid)(latest(entry(write)) := U(index, log2Up(writers) bits))
+    // Any first value would do, but for a simulator that keeps unknown bits unknown.
+    val tags = Seq.fill(writers)(Mem(Seq.fill(entries)(U(0, log2Up(writers) bits))))
+
+    for ((write, index) <- io.writes.zipWithIndex) {
+      val others = tags.filter(_ ne tags(index)).map(_.readAsync(entry(write)))
+      val loses = if (index == writers - 2) io.writes.last.valid && entry(io.writes.last) === entry(write) else False
+      copies(index).write(entry(write), write.columns(column).data, write.valid)
+      tags(index).write(entry(write), others.foldLeft(U(index, log2Up(writers) bits))(_ ^ _), write.valid && !loses)
     }
-    for (read <- io.reads)
-      read.columns(column).data := Vec(copies.map(_.readAsync(entry(read))))(latest(entry(read)))
+    for (read <- io.reads) {
+      val latest = tags.map(_.readAsync(entry(read))).reduce(_ ^ _)
+      read.columns(column).data := Vec(copies.map(_.readAsync(entry(read))))(latest)
+    }
   }
 }
 
