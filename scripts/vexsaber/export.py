@@ -31,7 +31,8 @@ _FAMILY_HEADERS = ("api.h", "params.h", "prehash.h")
 _SHARED_HEADERS = (
     *("platform/platform.h", "platform/units.h"),
     *("common/randombytes.h", "common/compiler.h", "common/one_api.h"),
-    *("hash/fips202.h", "hash/parked.h", "hash/fast.h", "hash/keccak.h", "hash/impl/unit/keccak_unit.h"),
+    *("hash/fips202.h", "hash/parked.h", "hash/fast.h", "hash/keccak.h"),
+    *("hash/impl/unit/keccak_unit.h", "hash/impl/unit/sponge.h"),
 )
 
 

@@ -12,12 +12,16 @@ REPLACEABLE void copy_blocks(word *out, const word *in, size_t length) {
     }
 }
 
+REPLACEABLE void copy_unaligned(uint8_t *out, const uint8_t *in, size_t length) {
+    copy_each_byte(out, in, 0, length);
+}
+
 void copy_bytes(void *out, const void *in, size_t length) {
     const size_t blocks = whole_blocks(out, in, length);
-    ROLLED for (size_t i = blocks; i < length; i++) {
-        ((volatile uint8_t *)out)[i] = ((const uint8_t *)in)[i];
-    }
-    if (blocks) {
+    if (__builtin_expect(blocks == 0, 0)) {
+        copy_unaligned(out, in, length);
+    } else {
+        copy_each_byte(out, in, blocks, length);
         copy_blocks(out, in, blocks);
     }
 }

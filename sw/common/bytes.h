@@ -23,6 +23,14 @@ ALWAYS_INLINE size_t whole_blocks(const void *a, const void *b, size_t length) {
 /* The two strings must not overlap. */
 void copy_bytes(void *out, const void *in, size_t length);
 void copy_blocks(word *out, const word *in, size_t length);
+void copy_unaligned(uint8_t *out, const uint8_t *in, size_t length);
+
+/* Volatile, or the compiler calls memcpy. */
+ALWAYS_INLINE void copy_each_byte(uint8_t *out, const uint8_t *in, size_t first, size_t end) {
+    ROLLED for (size_t i = first; i < end; i++) {
+        ((volatile uint8_t *)out)[i] = in[i];
+    }
+}
 
 /* Zeroes whole blocks on the core alone. Volatile, or the compiler calls memset or drops the stores. */
 ALWAYS_INLINE void zero_words(word *blocks, size_t length) {

@@ -9,13 +9,17 @@ REPLACEABLE uint32_t block_difference(const word *a, const word *b, size_t lengt
     return difference;
 }
 
+REPLACEABLE uint32_t unaligned_difference(const uint8_t *a, const uint8_t *b, size_t length) {
+    return difference_of_each_byte(a, b, 0, length);
+}
+
 uint32_t secret_difference(const uint8_t *a, const uint8_t *b, size_t length) {
     const size_t blocks = whole_blocks(a, b, length);
-    uint32_t difference = blocks ? block_difference((const word *)a, (const word *)b, blocks) : 0;
-    for (size_t i = blocks; i < length; i++) {
-        difference = value_barrier(difference | (uint32_t)(a[i] ^ b[i]));
+    if (__builtin_expect(blocks == 0, 0)) {
+        return unaligned_difference(a, b, length);
     }
-    return difference;
+    const uint32_t rest = difference_of_each_byte(a, b, blocks, length);
+    return rest | block_difference((const word *)a, (const word *)b, blocks);
 }
 
 void secret_copy_if(uint8_t *out, const uint8_t *in, size_t length, uint32_t condition) {

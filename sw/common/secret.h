@@ -19,6 +19,15 @@ ALWAYS_INLINE uint32_t nonzero_mask(uint32_t value) {
 /* Zero exactly when the two strings are equal. Results of several calls may be ORed. */
 uint32_t secret_difference(const uint8_t *a, const uint8_t *b, size_t length);
 uint32_t block_difference(const word *a, const word *b, size_t length);
+uint32_t unaligned_difference(const uint8_t *a, const uint8_t *b, size_t length);
+
+ALWAYS_INLINE uint32_t difference_of_each_byte(const uint8_t *a, const uint8_t *b, size_t first, size_t end) {
+    uint32_t difference = 0;
+    for (size_t i = first; i < end; i++) {
+        difference = value_barrier(difference | (uint32_t)(a[i] ^ b[i]));
+    }
+    return difference;
+}
 
 /* Copies `in` over `out` if the condition is not zero. */
 void secret_copy_if(uint8_t *out, const uint8_t *in, size_t length, uint32_t condition);

@@ -5,18 +5,6 @@
 
 #define LANE_BYTES KECCAK_LANE_BYTES
 
-/*
- * On the unit, aligned buffers take short cuts, and the general case is a function of its own so that they
- * need no frame. Beside a permutation in software, a call costs too little to be worth that code.
- */
-#ifdef KECCAK_IN_UNIT
-#define TAKES_SHORT_CUT(condition) __builtin_expect(condition, 1)
-#define OWN_FUNCTION NEVER_INLINE
-#else
-#define TAKES_SHORT_CUT(condition) (false && (condition))
-#define OWN_FUNCTION __attribute__((always_inline)) inline
-#endif
-
 const word keccak_last_bit[2] = {0, 0x80000000};
 
 ALWAYS_INLINE size_t smaller(size_t a, size_t b) {
@@ -28,16 +16,62 @@ ALWAYS_INLINE bool moves_whole_lanes(size_t position, const uint8_t *bytes, size
            length >= LANE_BYTES;
 }
 
+#if defined(KECCAK_IN_UNIT) && defined(VX_HAS_BITFIELD)
+
+/* Fields of eight bits load and store at any address, so an unaligned lane passes through a vector. */
+#define MOVES_UNALIGNED_LANES true
+#define BYTE_BITS 8
+
+/* A hash function does not wipe the vector unit, so this overwrites what the lanes have left there. */
+ALWAYS_INLINE void forget_lanes(word lane[2]) {
+    static const word zeros[4];
+    vx_vld(0, zeros, 0);
+    vx_vstb_h(0, lane, BYTE_BITS);
+}
+
+/* Each lane is loaded while the one before is absorbed. */
+ALWAYS_INLINE void absorb_unaligned(size_t first, const uint8_t *in, size_t count, word lane[2]) {
+    const uint8_t *const end = in + count * LANE_BYTES;
+    in = vx_vldb_h(0, in, BYTE_BITS);
+    ROLLED for (; in != end; first++) {
+        vx_vstb_h(0, lane, BYTE_BITS);
+        in = vx_vldb_h(0, in, BYTE_BITS);
+        vx_kabsorb(lane, first, 1);
+    }
+    vx_vstb_h(0, lane, BYTE_BITS);
+    vx_kabsorb(lane, first, 1);
+    forget_lanes(lane);
+}
+
+ALWAYS_INLINE void squeeze_unaligned(size_t first, uint8_t *out, size_t count, word lane[2]) {
+    ROLLED for (const size_t end = first + count; first != end; first++) {
+        vx_ksqueeze(lane, first, 1);
+        vx_vldb_h(0, lane, BYTE_BITS);
+        out = vx_vstb_h(0, out, BYTE_BITS);
+    }
+    forget_lanes(lane);
+}
+
+#else
+#define MOVES_UNALIGNED_LANES false
+#define absorb_unaligned(first, in, count, lane) __builtin_unreachable()
+#define squeeze_unaligned(first, out, count, lane) __builtin_unreachable()
+#endif
+
 /* Returns the new position, which is below the rate. */
 ALWAYS_INLINE size_t absorb(keccak_state *state, size_t rate, size_t position, const uint8_t *in,
                             size_t length) {
     while (length > 0) {
         size_t step;
+        word lane[2];
         if (moves_whole_lanes(position, in, length)) {
             step = smaller(length, rate - position) / LANE_BYTES * LANE_BYTES;
             keccak_absorb(state, position / LANE_BYTES, (const word *)in, step / LANE_BYTES);
+        } else if (MOVES_UNALIGNED_LANES && position % LANE_BYTES == 0 && length >= LANE_BYTES) {
+            step = smaller(length, rate - position) / LANE_BYTES * LANE_BYTES;
+            absorb_unaligned(position / LANE_BYTES, in, step / LANE_BYTES, lane);
         } else {
-            word lane[2] = {0, 0};
+            lane[0] = lane[1] = 0;
             volatile uint8_t *part = (uint8_t *)lane + position % LANE_BYTES;
             step = smaller(length, LANE_BYTES - position % LANE_BYTES);
             ROLLED for (size_t i = 0; i < step; i++) {
@@ -75,11 +109,14 @@ ALWAYS_INLINE size_t squeeze(keccak_state *state, size_t rate, size_t position, 
             position = 0;
         }
         size_t step;
+        word lane[2];
         if (moves_whole_lanes(position, out, length)) {
             step = smaller(length, rate - position) / LANE_BYTES * LANE_BYTES;
             keccak_squeeze(state, position / LANE_BYTES, (word *)out, step / LANE_BYTES);
+        } else if (MOVES_UNALIGNED_LANES && position % LANE_BYTES == 0 && length >= LANE_BYTES) {
+            step = smaller(length, rate - position) / LANE_BYTES * LANE_BYTES;
+            squeeze_unaligned(position / LANE_BYTES, out, step / LANE_BYTES, lane);
         } else {
-            word lane[2];
             const volatile uint8_t *part = (uint8_t *)lane + position % LANE_BYTES;
             step = smaller(length, LANE_BYTES - position % LANE_BYTES);
             keccak_squeeze(state, position / LANE_BYTES, lane, 1);
@@ -98,37 +135,28 @@ ALWAYS_INLINE size_t squeeze(keccak_state *state, size_t rate, size_t position, 
     return position;
 }
 
-void fast_sponge_start(fast_sponge *hash, size_t rate) {
-    keccak_clear(&hash->state);
-    hash->rate = rate;
-    hash->position = 0;
-}
+#ifdef KECCAK_IN_UNIT
 
-#ifndef KECCAK_IN_UNIT
-void fast_sponge_start_padded(fast_sponge *hash, size_t rate, const word *padded, size_t length) {
-    absorb_padded(hash, rate, padded, length);
-}
-#endif
+const word keccak_sha3_suffix[2] = {SHA3_SUFFIX, 0}, keccak_shake_suffix[2] = {SHAKE_SUFFIX, 0};
 
 ALWAYS_INLINE bool is_whole_lanes(size_t position, const uint8_t *bytes, size_t length) {
     return (((position | length) % LANE_BYTES) | ((uintptr_t)bytes % 4)) == 0;
 }
 
 /* The short cut of absorb and squeeze, which differ only in the transfer. Returns the new position. */
-ALWAYS_INLINE size_t transfer_lanes(keccak_state *state, size_t rate, size_t position, word *lanes,
-                                    size_t length, bool absorbs) {
+ALWAYS_INLINE size_t transfer_lanes(size_t rate, size_t position, word *lanes, size_t length, bool absorbs) {
     size_t first = position / LANE_BYTES, left = length / LANE_BYTES;
     while (left > 0) {
         const size_t room = rate / LANE_BYTES - first, count = smaller(left, room);
         if (absorbs) {
-            keccak_absorb(state, first, lanes, count);
+            keccak_absorb(NULL, first, lanes, count);
         } else {
-            keccak_squeeze(state, first, lanes, count);
+            keccak_squeeze(NULL, first, lanes, count);
         }
         if (left < room) {
             break;
         }
-        keccak_permute(state);
+        keccak_permute(NULL);
         lanes += 2 * room;
         left -= room;
         first = 0;
@@ -136,16 +164,59 @@ ALWAYS_INLINE size_t transfer_lanes(keccak_state *state, size_t rate, size_t pos
     return (first + left) * LANE_BYTES;
 }
 
-static OWN_FUNCTION void absorb_bytes(fast_sponge *hash, const uint8_t *in, size_t length) {
-    hash->position = absorb(&hash->state, hash->rate, hash->position, in, length);
+/* The general cases are functions of their own, so that the short cuts need no frame. */
+static NEVER_INLINE size_t absorb_any(const uint8_t *in, size_t length, size_t rate, size_t position) {
+    return absorb(NULL, rate, position, in, length);
+}
+
+static NEVER_INLINE size_t squeeze_any(uint8_t *out, size_t length, size_t rate, size_t position) {
+    return squeeze(NULL, rate, position, out, length);
+}
+
+size_t keccak_absorb_bytes(const uint8_t *in, size_t length, size_t rate, size_t position) {
+    if (__builtin_expect(is_whole_lanes(position, in, length), 1)) {
+        return transfer_lanes(rate, position, (word *)in, length, true);
+    }
+    return absorb_any(in, length, rate, position);
+}
+
+size_t keccak_squeeze_bytes(uint8_t *out, size_t length, size_t rate, size_t position) {
+    if (__builtin_expect(is_whole_lanes(position, out, length), 1)) {
+        return transfer_lanes(rate, position, (word *)out, length, false);
+    }
+    return squeeze_any(out, length, rate, position);
+}
+
+void keccak_pad(size_t rate, size_t position, uint8_t suffix) {
+    pad_and_permute(NULL, rate, position, suffix);
+}
+
+void keccak_absorb_message(const uint8_t *in, size_t length, size_t rate, uint8_t suffix) {
+    keccak_clear(NULL);
+    pad_and_permute(NULL, rate, absorb(NULL, rate, 0, in, length), suffix);
+}
+
+void fast_keccak(word lanes[2 * KECCAK_LANES]) {
+    keccak_clear(NULL);
+    keccak_absorb(NULL, 0, lanes, KECCAK_LANES);
+    keccak_permute(NULL);
+    keccak_squeeze(NULL, 0, lanes, KECCAK_LANES);
+}
+
+#else
+
+void fast_sponge_start(fast_sponge *hash, size_t rate) {
+    keccak_clear(&hash->state);
+    hash->rate = rate;
+    hash->position = 0;
+}
+
+void fast_sponge_start_padded(fast_sponge *hash, size_t rate, const word *padded, size_t length) {
+    absorb_padded(hash, rate, padded, length);
 }
 
 NEVER_INLINE void fast_sponge_absorb(fast_sponge *hash, const uint8_t *in, size_t length) {
-    if (TAKES_SHORT_CUT(is_whole_lanes(hash->position, in, length))) {
-        hash->position = transfer_lanes(&hash->state, hash->rate, hash->position, (word *)in, length, true);
-    } else {
-        absorb_bytes(hash, in, length);
-    }
+    hash->position = absorb(&hash->state, hash->rate, hash->position, in, length);
 }
 
 void fast_sponge_finish(fast_sponge *hash, uint8_t suffix) {
@@ -154,39 +225,8 @@ void fast_sponge_finish(fast_sponge *hash, uint8_t suffix) {
     pad_and_permute(&hash->state, hash->rate, position, suffix);
 }
 
-static OWN_FUNCTION void squeeze_bytes(fast_sponge *hash, uint8_t *out, size_t length) {
-    hash->position = squeeze(&hash->state, hash->rate, hash->position, out, length);
-}
-
 NEVER_INLINE void fast_sponge_squeeze(fast_sponge *hash, uint8_t *out, size_t length) {
-    if (TAKES_SHORT_CUT(is_whole_lanes(hash->position, out, length))) {
-        hash->position = transfer_lanes(&hash->state, hash->rate, hash->position, (word *)out, length, false);
-    } else {
-        squeeze_bytes(hash, out, length);
-    }
-}
-
-/* The short cut for a whole message that is word-aligned. The rate is a constant. */
-ALWAYS_INLINE void absorb_words(keccak_state *state, const word *in, size_t length, size_t rate,
-                                uint8_t suffix) {
-    keccak_clear(state);
-    for (; length >= rate; length -= rate, in += rate / 4) {
-        keccak_absorb(state, 0, in, rate / LANE_BYTES);
-        keccak_permute(state);
-    }
-    const size_t lanes = length / LANE_BYTES, odd_bytes = length % LANE_BYTES;
-    word last[2] = {0, 0};
-    volatile uint8_t *const last_bytes = (uint8_t *)last;
-    last_bytes[odd_bytes] = suffix;
-    ROLLED for (size_t i = 0; i < odd_bytes; i++) {
-        last_bytes[i] = ((const uint8_t *)(in + 2 * lanes))[i];
-    }
-    if (lanes > 0) {
-        keccak_absorb(state, 0, in, lanes);
-    }
-    keccak_absorb(state, lanes, last, 1);
-    keccak_absorb(state, rate / LANE_BYTES - 1, keccak_last_bit, 1);
-    keccak_permute(state);
+    hash->position = squeeze(&hash->state, hash->rate, hash->position, out, length);
 }
 
 static NEVER_INLINE void absorb_message(fast_sponge *hash, const uint8_t *in, size_t length, size_t rate,
@@ -195,69 +235,39 @@ static NEVER_INLINE void absorb_message(fast_sponge *hash, const uint8_t *in, si
     pad_and_permute(&hash->state, rate, absorb(&hash->state, rate, 0, in, length), suffix);
 }
 
-ALWAYS_INLINE void start(fast_sponge *hash, const uint8_t *in, size_t length, size_t rate, uint8_t suffix) {
-    if (TAKES_SHORT_CUT(is_word_aligned(in))) {
-        absorb_words(&hash->state, (const word *)in, length, rate, suffix);
-        hash->rate = rate;
-        hash->position = 0;
-    } else {
-        absorb_message(hash, in, length, rate, suffix);
-    }
+void fast_shake128_start(fast_sponge *hash, const uint8_t *in, size_t length) {
+    absorb_message(hash, in, length, SHAKE128_RATE, SHAKE_SUFFIX);
 }
 
-OWN_FUNCTION void fast_shake128_start(fast_sponge *hash, const uint8_t *in, size_t length) {
-    start(hash, in, length, SHAKE128_RATE, SHAKE_SUFFIX);
+void fast_shake256_start(fast_sponge *hash, const uint8_t *in, size_t length) {
+    absorb_message(hash, in, length, SHAKE256_RATE, SHAKE_SUFFIX);
 }
 
-OWN_FUNCTION void fast_shake256_start(fast_sponge *hash, const uint8_t *in, size_t length) {
-    start(hash, in, length, SHAKE256_RATE, SHAKE_SUFFIX);
+ALWAYS_INLINE void hash_message(uint8_t *out, size_t out_length, const uint8_t *in, size_t length,
+                                size_t rate, uint8_t suffix) {
+    fast_sponge hash;
+    absorb_message(&hash, in, length, rate, suffix);
+    fast_sponge_squeeze(&hash, out, out_length);
 }
 
 void fast_shake128(uint8_t *out, size_t out_length, const uint8_t *in, size_t length) {
-    fast_sponge hash;
-    fast_shake128_start(&hash, in, length);
-    fast_sponge_squeeze(&hash, out, out_length);
+    hash_message(out, out_length, in, length, SHAKE128_RATE, SHAKE_SUFFIX);
 }
 
 void fast_shake256(uint8_t *out, size_t out_length, const uint8_t *in, size_t length) {
-    fast_sponge hash;
-    fast_shake256_start(&hash, in, length);
-    fast_sponge_squeeze(&hash, out, out_length);
-}
-
-static OWN_FUNCTION void digest_bytes(uint8_t *out, const uint8_t *in, size_t length, size_t rate,
-                                      size_t out_length) {
-    fast_sponge hash;
-    absorb_message(&hash, in, length, rate, SHA3_SUFFIX);
-    fast_sponge_squeeze(&hash, out, out_length);
-}
-
-ALWAYS_INLINE void digest(uint8_t *out, const uint8_t *in, size_t length, size_t rate, size_t out_length) {
-    if (TAKES_SHORT_CUT(((uintptr_t)out | (uintptr_t)in) % 4 == 0)) {
-        keccak_state state;
-        absorb_words(&state, (const word *)in, length, rate, SHA3_SUFFIX);
-        keccak_squeeze(&state, 0, (word *)out, out_length / LANE_BYTES);
-    } else {
-        digest_bytes(out, in, length, rate, out_length);
-    }
+    hash_message(out, out_length, in, length, SHAKE256_RATE, SHAKE_SUFFIX);
 }
 
 void fast_sha3_256(uint8_t out[32], const uint8_t *in, size_t length) {
-    digest(out, in, length, SHA3_256_RATE, 32);
+    hash_message(out, 32, in, length, SHA3_256_RATE, SHA3_SUFFIX);
 }
 
 void fast_sha3_512(uint8_t out[64], const uint8_t *in, size_t length) {
-    digest(out, in, length, SHA3_512_RATE, 64);
+    hash_message(out, 64, in, length, SHA3_512_RATE, SHA3_SUFFIX);
 }
 
 void fast_keccak(word lanes[2 * KECCAK_LANES]) {
-#ifdef KECCAK_IN_UNIT
-    keccak_state state;
-    keccak_clear(&state);
-    keccak_absorb(&state, 0, lanes, KECCAK_LANES);
-    keccak_permute(&state);
-    keccak_squeeze(&state, 0, lanes, KECCAK_LANES);
-#else
     keccak_permute((keccak_state *)lanes);
-#endif
 }
+
+#endif

@@ -29,6 +29,12 @@ typedef struct {
 extern "C" {
 #endif
 
+void fast_keccak(word lanes[2 * KECCAK_LANES]);
+
+#ifdef KECCAK_IN_UNIT
+#include "hash/impl/unit/sponge.h" /* the same functions, inline */
+#else
+
 void fast_sponge_start(fast_sponge *hash, size_t rate);
 void fast_sponge_absorb(fast_sponge *hash, const uint8_t *in, size_t length);
 void fast_sponge_finish(fast_sponge *hash, uint8_t suffix);
@@ -42,7 +48,7 @@ void fast_shake256(uint8_t *out, size_t out_length, const uint8_t *in, size_t le
 void fast_sha3_256(uint8_t out[32], const uint8_t *in, size_t length);
 void fast_sha3_512(uint8_t out[64], const uint8_t *in, size_t length);
 
-void fast_keccak(word lanes[2 * KECCAK_LANES]);
+#endif
 
 #ifdef __cplusplus
 }

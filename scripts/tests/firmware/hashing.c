@@ -24,6 +24,21 @@ EXPORTED void in_pieces(uint8_t *out, const uint8_t *in, size_t piece, size_t pi
     }
 }
 
+/* Lengths that the compiler knows: SHA3-256 of two whole blocks, then SHAKE256 in pieces that cross blocks.
+ */
+EXPORTED void known_lengths(uint8_t *out, const uint8_t *in) {
+    fast_sponge hash;
+    fast_sha3_256(out, in, 2 * SHA3_256_RATE);
+    fast_sponge_start(&hash, SHAKE256_RATE);
+    fast_sponge_absorb(&hash, in, 32);
+    fast_sponge_absorb(&hash, in + 32, 104);
+    fast_sponge_absorb(&hash, in + 136, 40);
+    fast_sponge_absorb(&hash, in + 176, 360);
+    fast_sponge_finish(&hash, SHAKE_SUFFIX);
+    fast_sponge_squeeze(&hash, out + 32, 8);
+    fast_sponge_squeeze(&hash, out + 40, 280);
+}
+
 /* Three streams of 200 bytes, squeezed in turn: SHAKE128, SHAKE256, and a copy of the first. */
 EXPORTED void side_by_side(uint8_t *out, const uint8_t *in, size_t length) {
     sponge streams[3];

@@ -42,6 +42,13 @@ def test_in_pieces(session):
         assert call.outputs == [hashlib.shake_256(message).digest(len(message))], piece
 
 
+def test_lengths_that_the_compiler_knows(session):
+    wanted = hashlib.sha3_256(MESSAGE[:272]).digest() + hashlib.shake_256(MESSAGE[:536]).digest(288)
+    for misalign in range(4):
+        call = session.call("known_lengths", Out(len(wanted), misalign), In(MESSAGE[:536], misalign))
+        assert call.outputs == [wanted], misalign
+
+
 def test_sponges_side_by_side_and_a_copy(session):
     first, second = (shake(MESSAGE[:150]).digest(200) for shake in (hashlib.shake_128, hashlib.shake_256))
     assert session.call("side_by_side", Out(600), MESSAGE[:150], 150).outputs == [first + second + first]

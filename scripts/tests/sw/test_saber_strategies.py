@@ -7,7 +7,7 @@ from support import BASE, FULL, SCHEMES, VECTOR, case, each_soc
 
 from vexsaber.reference.ring import N, pack
 from vexsaber.schemes.kernels import to_bytes
-from vexsaber.targets import Out
+from vexsaber.targets import In, Out
 
 SABER = SCHEMES["saber"]
 
@@ -47,6 +47,20 @@ def test_the_comparison_sees_every_coefficient_and_no_spare_bit(simulator, soc):
         assert difference(rounded) == 0
         for n in range(N):
             assert difference([*rounded[:n], rounded[n] ^ (1 << (n % 10)), *rounded[n + 1 :]]) != 0
+
+
+@each_soc([BASE, FULL])
+@pytest.mark.parametrize("misalign", [0, 3])
+def test_the_comparison_of_bytes_sees_every_bit(simulator, soc, misalign):
+    ours = random.Random(0).randbytes(35)  # a block, and a rest
+    with simulator(FULL).start(SABER.image(soc)) as session:
+
+        def difference(flipped):
+            theirs = (int.from_bytes(ours, "little") ^ flipped).to_bytes(len(ours), "little")
+            return session.call("secret_difference", ours, In(theirs, misalign), len(ours)).value
+
+        assert difference(0) == 0
+        assert all(difference(1 << bit) for bit in range(8 * len(ours)))
 
 
 @pytest.mark.parametrize(

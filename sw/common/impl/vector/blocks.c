@@ -45,3 +45,38 @@ void wipe_blocks(word *blocks, size_t length) {
         blocks = vx_vstp(V0, vx_vstp(V0, blocks, 16), 16);
     }
 }
+
+#ifdef VX_HAS_BITFIELD
+/* Eight fields are as many bytes as each has bits, and may lie at any address. These three make a block. */
+enum { FIRST_BYTES = 13, SECOND_BYTES = 13, THIRD_BYTES = 6, BLOCK_BYTES = 4 * BLOCK_WORDS };
+
+void copy_unaligned(uint8_t *out, const uint8_t *in, size_t length) {
+    const size_t blocks = length - length % BLOCK_BYTES;
+    copy_each_byte(out, in, blocks, length);
+    ROLLED for (const uint8_t *end = in + blocks; in != end;) {
+        in = vx_vldb_h(V2, vx_vldb_h(V1, vx_vldb_h(V0, in, FIRST_BYTES), SECOND_BYTES), THIRD_BYTES);
+        out = vx_vstb_h(V2, vx_vstb_h(V1, vx_vstb_h(V0, out, FIRST_BYTES), SECOND_BYTES), THIRD_BYTES);
+    }
+}
+
+uint32_t unaligned_difference(const uint8_t *a, const uint8_t *b, size_t length) {
+    const size_t blocks = length - length % BLOCK_BYTES;
+    const uint32_t rest = difference_of_each_byte(a, b, blocks, length);
+    vx_vdup_wx(SUM, 0);
+    ROLLED for (const uint8_t *end = a + blocks; a != end;) {
+        a = vx_vldb_h(V0, a, FIRST_BYTES);
+        b = vx_vldb_h(V1, b, FIRST_BYTES);
+        a = vx_vldb_h(V2, a, SECOND_BYTES);
+        b = vx_vldb_h(V3, b, SECOND_BYTES);
+        vx_vxor_w(EARLIER, V0, V1);
+        a = vx_vldb_h(V0, a, THIRD_BYTES);
+        vx_vor_w(SUM, SUM, EARLIER);
+        b = vx_vldb_h(V1, b, THIRD_BYTES);
+        vx_vxor_w(V2, V2, V3);
+        vx_vor_w(SUM, SUM, V2);
+        vx_vxor_w(V0, V0, V1);
+        vx_vor_w(SUM, SUM, V0);
+    }
+    return rest | vx_vext_w(SUM, 0) | vx_vext_w(SUM, 1) | vx_vext_w(SUM, 2) | vx_vext_w(SUM, 3);
+}
+#endif
