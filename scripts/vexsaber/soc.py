@@ -300,7 +300,7 @@ def _ram_size(kib: str) -> int:
 
 _SCALAR = frozenset({"logic", "packed", "modmul"})
 _VECTOR = _SCALAR | {"helium", "butterfly", "bitfield", "binomial", "compact"}
-_FULL = _VECTOR | {"keccak", "sample", "toeplitz"}
+_FULL = _VECTOR | {"keccak", "sample", "gather", "toeplitz"}
 
 # The ladder, which `all` stands for. These know no extension until they are put `on` a path.
 RUNGS = {

@@ -71,7 +71,7 @@ void wipe_traces(size_t stack_bytes);
 /* For `vexsaber leaks`: bytes that derive from secrets are public from here on. */
 #define declassify(object, length, why) VX_MARK_PUBLIC(object, length)
 
-/* Between these two, it is public which values `vstc` and `ksample` keep. The values stay secret. */
+/* Between these two, it is public which values `vstc`, `ksample` and `kgather` keep, but not the values. */
 #define declassify_selections(why) VX_MARK_SELECTIONS(1)
 #define classify_selections() VX_MARK_SELECTIONS(0)
 

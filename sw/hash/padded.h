@@ -22,11 +22,17 @@ ALWAYS_INLINE void end_message(word *padded, size_t length, uint32_t tail, uint8
     padded[PADDED_WORDS(length) - 1] = 0;
 }
 
-/* The body of fast_sponge_start_padded. */
-ALWAYS_INLINE void absorb_padded(fast_sponge *hash, size_t rate, const word *padded, size_t length) {
+/* Starts and absorbs, and leaves the first permutation to the caller. */
+ALWAYS_INLINE void fast_sponge_load_padded(fast_sponge *hash, size_t rate, const word *padded,
+                                           size_t length) {
     keccak_clear(&hash->state);
     keccak_absorb(&hash->state, 0, padded, PADDED_WORDS(length) / 2);
     keccak_absorb(&hash->state, rate / KECCAK_LANE_BYTES - 1, keccak_last_bit, 1);
+}
+
+/* The body of fast_sponge_start_padded. */
+ALWAYS_INLINE void absorb_padded(fast_sponge *hash, size_t rate, const word *padded, size_t length) {
+    fast_sponge_load_padded(hash, rate, padded, length);
     /* These stores run beside the unit's permutation, and leave software's as a tail call with no frame. */
     if (KECCAK_PERMUTES_IN_BACKGROUND) {
         keccak_permute(&hash->state);

@@ -8,6 +8,8 @@
 #define VECTOR_REGISTERS 16
 #define VECTOR_BYTES 16
 #define KECCAK_LANES 25
+#define BUFFER_LANES 128
+#define BUFFER_ROWS 64
 #define SMALL_WORDS 32 /* 256 nibbles */
 
 #define SAVE_CSR(address) __asm__ volatile("csrr %0, " #address : "=r"(*csr++));
@@ -50,6 +52,19 @@ static void save_toeplitz(vx_units *saved) {
 }
 #endif
 
+#ifdef VX_HAS_GATHER
+/* The only way into the buffer leads through the Keccak state. */
+static void restore_buffer(const vx_units *saved) {
+    enum { PIECE = 16 };
+    vx_write_gathered(0);
+    ROLLED for (unsigned lane = 0; lane < BUFFER_LANES; lane += PIECE) {
+        vx_kclear();
+        vx_kabsorb(saved->gathered[lane], 0, PIECE);
+        vx_kappend(PIECE);
+    }
+}
+#endif
+
 void vx_save_units(vx_units *saved) {
     saved->were_in_use = vx_units_in_use;
     vx_units_in_use = 1;
@@ -65,6 +80,9 @@ void vx_save_units(vx_units *saved) {
 #ifdef VX_HAS_KECCAK
     vx_ksqueeze(saved->lanes, 0, KECCAK_LANES);
 #endif
+#ifdef VX_HAS_GATHER
+    vx_kdeliver(saved->gathered, BUFFER_ROWS);
+#endif
 #ifdef VX_HAS_TOEPLITZ
     save_toeplitz(saved); /* last, as it may use a vector register */
 #endif
@@ -78,6 +96,9 @@ void vx_restore_units(const vx_units *saved) {
     vx_tsmall(saved->small);
     vx_tload(saved->sums);
 #endif
+#ifdef VX_HAS_GATHER
+    restore_buffer(saved);
+#endif
 #ifdef VX_HAS_KECCAK
     vx_kclear();
     vx_kabsorb(saved->lanes, 0, KECCAK_LANES);
@@ -88,7 +109,7 @@ void vx_restore_units(const vx_units *saved) {
     }
 #endif
 #if VX_WRITABLE_CSRS > 0
-    const uint32_t *csr = saved->csrs; /* last, as kclear zeroes one of them */
+    const uint32_t *csr = saved->csrs; /* last, as the Keccak unit changes two of them */
     VX_EACH_WRITABLE_CSR(RESTORE_CSR)
 #endif
     vx_units_in_use = saved->were_in_use;

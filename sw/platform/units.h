@@ -1,6 +1,6 @@
 /*
  * Saving and restoring all that the SoC holds beside the core: the vector registers, the custom CSRs, the
- * Keccak state, and the Toeplitz unit's operand and sums.
+ * Keccak unit's state and buffer, and the Toeplitz unit's operand and sums.
  *
  * The library does this by itself when one of its calls interrupts another. A scheduler does it at each
  * switch of tasks, and so does a handler that runs between intrinsics of your own.
@@ -33,6 +33,9 @@ typedef struct {
 #endif
 #ifdef VX_HAS_KECCAK
     uint32_t lanes[25][2];
+#endif
+#ifdef VX_HAS_GATHER
+    uint32_t gathered[128][2] __attribute__((aligned(16)));
 #endif
 #ifdef VX_HAS_TOEPLITZ
     uint32_t sums[128];

@@ -46,7 +46,7 @@ def test_a_background_unit_keeps_to_its_cycles_and_bytes(harness, soc, cycles, t
     [
         ("HazardHarness", "(unwritten || incomplete)", "incomplete"),
         ("CommitHarness", "(execute_arbitration_isFiring)", "(execute_arbitration_isValid)"),
-        ("SamplerHarness", "(reading_first && io_refused)", "(1'b0)"),
+        ("SamplerHarness", "(reading_startsInRam && io_refused)", "(1'b0)"),
         ("ToeplitzHarness", "(! cancelled)", "(1'b1)"),
         # An interrupt that does not wait for older instructions. Only a proof that takes one can see it.
         (

@@ -73,6 +73,7 @@ _MEMORY, _KECCAK, _LANES = Bits(Space.MEMORY, 0), Bits(Space.KECCAK, 0), Bits(Sp
 # After the 16 vector registers. A result is gathered in _RESULT, as a destination may be a source too.
 _RESULT = Bits(Space.UNITS, 16 * _VECTOR_BITS)
 _ANY, _SMALL, _SUMS, _HIDDEN = (Bits(Space.UNITS, 17 * _VECTOR_BITS + 32 * n).fixed for n in range(4))
+_BUFFER = _HIDDEN.fields(32, 0, skip=32)  # of the Keccak unit
 _MIXES = How.ADDS | How.SPREADS
 
 Flows = Iterator[Flow]
@@ -151,7 +152,7 @@ def rule(isa: Isa, row: Instruction, values: Mapping[str, int]) -> Rule:
     flows = [*(exact or (_lanewise if _is_lanewise(word) else _from_all))(word)]
     if not row.definition.memory:
         return Rule(flows, 0, 0, 0)
-    if exact and "rd" in values:  # the next address
+    if exact and "rd" in values and row.definition.pipe == "load_store":  # the next address
         flows.append(Flow(word["rd"], word["rs1"], how=How.SPREADS))
         flows += [Flow(word["rd"], word.csr(name), how=_MIXES | How.SELECTS) for name in word.entry.reads]
     return Rule(flows, values.get("rs1", 0), values.get("offset", 0), values.get("rs2", 0))
@@ -161,6 +162,8 @@ def _from_all(word: _Word) -> Flows:
     entry = word.entry
     units = {"keccak": [(_KECCAK, _KECCAK_WORDS)], "toeplitz": [(_SMALL, 1), (_SUMS, 1)]}
     state = [*units.get(entry.pipe, []), *([(_HIDDEN, 1)] if word.row.may_hide_state else [])]
+    if entry.pipe == "keccak" and "gathered" in entry.writes:
+        state.append((_BUFFER, 1))
     loaded = [(_MEMORY.fields(8), word.bytes)] if entry.memory == "load" else []
     operands = *word.registers("r", "scalar"), *word.registers("r", "vector")
     yield from _gathered([*operands, *word.read_csrs, *state, *loaded])
@@ -287,6 +290,26 @@ def _keccak(word: _Word) -> Flows:
             yield Flow(_KECCAK.fields(32, skip=32 * _KECCAK_WORDS), _PUBLIC, 14)  # lanes 25 to 31
 
 
+def _gathering(word: _Word) -> Flows:
+    """Where the data lands in the buffer is not known here, so a secret stays there for the whole call."""
+    stem, gathered = word.row.stem, word.csr("gathered")
+    if stem == "kdeliver":
+        yield Flow(_MEMORY, _BUFFER, word.bytes // 4)
+        yield Flow(word["rd"], gathered)
+        yield Flow(gathered, _PUBLIC)
+    elif stem == "kappend":
+        yield from _gathered([(_KECCAK, _KECCAK_WORDS), (gathered, 1)])
+        yield Flow(_BUFFER, _ANY, how=How.ADDS)
+        yield Flow(gathered, gathered, how=How.SPREADS)
+    else:
+        yield from _gathered([(_KECCAK, _KECCAK_WORDS), (word["rs2"], 1)])
+        yield Flow(_KECCAK, _ANY, _KECCAK_WORDS)
+        yield Flow(_BUFFER, _ANY, how=How.ADDS)
+        yield Flow(gathered, _PUBLIC)
+        yield Flow(gathered, _ANY, how=How.SELECTS)
+        yield Flow(_deciding(Decision.SELECTION), _ANY, how=How.SELECTS)
+
+
 def _toeplitz(word: _Word) -> Flows:
     stem, words = word.row.stem, word.bytes // 4
     if stem == "tclear":
@@ -350,5 +373,6 @@ _EXACT: dict[str, Callable[[_Word], Flows]] = {
     **dict.fromkeys(("vld2", "vld4", "vst2", "vst4"), _interleaved),
     "vstc": _compacted,
     **dict.fromkeys(("kclear", "kpermute", "kabsorb", "ksqueeze", "ksample"), _keccak),
+    **dict.fromkeys(("kgather", "kappend", "kdeliver"), _gathering),
     **dict.fromkeys(("tclear", "tsmall", "tload", "tstore", "tmul", "tmac"), _toeplitz),
 }

@@ -44,12 +44,17 @@ def prototype(row: Instruction) -> str | None:
         if operand.kind != "scalar":
             parameters.append(f"int {name}")
         elif operand.access == "w":
-            result = "void *" if memory else "uint32_t "
+            result = _result_type(row)
         elif memory and name == "rs1":
             parameters.append(f"const void *{name}" if memory == "load" else f"void *{name}")
         else:
             parameters.append(f"uint32_t {name}")
     return f"{result}vx_{row.name.replace('.', '_')}({', '.join(parameters) or 'void'})"
+
+
+def _result_type(row: Instruction) -> str:
+    """An access gives its next address, except in the Keccak unit."""
+    return "void *" if row.definition.memory and row.definition.pipe != "keccak" else "uint32_t "
 
 
 def _is_pure(isa: Isa, row: Instruction) -> bool:
@@ -91,7 +96,7 @@ def _intrinsic(isa: Isa, row: Instruction) -> str:
     statement = f"    __asm__{'' if _is_pure(isa, row) else ' __volatile__'}(" + "\n        : ".join(sections)
     body = f"{''.join(checks)}{statement});\n"
     if outputs:
-        body = f"    {'void *' if row.definition.memory else 'uint32_t '}result;\n{body}    return result;\n"
+        body = f"    {_result_type(row)}result;\n{body}    return result;\n"
     return f"\n{_comment(row.definition.summary)}\nVX_INTRINSIC {prototype(row)} {{\n{body}}}"
 
 

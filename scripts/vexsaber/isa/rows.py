@@ -24,8 +24,8 @@ class Instruction:
 
     @property
     def count_operand(self) -> str | None:
-        """The operand that says how many times it moves its `bytes`, if there is one."""
-        return next((name for name in ("count", "steps") if name in self.operands), None)
+        """The operand that says for how many cycles it moves data, if there is one. It multiplies `bytes`."""
+        return next((name for name in ("count", "steps", "lanes", "rows") if name in self.operands), None)
 
     def encode(self, *values: int) -> int:
         """The word for these operands, given in assembly order."""

@@ -9,6 +9,7 @@ from vexsaber.soc import MEMORY_MAP, RAM_BASE, Soc
 WORD = 0xFFFF_FFFF
 BEATS = VECTOR_BITS // 32
 KECCAK_LANES = 25
+BUFFER_BYTES = 1024  # of the Keccak unit
 COEFFICIENTS = 256  # of the Toeplitz unit's polynomials
 
 # Writes to x0 land in a register of their own, which nothing reads.
@@ -55,6 +56,7 @@ class State:
         self.x = [0] * (DISCARD + 1)
         self.v = [0] * 16
         self.keccak = [0] * KECCAK_LANES
+        self.buffer = bytes(BUFFER_BYTES)
         self.small: tuple[int, ...] = (0,) * COEFFICIENTS
         self.sums: tuple[int, ...] = (0,) * COEFFICIENTS
         self.ram = bytearray(soc.ram_bytes)

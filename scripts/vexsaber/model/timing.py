@@ -26,6 +26,7 @@ _LATE_JUMP = 4
 # A CSR access waits until its predecessor has passed the memory and write-back stages.
 _SCALAR_DRAIN = 3
 _DIVIDER = 34
+_KECCAK_ROUNDS = 24
 _PRODUCT_TERMS = 256 * 256
 _TERMS_PER_TAP = 8
 _DIVISIONS = ("div", "divu", "rem", "remu")
@@ -51,10 +52,14 @@ class Demand:
     drains: bool
     divides: bool
     multiplies: bool = False  # in the Toeplitz unit
+    passes: int = 1  # how often `lanes` adds to the latency
+    permutations: int = 0
 
     @classmethod
-    def of(cls, row: Instruction, registers: Mapping[str, Sequence[Hashable]], lanes: int = 0) -> "Demand":
-        """`registers` gives those behind each register operand, and `lanes` its count or steps."""
+    def of(
+        cls, row: Instruction, registers: Mapping[str, Sequence[Hashable]], lanes: int = 0, blocks: int = 0
+    ) -> "Demand":
+        """`registers` gives those behind each register operand, and `lanes` its `count_operand`."""
         definition = row.definition
 
         def named(kind: str, access: str, among: Iterable[str] = row.operands) -> tuple[Hashable, ...]:
@@ -85,12 +90,14 @@ class Demand:
             drains="csr" in row.operands,
             divides=row.name in _DIVISIONS,
             multiplies=definition.multiplies,
+            passes=0 if "rows" in row.operands else blocks or 1,
+            permutations=blocks,
         )
 
 
 def background_cycles(soc: Soc, demand: Demand) -> int:
     """How long an instruction occupies the Keccak or the Toeplitz unit."""
-    cycles = demand.latency + demand.lanes
+    cycles = demand.latency + demand.passes * demand.lanes + demand.permutations * _KECCAK_ROUNDS
     if demand.multiplies:
         filling_and_emptying = soc.taps // 4
         cycles += _PRODUCT_TERMS // (_TERMS_PER_TAP * soc.taps) + filling_and_emptying
@@ -197,6 +204,7 @@ class Pipeline:
             self._toeplitz_free = free
         if demand.transfers:
             self._port_held_until = self.cycle + demand.lanes + demand.hold
+            self._drained = max(self._drained, self._port_held_until)
 
     def _start_beats(self, demand: Demand) -> None:
         last_beat = self.cycle + self.beat_cycles - 1
@@ -271,4 +279,4 @@ def _analysed(isa: Isa, word: int) -> tuple[Demand, bool]:
         registers[name] = () if is_zero else range(first, first + operand.span)
     predicted = row.name == "jal" or values.get("target", 0) < 0 or row.name == "loop"
     count = values[row.count_operand] if row.count_operand else 0
-    return Demand.of(row, registers, count), predicted
+    return Demand.of(row, registers, count, values.get("blocks", 0)), predicted

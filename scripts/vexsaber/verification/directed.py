@@ -13,7 +13,7 @@ from vexsaber.targets import Simulator
 from vexsaber.verification import programs
 from vexsaber.verification.checks import retirements
 from vexsaber.verification.programs import COUNTER, DEVICES, PERIOD, PINS, TIMER, VALUES, ZERO, constant, csr
-from vexsaber.verification.stimulus import Stimulus
+from vexsaber.verification.stimulus import Stimulus, alignment
 
 
 def programs_for(soc: Soc) -> dict[str, Image]:
@@ -33,10 +33,10 @@ def _edges(soc: Soc) -> Iterator[int]:
 
 
 def _longest_at_the_end(soc: Soc, row: Instruction) -> Iterator[int]:
-    """From where it just fits, and from a word later."""
+    """From where it just fits, and from the next address that it accepts."""
     values = {name: operand.values[-1] for name, operand in row.operands.items()} | {"rs1": COUNTER}
     size = (row.definition.bytes or 0) * (values[row.count_operand] if row.count_operand else 1)
-    for gap in (size, size - 4):
+    for gap in (size, size - alignment(row)):
         yield from constant(COUNTER, soc.ram_end - gap)
         yield row.encode(*values.values())
 

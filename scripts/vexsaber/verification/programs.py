@@ -12,6 +12,7 @@ from vexsaber.build.protocol import PIN_HALTED
 from vexsaber.isa import rv32im
 from vexsaber.isa.encoding import csr_addresses, encode
 from vexsaber.model.privileged import STATUS_ENABLE, TIMER_ENABLE
+from vexsaber.model.state import BUFFER_BYTES
 from vexsaber.soc import MEMORY_MAP, RAM_BASE, RAM_BYTES, Soc
 from vexsaber.support.errors import InputError
 
@@ -28,7 +29,8 @@ COUNTER, ANCHOR, DEVICES, HANDLER, PERIOD = range(27, 32)  # ANCHOR holds MIDDLE
 # Offsets from DEVICES.
 TIMER, PINS, PLATFORM = (MEMORY_MAP[name] - MEMORY_MAP["UART_DATA"] for name in ("TIMER", "PINS", "PLATFORM"))
 
-_CYCLES_PER_WORD, _CYCLES_PER_PRODUCT = 60, 2000
+_CYCLES_PER_WORD, _CYCLES_PER_LONG_WORD = 60, 2000
+_BUFFER_LANES, _BUFFER_ROWS = BUFFER_BYTES // 8, BUFFER_BYTES // 16
 _EDGES = (0, 1, 2, 0x7FFF, 0x8000, 0x8001, 0xFFFE, 0xFFFF, 0x4000)
 
 
@@ -95,6 +97,8 @@ def _prologue(soc: Soc, source: random.Random) -> list[int]:
     for register in (ANCHOR, *POINTERS):
         code += constant(register, MIDDLE)
     code += constant(DEVICES, MEMORY_MAP["UART_DATA"])
+    if soc.has("gather"):
+        code.append(encode("kappend", _BUFFER_LANES))
     code += [
         any_csr(soc, "csrrw", ZERO, name, source.choice(VALUES)) for name in (*custom_csrs(soc), "mscratch")
     ]
@@ -117,6 +121,8 @@ def _epilogue(soc: Soc) -> list[int]:
     code = [csr("csrrci", ZERO, "mstatus", STATUS_ENABLE)]
     if soc.has("keccak"):
         code.append(encode("ksqueeze", ANCHOR, ZERO, 25))
+    if soc.has("gather"):
+        code.append(encode("kdeliver", COUNTER, ANCHOR, _BUFFER_ROWS))
     if soc.has("toeplitz"):
         code += [encode("tmac", ANCHOR, 1), encode("tstore", ANCHOR)]
     code += [
@@ -128,10 +134,10 @@ def _epilogue(soc: Soc) -> list[int]:
 
 def cycle_limit(image: Image) -> int:
     """Generous for a program with no long loops."""
-    products = [row for row in image.soc.instructions if row.definition.multiplies]
+    slow = [row for row in image.soc.instructions if row.definition.multiplies or "blocks" in row.operands]
     words = [word for (word,) in struct.iter_unpack("<I", image.segments[0][1])]
-    long_words = sum((word & row.mask) == row.match for word in words for row in products)
-    return _CYCLES_PER_WORD * len(words) + _CYCLES_PER_PRODUCT * long_words
+    long_words = sum((word & row.mask) == row.match for word in words for row in slow)
+    return _CYCLES_PER_WORD * len(words) + _CYCLES_PER_LONG_WORD * long_words
 
 
 def require_room(soc: Soc) -> None:

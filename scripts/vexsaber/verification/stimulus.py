@@ -65,6 +65,8 @@ def alignment(row: Instruction) -> int:
     """Of the addresses that a vector access accepts."""
     if row.definition.group == "bitfield":
         return 1
+    if "rows" in row.operands:
+        return 16
     return 2 if row.name in ("vstc.h", "ksample.h") else 4
 
 
@@ -108,7 +110,7 @@ class Stimulus:
         values = operand.values
         if name in ("offset", "step") and self.random.random() < 0.9:
             return 4 * self.random.randint(-6, 6)
-        if name in ("count", "steps") and self.random.random() < 0.6:
+        if name in ("count", "steps", "lanes", "blocks") and self.random.random() < 0.6:
             return self.random.randint(1, 3)
         return self.random.choice((values[0], values[-1], *self.random.choices(values, k=4)))
 
@@ -137,6 +139,8 @@ class Stimulus:
             return [self.instruction(row), *self.plain()]
         if row.stem == "ksample":
             return self.sampling(row)
+        if row.definition.pipe == "keccak" and "gathered" in row.definition.writes:
+            return self.gathering(row)
         if row.definition.pipe != "load_store" or "rd" not in row.operands:
             return [self.instruction(row)]
         pointer = self.random.choice(POINTERS)
@@ -147,14 +151,26 @@ class Stimulus:
         """Mostly from a permuted state, under a bound of any length, so that some fields are discarded."""
         pointer, values = self.random.choice(POINTERS), self.operands(row)
         code = [encode("kpermute")] if self.random.random() < 0.5 else []
-        if self.random.random() < 0.8:
-            length = self.random.randint(1, row.lane_bits or 32)
-            code += constant(values["rs2"], self.random.getrandbits(length))
+        code += self._bound(row, values)
         sample = row.encode(*{**values, "rs1": pointer}.values())
         code += [self._aim(pointer, alignment(row)), sample, self._aim(pointer)]
         if self.random.random() < 0.5:
             code.append(any_csr(self.soc, "csrrs", self._scalar(), "sampled", ZERO))
         return code
+
+    def _bound(self, row: Instruction, values: Mapping[str, int]) -> list[int]:
+        if "rs2" not in values or self.random.random() < 0.2:
+            return []
+        return constant(values["rs2"], self.random.getrandbits(self.random.randint(1, row.lane_bits or 32)))
+
+    def gathering(self, row: Instruction) -> list[int]:
+        """Often directly behind a delivery, which it must not overtake, and often delivered in its turn."""
+        pointer, values = self.random.choice(POINTERS), self.operands(row)
+        deliver = self.soc.isa.instructions["kdeliver"]
+        before, after = ([self.instruction(deliver, pointer)] * self.random.randint(0, 1) for _ in range(2))
+        word = self.instruction(row, pointer) if row is deliver else row.encode(*values.values())
+        aim = self._aim(pointer, alignment(deliver))
+        return [*self._bound(row, values), aim, *before, word, *after, self._aim(pointer)]
 
     def on_fresh_operands(self, row: Instruction) -> list[int]:
         """`use`, just after all that it reads was set. Comparisons go wrong where values are related."""

@@ -92,7 +92,8 @@ class Operation:
     @cached_property
     def demand(self) -> Demand:
         registers = {name: self.registers(name) for name in self.arguments}
-        return Demand.of(self.row, registers, self.count)
+        blocks = self.immediate("blocks") if "blocks" in self.row.operands else 0
+        return Demand.of(self.row, registers, self.count, blocks)
 
     @property
     def count(self) -> int:

@@ -1,7 +1,7 @@
 """Operations of the Keccak unit. `m.keccak[x + 5 * y]` is a 64-bit lane."""
 
 from vexsaber.model.notation import join, split
-from vexsaber.model.state import State
+from vexsaber.model.state import BUFFER_BYTES, State
 
 _LANE = (1 << 64) - 1
 
@@ -28,14 +28,47 @@ def ksqueeze(rs1: int, rs2: int, count: int, *, m: State) -> None:
 
 
 def ksample(rs1: int, rs2: int, bits: int, steps: int, *, m: State, n: int) -> int:
-    size, bound = n // 8, rs2 % (1 << n)
-    m.check(rs1, 8 * steps, align=size, store=True)
+    m.check(rs1, 8 * steps, align=n // 8, store=True)
+    kept = _below(rs2, bits, steps, m, n)
+    m.store(rs1, len(kept), int.from_bytes(kept, "little"), align=n // 8)
+    return len(kept)
+
+
+def kgather(rs2: int, bits: int, steps: int, blocks: int, *, m: State, n: int) -> int:
+    gathered = 0
+    for _ in range(blocks):
+        m.keccak = keccak_f1600(m.keccak)
+        gathered = _append(_below(rs2, bits, steps, m, n), gathered, m)
+    return gathered
+
+
+def kappend(lanes: int, *, m: State, gathered: int) -> int:
+    return _append(_first_lanes(lanes, m).to_bytes(8 * lanes, "little"), gathered & ~1, m)
+
+
+def kdeliver(rs1: int, rows: int, *, m: State, gathered: int) -> dict[str, int]:
+    m.store(rs1, 16 * rows, int.from_bytes(m.buffer, "little"), align=16)
+    return {"rd": gathered, "gathered": 0}
+
+
+def _first_lanes(count: int, m: State) -> int:
     lanes = m.keccak + [0] * 7
-    fields = split(join((lanes[i % 32] for i in range(steps)), 64), bits, 64 // n * steps)
+    return join((lanes[i % 32] for i in range(count)), 64)
+
+
+def _below(rs2: int, bits: int, steps: int, m: State, n: int) -> bytes:
+    """The state's fields that are below the bound, side by side at n bits each."""
+    bound = rs2 % (1 << n)
+    fields = split(_first_lanes(steps, m), bits, 64 // n * steps)
     candidates = [field % (1 << bound.bit_length()) for field in fields]
-    kept = [candidate for candidate in candidates if candidate < bound]
-    m.store(rs1, size * len(kept), join(kept, n), align=size)
-    return size * len(kept)
+    return b"".join(each.to_bytes(n // 8, "little") for each in candidates if each < bound)
+
+
+def _append(data: bytes, start: int, m: State) -> int:
+    """Returns where the data ends in the buffer."""
+    end = start + len(data)
+    m.buffer = (m.buffer[:start] + data + m.buffer[end:])[:BUFFER_BYTES]
+    return min(end, BUFFER_BYTES)
 
 
 def _rotate(lane: int, distance: int) -> int:

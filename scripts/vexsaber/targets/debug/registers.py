@@ -37,6 +37,7 @@ _CSRS_OF_UNITS = {
     "acclo": "multiply.dot_lo",
     "acchi": "multiply.dot_hi",
     "sampled": "sampler_1.closing_sampled",
+    "gathered": "gather_buffer.gathered",
 }
 _LANES = {"i16": ("int16", 8), "u16": ("uint16", 8), "i32": ("int32", 4), "u32": ("uint32", 4)}
 # Taking a trap changes these, and waiting changes the counter.

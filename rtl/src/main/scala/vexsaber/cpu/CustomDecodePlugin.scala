@@ -12,8 +12,8 @@ class CustomDecodePlugin(config: SocConfig) extends Plugin[VexRiscv] {
   override def setup(cpu: VexRiscv): Unit = {
     import cpu.config._
     for (row <- isa.instructions) {
-      // A unit's scalar result is ready at once, unless it must first read a vector register.
-      val latency = if (row.pipe == "scalar") row.latency else if (row.whole.exists(row.has(_))) 2 else 1
+      // The vector unit's scalar result is ready at once, unless it must first read a vector register.
+      val latency = if (Seq("scalar", "keccak").contains(row.pipe)) row.latency else if (row.whole.exists(row.has(_))) 2 else 1
       cpu
         .service(classOf[DecoderService])
         .add(

@@ -9,11 +9,13 @@ import vexsaber.soc.{RamPort, SocConfig}
 
 /** What a custom instruction will do with RAM: touch `bytes` bytes from rs1 + `offset`, whose
   * address must be zero in the bits of `alignment`, within the `cycles` cycles after it issues.
+  * With `wholeRows`, which is low unless it is assigned, the address must be a multiple of 16.
   */
 case class Claim() extends Bundle {
   val offset = SInt(13 bits)
-  val bytes = UInt(10 bits)
+  val bytes = UInt(11 bits)
   val alignment = Bits(2 bits)
+  val wholeRows = Bool()
   val cycles = UInt(7 bits)
 }
 
@@ -70,6 +72,7 @@ class UnitMemoryPlugin(soc: SocConfig) extends CustomPlugin(soc, _.memory.nonEmp
   private def arbitrate(cpu: VexRiscv): Unit = {
     import cpu._
     decode.insert(CLAIM).assignDontCare()
+    decode.insert(CLAIM).wholeRows := False
 
     execute plug new Area {
       import execute._
@@ -77,7 +80,7 @@ class UnitMemoryPlugin(soc: SocConfig) extends CustomPlugin(soc, _.memory.nonEmp
       val lastStart = U(soc.ramBytes) - input(CLAIM).bytes
       val inRam = soc.inRamWindow(address) && address.resize(lastStart.getWidth) <= lastStart
       insert(ADDRESS) := address
-      insert(MISALIGNED) := (address(1 downto 0).asBits & input(CLAIM).alignment).orR
+      insert(MISALIGNED) := (address(3 downto 0).asBits & (input(CLAIM).wholeRows #* 2 ## input(CLAIM).alignment)).orR
       insert(REFUSED) := input(MISALIGNED) || !inRam
 
       val cyclesLeft = Reg(cloneOf(claim.cycles)) init (0)

@@ -13,10 +13,15 @@ class KeccakPlugin(soc: SocConfig) extends BackgroundPlugin(soc, "keccak", Stall
 
   Timing.require("the Keccak unit", instructions, KeccakUnit.Timings)
 
-  /** How many times the instruction in `stage` moves eight bytes. The field is zero in those that move none. */
+  private val gathers = soc.has("gather")
+
+  /** The count, steps, lanes or rows of the instruction in `stage`, modulo 128, or zero if it has none.
+    * The low bits of `lanes` are those of `steps`.
+    */
   private def moves(stage: Stage): UInt = {
     val op = decoder(stage)
-    Mux(op.has("steps"), op.field("steps"), op.field("count").resize(7))
+    val lanes = Mux(op.has("steps", "lanes"), op.field("steps"), op.field("count").resize(7))
+    if (gathers) Mux(op.has("rows"), op.field("rows"), lanes) else lanes
   }
 
   override def build(cpu: VexRiscv): Unit = cpu plug new Area {
@@ -25,7 +30,8 @@ class KeccakPlugin(soc: SocConfig) extends BackgroundPlugin(soc, "keccak", Stall
 
     when(owned(decode)) {
       ram.claim.offset := 0
-      ram.claim.bytes := moves(decode) << 3
+      ram.claim.wholeRows := decoder(decode).has("rows")
+      ram.claim.bytes := Mux(ram.claim.wholeRows, moves(decode) << 4, moves(decode) << 3).resized
       ram.claim.alignment := !decoder(decode)(_.hasHalfLanes) ## True
       ram.claim.cycles := moves(decode) + tabulated(decode, 3)(_.hold)
     }
@@ -35,26 +41,40 @@ class KeccakPlugin(soc: SocConfig) extends BackgroundPlugin(soc, "keccak", Stall
     private val command = unit.io.command
     command.valid := issuing
     command.clear := op.is("kclear")
-    command.permute := op.is("kpermute")
+    command.permute := op.is("kpermute", "kgather")
     command.absorb := op.is("kabsorb")
     command.squeeze := op.is("ksqueeze")
+    command.deliver := op.is("kdeliver")
     command.lane := execute.input(config.RS2).asUInt.resized
-    command.count := op.field("count")
+    command.count := moves(execute)
     command.word := ram.address >> 2
     unit.io.refused := ram.refused
     ram.attach(unit.io.ram)
 
     if (soc.has("sample")) {
       val sample = unit.io.sample
-      sample.valid := issuing && op.is("ksample")
+      sample.valid := issuing && op.has("steps", "lanes")
       sample.wide := !op(_.hasHalfLanes)
-      sample.stride := op.field("bits16")
+      sample.buffered := op.is("kgather", "kappend")
+      sample.keepsAll := op.is("kappend")
+      sample.blocks := (if (gathers) Mux(op.has("blocks"), op.field("blocks"), U(0)) else U(0))
+      sample.stride := Mux(sample.keepsAll, U(4), op.field("bits16"))
       sample.steps := op.field("steps")
       sample.bound := execute.input(config.RS2)
       sample.halfword := ram.address >> 1
       service(classOf[CustomCsrPlugin]).attach("sampled", unit.io.sampled)
     }
 
-    occupy(moves(execute) + tabulated(execute, 5)(_.latency))
+    private val latency = tabulated(execute, 5)(_.latency)
+    if (gathers) {
+      val gathered = unit.io.gathered
+      service(classOf[CustomCsrPlugin]).attach("gathered", gathered)
+      when(unit.io.sample.buffered) {
+        unit.io.sample.halfword := Mux(unit.io.sample.keepsAll, gathered.value.asUInt >> 1, U(0)).resized
+      }
+      result(memory, gathered.value.resize(32))
+      val added = U(op.has("lanes") && op.field("lanes").msb) @@ Mux(command.deliver, U(0), moves(execute))
+      occupy(latency + added, paused = unit.io.gathering, lingering = unit.io.delivering)
+    } else occupy(latency + moves(execute))
   }
 }

@@ -7,8 +7,9 @@ import vexsaber.isa.Timing
 import vexsaber.soc.{RamPort, SocConfig}
 
 case class KeccakCommand(soc: SocConfig) extends Bundle {
-  val clear, permute, absorb, squeeze = Bool()
-  val lane, count = UInt(5 bits)
+  val clear, permute, absorb, squeeze, deliver = Bool()
+  val lane = UInt(5 bits)
+  val count = UInt(7 bits)
   val word = UInt(soc.ramAddressBits - 2 bits)
 }
 
@@ -26,13 +27,18 @@ case class LaneAccess(soc: SocConfig) extends Bundle {
   *
   * A command starts in the cycle after it arrives, unless `refused` is high then. The next one
   * must not arrive before this one's latency has passed. Lane i of a transfer that arrives in
-  * cycle t is chosen in t + 1 + i, uses RAM a cycle later and is absorbed two after that.
+  * cycle t is chosen in t + 1 + i, uses RAM a cycle later and is absorbed two after that. A
+  * delivery moves rows of the buffer in the same way, and beside it the unit takes any command but a transfer.
   */
 class KeccakUnit(soc: SocConfig) extends Component {
   val io = new Bundle {
     val command = slave Flow (KeccakCommand(soc))
     val sample = soc.has("sample") generate (slave Flow (SampleCommand(soc)))
     val sampled = soc.has("sample") generate slave(CsrPort(Sampler.CountBits))
+    val gathered = soc.has("gather") generate slave(CsrPort(GatherBuffer.CountBits))
+
+    /** A gathering has yet to start its last block's steps. A delivery has rows left after this cycle's. */
+    val gathering, delivering = soc.has("gather") generate out(Bool())
     val refused = in Bool ()
     val ram = master(RamPort(soc))
   }
@@ -50,15 +56,15 @@ class KeccakUnit(soc: SocConfig) extends Component {
   }
 
   val choose = new Area {
-    val first = RegNext(io.command.valid)
     val running = RegInit(False)
+    val first = RegNext(!running)
     val transfer = Reg(KeccakCommand(soc))
     val valid = running && !(first && io.refused)
-    running := valid && transfer.count =/= 1
-    running setWhen (io.command.valid && (io.command.absorb || io.command.squeeze))
+    val continues = valid && transfer.count =/= 1
+    running := continues || io.command.valid && (io.command.absorb || io.command.squeeze || io.command.deliver)
     when(running) {
       transfer.count := transfer.count - 1
-      transfer.word := transfer.word + 2
+      transfer.word := transfer.word + Mux(transfer.deliver, U(4), U(2))
     } otherwise {
       transfer := io.command.payload
     }
@@ -67,9 +73,9 @@ class KeccakUnit(soc: SocConfig) extends Component {
     val value = state.io.lane
 
     val request = LaneAccess(soc)
-    request.store := transfer.squeeze
+    request.store := !transfer.absorb
     request.word := transfer.word
-    request.halfwords := B"00001111".rotateLeft(transfer.word(1 downto 0) << 1).andMask(valid)
+    request.halfwords := B"00001111".rotateLeft(transfer.word(1 downto 0) << 1).orMask(transfer.deliver).andMask(valid)
     request.data := Mux(transfer.word.lsb, value.rotateLeft(32), value)
   }
 
@@ -89,12 +95,38 @@ class KeccakUnit(soc: SocConfig) extends Component {
   val sampler = soc.has("sample") generate new Sampler(soc)
   if (soc.has("sample")) {
     sampler.io.command := io.sample
+    sampler.io.start := io.sample.valid && !io.command.permute
     sampler.io.refused := io.refused
     sampler.io.clear := clearing
     sampler.io.lane := choose.value
     io.sampled <> sampler.io.sampled
     when(sampler.io.nextLane.valid)(state.io.nextLane := sampler.io.nextLane.payload)
-    when(sampler.io.store.valid)(access := sampler.io.store.payload)
+    when(sampler.io.store.valid && !sampler.io.buffered)(access := sampler.io.store.payload)
+  }
+
+  val gather = soc.has("gather") generate new Area {
+
+    // The sampler and the permutation start each other, with no cycle between them.
+    val blocksLeft = Reg(cloneOf(io.sample.blocks)) init (0)
+    io.gathering := blocksLeft =/= 0
+    when(io.gathering && rounds.running && !rounds.continues) {
+      sampler.io.start := True
+      blocksLeft := blocksLeft - 1
+    }
+    when(io.sample.valid)(blocksLeft := io.sample.blocks)
+    state.io.nextIsRound setWhen (io.gathering && sampler.io.ending)
+
+    val buffer = new GatherBuffer(soc)
+    buffer.io.store := sampler.io.store.takeWhen(sampler.io.buffered)
+    buffer.io.end := sampler.io.end.resized
+    buffer.io.delivers := choose.valid && choose.transfer.deliver
+    io.gathered <> buffer.io.gathered
+    io.delivering := choose.continues && choose.transfer.deliver
+
+    // One of the two is always zero, which takes only the flip-flops' resets.
+    when(buffer.io.delivers)(access.data := 0)
+    for ((bank, index) <- io.ram.banks.zipWithIndex)
+      bank.data.allowOverride() := access.data(32 * (index % 2), 32 bits) | buffer.io.row(32 * index, 32 bits)
   }
 
   val absorb = new Area {
@@ -111,12 +143,16 @@ class KeccakUnit(soc: SocConfig) extends Component {
 
 object KeccakUnit {
 
-  /** A transfer adds its count to both figures. Its last lane uses RAM a cycle after it is chosen. */
+  /** A transfer adds its count to both figures, and a delivery to the hold.
+    * The last lane uses RAM a cycle after it is chosen.
+    */
   val Timings = Seq(
     Seq("kclear") -> Timing(latency = 1),
     Seq("kpermute") -> Timing(latency = KeccakRound.Rounds),
     Seq("kabsorb") -> Timing(latency = 3, hold = 1),
     Seq("ksqueeze") -> Timing(latency = 1, hold = 1),
-    Seq("ksample") -> Timing(latency = Sampler.Stages, hold = Sampler.Stages)
+    Seq("ksample") -> Timing(latency = Sampler.Stages, hold = Sampler.Stages),
+    Seq("kgather", "kappend") -> Timing(latency = Sampler.Stages + 1),
+    Seq("kdeliver") -> Timing(latency = 2, hold = 1)
   )
 }

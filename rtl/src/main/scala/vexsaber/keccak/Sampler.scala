@@ -7,17 +7,20 @@ import vexsaber.soc.SocConfig
 import vexsaber.vector.Lanes
 import vexsaber.vector.Lanes.Halves
 
-/** A step reads `stride` halfwords of the state, 1 to 4, as two fields if `wide` and else as four. */
+/** A step reads `stride` halfwords of the state, 1 to 4, as two fields if `wide` and else as four.
+  * Zero `steps` stand for 128. If `buffered`, `halfword` is a place in the buffer, and is never refused.
+  */
 case class SampleCommand(soc: SocConfig) extends Bundle {
-  val wide = Bool()
+  val wide, buffered, keepsAll = Bool()
+  val blocks = UInt(3 bits)
   val stride = UInt(3 bits)
   val steps = UInt(7 bits)
   val bound = Bits(32 bits)
   val halfword = UInt(soc.ramAddressBits - 1 bits)
 }
 
-/** `ksample`: cuts the Keccak state into fields, and stores those that are below a bound. A step starts in
-  * each cycle, whatever is kept, so only the addresses depend on the data.
+/** Cuts the Keccak state into fields, and stores those that are below a bound. A step starts in each cycle,
+  * whatever is kept, so only the addresses depend on the data.
   *
   * {{{
   * 0 read the lane in which the step ends   1 cut out the fields   2 compare   3 close the gaps
@@ -28,30 +31,46 @@ class Sampler(soc: SocConfig) extends Component {
     val command = slave Flow (SampleCommand(soc))
     val refused, clear = in Bool ()
 
+    /** The steps begin after `start`, which comes with the command or later, and may come again. */
+    val start = in Bool ()
+
+    /** The last step reads the state in this cycle. */
+    val ending = out Bool ()
+
     /** The number of the lane that is wanted in the next cycle, and that lane then. */
     val nextLane = master Flow (UInt(5 bits))
     val lane = in Bits (64 bits)
     val store = master Flow (LaneAccess(soc))
+    val buffered = out Bool ()
+
+    /** The halfword after those that were stored before this cycle. */
+    val end = out(cloneOf(command.halfword))
     val sampled = slave(CsrPort(Sampler.CountBits))
   }
 
   val wide = RegNextWhen(io.command.wide, io.command.valid)
   val stride = RegNextWhen(io.command.stride, io.command.valid)
+  val steps = RegNextWhen(io.command.steps, io.command.valid)
+  val keepsAll = RegNextWhen(io.command.keepsAll, io.command.valid)
   val bound = RegNextWhen(Lanes.broadcast(io.command.bound, io.command.wide), io.command.valid)
+  when(io.command.valid && io.command.keepsAll)(bound.setAll())
+  io.buffered := RegNextWhen(io.command.buffered, io.command.valid)
 
   val reading = new Area {
-    val first = RegNext(io.command.valid) init (False)
+    val startsInRam = RegNext(io.start, init = False) && !io.buffered
     val running = RegInit(False)
-    val valid = running && !(first && io.refused)
-    val stepsLeft = Reg(UInt(7 bits))
-    running := io.command.valid || (valid && stepsLeft =/= 1)
-    stepsLeft := Mux(running, stepsLeft - 1, io.command.steps)
+    val valid = running && !(startsInRam && io.refused)
+    val step = Reg(cloneOf(steps))
+    step := Mux(running, step + 1, U(1))
+    io.ending := running && step === steps
+    running := io.start || (valid && !io.ending)
 
     /** The place in the state of the step's last halfword. */
     val end = Reg(UInt(7 bits))
-    val nextEnd = Mux(running, end + stride, (io.command.stride - 1).resize(7))
+    val firstEnd = Mux(io.command.valid, io.command.stride, stride)(1 downto 0) - 1
+    val nextEnd = Mux(running, end + stride, firstEnd.resize(7))
     end := nextEnd
-    io.nextLane.valid := io.command.valid || running
+    io.nextLane.valid := io.start || running
     io.nextLane.payload := nextEnd >> 2
   }
 
@@ -61,16 +80,26 @@ class Sampler(soc: SocConfig) extends Component {
     val lane = RegNext(io.lane)
     val laneBefore = RegNextWhen(lane, !valid || end(2) =/= reading.end(2))
 
-    /** The step's halfwords are the last `stride` of these four. */
-    val window = Vec.tabulate(4)(place => (lane ## laneBefore)(16 * (place + 1), 64 bits))(end(1 downto 0))
+    /** The step's halfwords are the last `stride` of these four. Only a stride of 4 needs the first. */
+    val window = Vec.tabulate(4)(place => (lane ## laneBefore)(16 * (place + 2), 48 bits))(end(1 downto 0)) ##
+      lane(15 downto 0)
 
-    private def fields(count: Int): Bits = Vec(Seq(4, 1, 2, 3).map { stride =>
-      Cat(window.takeHigh(16 * stride).subdivideIn(count slices).map(_.resize(64 / count)))
-    })(stride(1 downto 0))
+    private def byStride[T <: Data](choice: Int => T): T = Vec(Seq(4, 1, 2, 3).map(choice))(stride(1 downto 0))
 
-    /** Ones up to the highest bit of the bound. */
+    /** The mask clears the bits beyond a field, so each of them may be what it is at a stride of 4. */
+    private def fields(count: Int): Bits = Cat((0 until 64).map { bit =>
+      val (field, place) = (bit / (64 / count), bit % (64 / count))
+      byStride { stride =>
+        val width = 16 * stride / count
+        window(if (place < width) 64 - 16 * stride + field * width + place else bit)
+      }
+    })
+
+    /** Ones up to the highest bit of the bound, and within a field. */
     private def smeared(half: Bits): Bits = Cat((0 until 16).map(half.dropLow(_).orR))
-    val mask = RegNext(smeared(bound.hi) ## smeared(bound.lo).orMask(wide && bound.hi.orR))
+    private def ones(width: Int): Int => Bits = stride => B((BigInt(1) << width * stride / 4) - 1, width bits)
+    private val inField = Mux(wide, byStride(ones(32)), byStride(ones(16)) #* 2)
+    val mask = RegNext((smeared(bound.hi) ## smeared(bound.lo).orMask(wide && bound.hi.orR)) & inField)
     val candidates = Mux(wide, fields(2), fields(4)) & (mask ## mask)
   }
 
@@ -79,7 +108,7 @@ class Sampler(soc: SocConfig) extends Component {
     val candidates = RegNext(cutting.candidates)
     val kept = Cat(candidates.subdivideIn(32 bits).map { word =>
       val lowBelow = word.lo.asUInt < bound.lo.asUInt
-      val highBelow = (word.hi ## False).asUInt < (bound.hi ## (wide && lowBelow)).asUInt
+      val highBelow = (word.hi ## False).asUInt < (bound.hi ## (wide && lowBelow || keepsAll)).asUInt
       highBelow ## Mux(wide, highBelow, lowBelow)
     })
   }
@@ -92,14 +121,13 @@ class Sampler(soc: SocConfig) extends Component {
 
     val halfword = Reg(cloneOf(io.command.halfword))
     val sampled = Reg(Bits(Sampler.CountBits bits)) init (0)
-    when(valid) {
-      halfword := halfword + count
-      sampled := (sampled.asUInt + (count << 1)).asBits
-    }
+    when(valid)(halfword := halfword + count)
+    when(valid && !io.buffered)(sampled := (sampled.asUInt + (count << 1)).asBits)
     when(io.clear)(halfword := 0)
     when(io.command.valid)(halfword := io.command.halfword)
-    when(io.clear || (reading.first && !io.refused))(sampled := 0)
+    when(io.clear || (reading.startsInRam && !io.refused))(sampled := 0)
     io.sampled.serve(sampled)
+    io.end := halfword
 
     // A discarded candidate has the place of the next one, so the last of those with one place is meant.
     val places = kept.asBools.init.scanLeft(halfword(1 downto 0))(_ + U(_))
