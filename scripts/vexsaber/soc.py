@@ -7,7 +7,7 @@ from typing import Any
 from vexsaber.extensions import NO_EXTENSIONS, PROJECT, Extension, SearchPath, identifier
 from vexsaber.isa import rv32im, table
 from vexsaber.isa.pipeline import Stall
-from vexsaber.isa.schema import Csr
+from vexsaber.isa.schema import PAIRED, VECTOR_REGISTERS, Csr
 from vexsaber.support.cache import digest
 from vexsaber.support.errors import InputError
 
@@ -35,10 +35,11 @@ _BEATS_SHIFT = 24
 _OVERLAP_SHIFT = 27
 _TAPS_SHIFT = 28
 _TAPS_UNIT = 8
+_PAIRED_BEATS = 4
 # The settings that are numbers, with their choices.
 _NUMBERS = {"beats": ("1", "2", "4"), "taps": ("8", "16", "32")}
 # The keys of an instruction's entry that the RTL does not read.
-_NOT_HARDWARE = {"summary", "in_parts", "groups", "case_of"}
+_NOT_HARDWARE = {"summary", "in_parts", "groups", "case_of", "pairing"}
 
 
 class Elaboration(dict[str, Any]):
@@ -72,7 +73,23 @@ class Soc:
     def has(self, *groups: str) -> bool:
         return self.groups.issuperset(groups)
 
+    def has_ours(self, group: str) -> bool:
+        """`has`, for a group that yields: an extension's group of that name does not count."""
+        return group in self.groups and group not in self.isa.displaced
+
+    @property
+    def paired(self) -> bool:
+        """Whether its vector registers have twins."""
+        return self.has_ours(PAIRED)
+
+    @property
+    def vector_registers(self) -> int:
+        """With the twins."""
+        return VECTOR_REGISTERS * (2 if self.paired else 1)
+
     def implements(self, row: table.Instruction) -> bool:
+        if row.plain and not self.paired:
+            return False
         has_group = not self.groups.isdisjoint(row.definition.groups)
         return row.definition.group == rv32im.GROUP or has_group or self._covers(row)
 
@@ -111,7 +128,7 @@ class Soc:
     @property
     def settings(self) -> str:
         """The overrides that lead from the rung to this SoC."""
-        rung = NAMED_SOCS.get(self.name, RUNGS["base"])
+        rung = NAMED_SOCS.get(self.name, RUNGS["base"]).on(self.path)
         changes = [
             f"{group}={'on' if self.has(group) else 'off'}" for group in sorted(self.groups ^ rung.groups)
         ]
@@ -149,6 +166,8 @@ class Soc:
     def defines(self) -> list[str]:
         """The macros that describe it to firmware, beyond those of vexsaber/soc.h."""
         features = [f"VX_HAS_{group.upper()}" for group in sorted(self.groups)]
+        # An extension may have the name of a group that yields, so the library asks for these instead.
+        features += [f"VX_OWN_{name.upper()}" for name in sorted(self.groups) if self.isa.groups[name].yields]
         return features if self.ram_bytes == RAM_BYTES else [*features, f"VX_RAM_BYTES={self.ram_bytes:#x}"]
 
     @property
@@ -200,13 +219,17 @@ class Soc:
         for setting in settings:
             key, _, value = (part.strip().lower() for part in setting.partition("="))
             soc = soc._with_setting(identifier(key), value)
+        if soc.paired and soc.beats != _PAIRED_BEATS:
+            raise InputError(f"{PAIRED} needs beats={_PAIRED_BEATS}; add that setting, or start from wide")
         return soc
 
     def on(self, path: SearchPath) -> "Soc":
-        """The same hardware, with the software of `path`."""
+        """The same hardware, with the software of `path`. A rung loses the groups that yield to it."""
         moved = replace(self, path=path)
-        if path == self.path or self.groups <= _FULL:  # no extension can change a rung's groups
+        if path == self.path:
             return moved
+        if self.groups <= _WIDE and self.groups.isdisjoint(self.isa.displaced):
+            return replace(moved, groups=self.groups.difference(moved.isa.displaced))
         if not self.groups.issubset(moved.isa.groups) or moved.groups_digest != self.groups_digest:
             raise InputError(
                 f"`{self.label}` was chosen with other extensions, or before one was edited, and those in "
@@ -218,7 +241,7 @@ class Soc:
         if key == "ram":
             return replace(self, ram_bytes=_ram_size(value))
         isa = self.isa
-        if key in isa.displaced:
+        if key in isa.displaced and key not in isa.groups:
             raise InputError(f"{key} cannot go with this extension: {isa.displaced[key]}")
         if key not in (*_NUMBERS, "overlap", *isa.groups):
             raise InputError(
@@ -229,7 +252,8 @@ class Soc:
         if value not in choices:
             raise InputError(f"{key} cannot be {value!r}; write {key}={'|'.join(choices)}")
         if key == "beats":
-            return replace(self, beats=int(value))
+            loses_twins = self.paired and int(value) != _PAIRED_BEATS
+            return replace(self._with_setting(PAIRED, "off") if loses_twins else self, beats=int(value))
         if key == "taps":
             return replace(self, taps=int(value))
         if key == "overlap":
@@ -244,7 +268,7 @@ class Soc:
         """Equal hardware gives an equal value."""
         isa, folders, rows = self.isa, self.folders, self.instructions
         vector = self.has("helium")
-        used = {name for row in rows for name in row.operands}
+        used = {name for row in rows for name in row.fields}
         # A unit may ask for any operand of its folder, used or not. None asks for those of the
         # ratified groups, which would change the stamp of every SoC.
         offered = {name for name in isa.operands if isa.origins["operands", name] in folders}
@@ -279,10 +303,11 @@ class Soc:
             "group": group,
             **row.definition.model_dump(mode="json", exclude=_NOT_HARDWARE, exclude_none=True),
             "name": row.name,
-            "operands": list(row.operands),
+            "operands": row.fields,
             "match": row.match,
             "mask": row.mask,
             **({"ratified": True} if self.isa.groups[group].ratified else {}),
+            **({"paired": True} if row.plain else {}),
         }
 
 
@@ -301,6 +326,7 @@ def _ram_size(kib: str) -> int:
 _SCALAR = frozenset({"logic", "packed", "modmul"})
 _VECTOR = _SCALAR | {"helium", "butterfly", "bitfield", "binomial", "compact"}
 _FULL = _VECTOR | {"keccak", "sample", "gather", "toeplitz"}
+_WIDE = _FULL | {PAIRED}
 
 # The ladder, which `all` stands for. These know no extension until they are put `on` a path.
 RUNGS = {

@@ -1,13 +1,13 @@
 """Read the `isa.toml` of each folder of the search path into one set of entries."""
 
 import tomllib
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NoReturn
 
 from pydantic import ValidationError
 
 from vexsaber.extensions import PROJECT, Extension
-from vexsaber.isa.schema import Document
+from vexsaber.isa.schema import PAIRED, Document
 from vexsaber.support.errors import InputError
 from vexsaber.support.files import read_text
 
@@ -17,17 +17,18 @@ _MOST_INSTRUCTIONS = 500  # in one file: every pair is checked for an overlap
 
 
 class Entries:
-    """`document` has every folder's entries, and `origins` says whose each is, by section and name."""
+    """`document` has every folder's entries, and `origins` says whose each is, by section and name.
 
-    def __init__(self, folders: Sequence[Extension], *, with_ratified: bool = True) -> None:
+    The project's groups in `without` are left out.
+    """
+
+    def __init__(self, folders: Sequence[Extension], without: Collection[str] = ()) -> None:
         self.origins: dict[tuple[str, str], Extension] = {}
-        self.left_out: list[str] = []  # groups
         sections: dict[str, dict[str, Any]] = {section: {} for section in Document.model_fields}
         for folder in folders:
             document = _read(folder)
-            if folder == PROJECT and not with_ratified:
-                self.left_out = [name for name, group in document.groups.items() if group.ratified]
-                document = _without_ratified(document)
+            if folder == PROJECT and without:
+                document = _without(document, without)
             for section, entries in document:
                 for name, entry in entries.items():
                     first = self.origins.setdefault((section, name), folder)
@@ -65,25 +66,47 @@ def _read(folder: Extension) -> Document:
     return document
 
 
-def _without_ratified(document: Document) -> Document:
-    """The ratified groups go, with their own instructions and the operands and formats of only those."""
-    groups = {name: group for name, group in document.groups.items() if not group.ratified}
+def _without(document: Document, left_out: Collection[str]) -> Document:
+    """These groups go, with their instructions and registers, and any operand or format of only those."""
+    groups = {name: group for name, group in document.groups.items() if name not in left_out}
+    has_twins = PAIRED in groups
     instructions = {
-        name: entry.model_copy(update={"groups": kept})
+        name: entry.model_copy(update={"groups": kept, "pairing": entry.pairing if has_twins else None})
         for name, entry in document.instructions.items()
         if (kept := tuple(group for group in entry.groups if group in groups))
     }
-    before, after = document.instructions.values(), instructions.values()
-    operands = {name for entry in before for name in entry.operands}
-    operands -= {name for entry in after for name in entry.operands}
-    formats = {entry.format for entry in before} - {entry.format for entry in after}
-    remainder = {
-        "groups": groups,
-        "instructions": instructions,
-        "operands": {name: entry for name, entry in document.operands.items() if name not in operands},
-        "formats": {name: entry for name, entry in document.formats.items() if name not in formats},
+    csrs = {
+        name: csr.model_copy(update={"groups": kept})
+        for name, csr in document.csrs.items()
+        if (kept := tuple(group for group in csr.groups if group in groups)) or not csr.groups
     }
-    return document.model_copy(update=remainder)
+    for name, entry in instructions.items():
+        reads, writes = (tuple(csr for csr in names if csr in csrs) for names in (entry.reads, entry.writes))
+        instructions[name] = entry.model_copy(update={"reads": reads, "writes": writes})
+    pairings = document.pairings if has_twins else {}
+    rest = document.model_copy(
+        update={"groups": groups, "csrs": csrs, "pairings": pairings, "instructions": instructions}
+    )
+    operands, formats = (
+        _operands_in_use(document) - _operands_in_use(rest),
+        _formats_in_use(document) - _formats_in_use(rest),
+    )
+    return rest.model_copy(
+        update={
+            "operands": {name: entry for name, entry in document.operands.items() if name not in operands},
+            "formats": {name: entry for name, entry in document.formats.items() if name not in formats},
+        }
+    )
+
+
+def _operands_in_use(document: Document) -> set[str | None]:
+    of_pairings = {name for each in document.pairings.values() for name in (*each.moves.values(), each.adds)}
+    return of_pairings | {name for entry in document.instructions.values() for name in entry.operands}
+
+
+def _formats_in_use(document: Document) -> set[str | None]:
+    of_pairings = {each.format for each in document.pairings.values()}
+    return of_pairings | {entry.format for entry in document.instructions.values()}
 
 
 def _complaint(error: Mapping[str, Any]) -> str:

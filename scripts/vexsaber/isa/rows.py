@@ -16,11 +16,23 @@ class Instruction:
     match: int
     mask: int
     may_hide_state: bool = False  # its plugin may keep state that no entry names
+    plain: "Instruction | None" = None  # if it is paired: the one whose work it does twice
+    moved: Mapping[str, str] = field(default_factory=dict)  # operands that have the field of another
 
     @property
     def stem(self) -> str:
         """The mnemonic without its suffix."""
         return self.name.partition(".")[0]
+
+    @property
+    def paired_name(self) -> str:
+        """That of its paired form."""
+        return f"{self.name}p" if "." in self.name else f"{self.name}.p"
+
+    @property
+    def fields(self) -> list[str]:
+        """The entry in `[operands]` behind each of its operands."""
+        return [self.moved.get(name, name) for name in self.operands]
 
     @property
     def count_operand(self) -> str | None:
@@ -54,11 +66,20 @@ class Isa:
     instructions: Mapping[str, Instruction]
     # The folder that defines each entry, by section and name. Instructions are there by row.
     origins: Mapping[tuple[str, str], Extension] = field(default_factory=dict)
-    # The ratified groups that an extension has pushed out of the table, each with the reason.
+    # Our groups that an extension has pushed out of the table, each with the reason. It may have their names.
     displaced: Mapping[str, str] = field(default_factory=dict)
 
     def origin(self, row: Instruction) -> Extension:
         return self.origins["instructions", row.name]
+
+    def paired(self, row: Instruction) -> Instruction | None:
+        """The paired form of a plain instruction, if it has one."""
+        return self.instructions.get(row.paired_name) if row.definition.pairing else None
+
+    @property
+    def twin_csrs(self) -> dict[str, str]:
+        """The twin of each register that has one."""
+        return {csr.twin_of: name for name, csr in self.csrs.items() if csr.twin_of}
 
     @property
     def extension_groups(self) -> list[str]:
@@ -72,8 +93,8 @@ class Isa:
     def ratified_operands(self) -> set[str]:
         """Those that only ratified instructions have."""
         rows = self.instructions.values()
-        others = {name for row in rows if not self.is_ratified(row) for name in row.operands}
-        return {name for row in rows for name in row.operands} - others
+        others = {name for row in rows if not self.is_ratified(row) for name in row.fields}
+        return {name for row in rows for name in row.fields} - others
 
     def is_ratified(self, row: Instruction) -> bool:
         """Whether it belongs to ratified groups only, and so is left to the assembler."""

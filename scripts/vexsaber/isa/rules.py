@@ -25,16 +25,24 @@ def check_references(entries: Entries) -> None:
             entries.refuse("groups", name, "that name is taken")
         if group.ratified and entries.origins["groups", name] != PROJECT:
             entries.refuse("groups", name, "an extension's group cannot be `ratified`")
+        if group.yields and entries.origins["groups", name] != PROJECT:
+            entries.refuse("groups", name, "only the project's groups have `yields`")
         entries.require_known("groups", name, "groups", group.needs or name)
     for name, csr in document.csrs.items():
         if name in rv32im.CSRS or csr.address in rv32im.CSRS.values():
             entries.refuse("csrs", name, "a standard register has that name or address")
         _check_groups(entries, "csrs", name, csr.groups)
+        if csr.twin_of and entries.origins["csrs", name] != PROJECT:
+            entries.refuse("csrs", name, "an extension's register cannot be a twin")
+    for name in document.pairings:
+        if entries.origins["pairings", name] != PROJECT:
+            entries.refuse("pairings", name, 'an extension cannot define one; use pairing = "lanes"')
     for name, definition in document.instructions.items():
         _check_groups(entries, "instructions", name, definition.groups)
         mentioned = {
             "formats": [definition.format],
             "forms": definition.forms,
+            "pairings": [definition.pairing] if definition.pairing else [],
             "operands": definition.operands,
             "csrs": definition.reads + definition.writes,
         }
@@ -72,6 +80,9 @@ def fault_of(row: Instruction, isa: Isa) -> str | None:
     for group in definition.groups:
         if is_vector and "helium" not in isa.needed(group):
             return f'it runs in the vector unit, so its group {group} must have needs = "helium"'
+    is_lanewise = definition.pipe in ("add", "multiply") and definition.pairing == "lanes"
+    if row.plain and isa.origin(row) != PROJECT and not is_lanewise:
+        return 'an extension can pair only the instructions of the add and multiply pipes, as "lanes"'
     if definition.case_of and not any(map(row.is_case_of, isa.instructions.values())):
         return f"`case_of` names {definition.case_of!r}, whose encoding does not include this one"
     if definition.memory and "rs1" not in row.operands:

@@ -1,6 +1,7 @@
 """The entries of `isa.toml`, as written there."""
 
 import re
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Annotated, Literal, Self
 
@@ -11,6 +12,8 @@ VECTOR_PIPES = ("load_store", "add", "multiply")
 # Units that take one instruction at a time, while the core runs on.
 BACKGROUND_PIPES = ("keccak", "toeplitz")
 GROUP_BITS = 24  # of the `features` register
+VECTOR_REGISTERS = 16  # that an operand can name. The twin of register n has the number 16 + n.
+PAIRED = "paired"  # the group that has the twins
 
 
 def _spelt(pattern: str, rule: str) -> AfterValidator:
@@ -65,6 +68,7 @@ class Group(Entry):
     bit: int = Field(default=0, ge=0, lt=GROUP_BITS)
     needs: str | None = None
     ratified: bool = False
+    yields: bool = False
     stateless: bool = False
     summary: Line
 
@@ -78,6 +82,7 @@ class Csr(Entry):
     address: int = Field(ge=0, lt=4096)
     groups: Names = ()
     width: int = Field(default=32, ge=1, le=32)
+    twin_of: str | None = None
     summary: Line
 
     @property
@@ -93,6 +98,7 @@ class Operand(Entry):
     span: Literal[1, 2, 4, 8, 16] = 1
     signed: bool = False
     scale: int = 1
+    powers: bool = False
     min: int | None = None
     max: int | None = None
 
@@ -100,6 +106,11 @@ class Operand(Entry):
     def _check_range(self) -> Self:
         if self.scale == 0:
             raise ValueError("scale cannot be 0")
+        if self.powers:
+            is_plain = self.kind == "immediate" and not self.signed and self.min is self.max is None
+            if not is_plain or self.scale < 0 or self.scale.bit_count() > 1 or len(self.bits) > 4:
+                raise ValueError("powers needs an unsigned immediate of up to 4 bits, and a scale of 2^n")
+            return self
         low, high = self._field_limits()
         limits = [limit for limit in (self.min, self.max) if limit is not None]
         if not self.values or any(limit not in range(low, high + 1, abs(self.scale)) for limit in limits):
@@ -112,8 +123,10 @@ class Operand(Entry):
         return sorted((first * self.scale, (first + size - 1) * self.scale))
 
     @cached_property
-    def values(self) -> range:
+    def values(self) -> Sequence[int]:
         """Every legal value, ascending. A label's is its distance from the instruction."""
+        if self.powers:
+            return tuple(self.scale << field for field in range(1 << len(self.bits)))
         low, high = self._field_limits()
         return range(
             low if self.min is None else self.min,
@@ -122,10 +135,12 @@ class Operand(Entry):
         )
 
     def encode(self, value: int) -> int:
-        return deposit(self.bits, value // self.scale)
+        return deposit(self.bits, self.values.index(value) if self.powers else value // self.scale)
 
     def decode(self, word: int) -> int:
         field = sum(((word >> position) & 1) << index for index, position in enumerate(self.bits))
+        if self.powers:
+            return self.values[field]
         if self.signed and field >> (len(self.bits) - 1):
             field -= 1 << len(self.bits)
         return field * self.scale
@@ -148,6 +163,14 @@ class Form(Entry):
     replace: dict[str, str] = {}
 
 
+class Pairing(Entry):
+    format: str | None = None
+    set: Bits
+    moves: dict[str, str] = {}
+    drops: str | None = None
+    adds: Literal["stride", "spread"] | None = None
+
+
 class Definition(Entry):
     """One instruction, in all its forms. The head of rtl/isa.toml explains the keys."""
 
@@ -156,6 +179,7 @@ class Definition(Entry):
     function: int = Field(default=0, ge=0)
     case_of: str | None = None
     forms: Names = ()
+    pairing: str | None = None
     operands: Names
     lane_bits: Literal[16, 32] | None = None  # if there are no forms to say it
     pipe: Pipe
@@ -188,4 +212,5 @@ class Document(Entry):
     operands: dict[Name, Operand] = {}
     formats: dict[str, Format] = {}
     forms: dict[Name, Form] = {}
+    pairings: dict[Name, Pairing] = {}
     instructions: dict[Mnemonic, Definition] = {}

@@ -1,14 +1,16 @@
 """Build the instruction table from the `isa.toml` files of the search path, and check its encodings."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache
+from itertools import combinations
 
-from vexsaber.extensions import SearchPath
+from vexsaber.extensions import PROJECT, SearchPath
 from vexsaber.isa import rules, rv32im
 from vexsaber.isa.entries import Entries
 from vexsaber.isa.rows import Instruction, Isa
-from vexsaber.isa.schema import GROUP_BITS, VECTOR_PIPES, Definition, Form, Group, deposit
+from vexsaber.isa.schema import GROUP_BITS, VECTOR_PIPES, Definition, Form, Group, Pairing, deposit
 from vexsaber.support.errors import InputError
 
 __all__ = ["VECTOR_PIPES", "Instruction", "Isa", "load"]
@@ -18,18 +20,26 @@ _MOST_FUNCTIONS_TRIED = 1024
 
 @cache
 def load(path: SearchPath) -> Isa:
-    """The ratified groups give way to an extension that has one of their names, bits or encodings."""
+    """Our groups give way, as few as will do, to an extension with a name, bit or encoding of theirs."""
     folders = [folder for folder in path.folders if folder.isa.exists()]
     try:
         return _table(Entries(folders))
     except InputError as clash:
-        try:
-            entries = Entries(folders, with_ratified=False)
-            isa = _table(entries)
-        except InputError:
-            raise clash from None
-        displaced = {name: str(clash) for name in entries.left_out if name not in isa.groups}
-        return replace(isa, displaced=displaced)
+        for left_out in _concessions():
+            with suppress(InputError):
+                isa = _table(Entries(folders, without=left_out))
+                return replace(isa, displaced=dict.fromkeys(left_out, str(clash)))
+        raise
+
+
+def _concessions() -> Iterator[list[str]]:
+    """The sets of groups that may give way, smallest first. The ratified ones go together."""
+    groups = Entries([PROJECT]).document.groups
+    parts = [[name for name, group in groups.items() if group.ratified]]
+    parts += [[name] for name, group in groups.items() if group.yields]
+    for count in range(1, len(parts) + 1):
+        for chosen in combinations(parts, count):
+            yield [name for part in chosen for name in part]
 
 
 def _table(entries: Entries) -> Isa:
@@ -145,4 +155,42 @@ def _rows(entries: Entries, key: str, definition: Definition) -> list[Instructio
                 may_hide_state=may_hide_state,
             )
         )
+    if definition.pairing:
+        rows += [_paired_row(entries, key, row, document.pairings[definition.pairing]) for row in rows]
     return rows
+
+
+def _paired_row(entries: Entries, key: str, plain: Instruction, pairing: Pairing) -> Instruction:
+    document, definition = entries.document, plain.definition
+    added = [pairing.adds] if pairing.adds else []
+    operands = {
+        name: document.operands[pairing.moves.get(name, name)]
+        for name in (*plain.operands, *added)
+        if name != pairing.drops
+    }
+    match = plain.match
+    if pairing.format:
+        layout = document.formats[pairing.format]
+        match = layout.opcode | deposit(layout.function, definition.function)
+    mask = 0xFFFFFFFF - sum(deposit(operand.bits, -1) for operand in operands.values())
+    if deposit(pairing.set, -1) & (match | ~mask):
+        entries.refuse("instructions", key, "its pairing needs a bit that it uses already")
+
+    def with_twins(csrs: tuple[str, ...]) -> tuple[str, ...]:
+        return (*csrs, *(name for name, csr in document.csrs.items() if csr.twin_of in csrs))
+
+    changes = {
+        "operands": tuple(name for name in (*definition.operands, *added) if name != pairing.drops),
+        "reads": with_twins(definition.reads),
+        "writes": with_twins(definition.writes),
+    }
+    return replace(
+        plain,
+        name=plain.paired_name,
+        definition=definition.model_copy(update=changes),
+        operands=operands,
+        match=match | deposit(pairing.set, -1),
+        mask=mask,
+        plain=plain,
+        moved=pairing.moves,
+    )

@@ -6,6 +6,7 @@ from functools import cache
 from typing import Any
 
 from vexsaber import extensions
+from vexsaber.isa import pairs
 from vexsaber.isa.table import Instruction, Isa
 from vexsaber.model import operations
 from vexsaber.model.lanes import VECTOR_BITS, Lanes
@@ -36,22 +37,52 @@ def _named_parameters(isa: Isa, row: Instruction) -> list[str]:
 
 
 def compile_custom(m: State, row: Instruction, operands: Operands) -> Step:
+    if row.plain is None:
+        return _compile_half(m, row, pairs.Half(operands))
+    first, second = (_compile_half(m, row.plain, half) for half in pairs.halves(m.soc.isa, row, operands))
+
+    def both(pc: int) -> int:
+        first(pc)
+        return second(pc)
+
+    return _paired_access(m, row, operands, both) if row.definition.memory else both
+
+
+def _paired_access(m: State, row: Instruction, operands: Operands, both: Step) -> Step:
+    """The memory of both halves is checked before either runs."""
+    has_fields, is_store = "spread" in operands, row.definition.memory == "store"
+    extent, advance = pairs.extent(row, operands), pairs.advance(row, operands)
+    write_pointer = _scalar_writer(m, operands.get("rd", 0), 32)
+
+    def step(pc: int) -> int:
+        base = m.x[operands["rs1"]]
+        m.check(base + operands.get("offset", 0), extent, align=1 if has_fields else 4, store=is_store)
+        next_pc = both(pc)
+        write_pointer(base + advance)
+        return next_pc
+
+    return step
+
+
+def _compile_half(m: State, row: Instruction, half: pairs.Half) -> Step:
     isa = m.soc.isa
     operation, n = operations.find(isa, row), row.lane_bits or 32
     sources: list[Reader] = []
     writers: dict[str, Writer] = {}
     for written, (name, operand) in zip(row.definition.operands, row.operands.items(), strict=True):
-        value = operands[name]
+        value = half.operands[name]
         if operand.kind not in ("scalar", "vector") or operand.span > 1:
             sources.append(_constant(value))
             continue
-        if "r" in operand.access:
+        if name == "rs1" and half.displacement:
+            sources.append(_displaced(m, value, half.displacement))
+        elif "r" in operand.access:
             reader = _vector if operand.kind == "vector" else _scalar if written == name else _broadcast
             sources.append(reader(m, value, n))
         if "w" in operand.access:
             writers[written] = (_vector_writer if operand.kind == "vector" else _scalar_writer)(m, value, n)
-    writers |= {name: _csr_writer(m, name) for name in row.definition.writes}
-    context = {name: _context(m, row, name, n) for name in _named_parameters(isa, row)}
+    writers |= {name: _csr_writer(m, half.csrs.get(name, name)) for name in row.definition.writes}
+    context = {name: _context(m, row, half.csrs.get(name, name), n) for name in _named_parameters(isa, row)}
 
     def step(pc: int) -> int:
         result = operation(*[read() for read in sources], **{name: read() for name, read in context.items()})
@@ -99,6 +130,10 @@ def _constant(value: object) -> Reader:
 
 def _scalar(m: State, register: int, n: int) -> Reader:
     return lambda: m.x[register]
+
+
+def _displaced(m: State, register: int, displacement: int) -> Reader:
+    return lambda: m.x[register] + displacement
 
 
 def _broadcast(m: State, register: int, n: int) -> Reader:

@@ -7,7 +7,7 @@ from itertools import groupby
 from vexsaber.isa.encoding import disassemble
 from vexsaber.isa.schema import BACKGROUND_PIPES
 from vexsaber.isa.table import VECTOR_PIPES
-from vexsaber.model.timing import BEATS, Issue, background_cycles
+from vexsaber.model.timing import Issue, background_cycles, beat_cycles
 from vexsaber.soc import Soc
 
 _MARKS = {"load_store": "L", "add": "A", "multiply": "M", "keccak": "K", "toeplitz": "T", "scalar": "s"}
@@ -39,7 +39,7 @@ def beat_diagram(soc: Soc, issues: Sequence[Issue]) -> str:
 def _busy_cycles(soc: Soc, issue: Issue) -> int:
     demand = issue.demand
     if demand.pipe in VECTOR_PIPES:
-        return BEATS // soc.beats + demand.hold
+        return beat_cycles(soc, demand) + demand.hold
     return background_cycles(soc, demand) if demand.pipe in BACKGROUND_PIPES else 1
 
 

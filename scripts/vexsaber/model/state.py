@@ -54,7 +54,7 @@ class State:
         self.soc = soc
         self.pc = RAM_BASE
         self.x = [0] * (DISCARD + 1)
-        self.v = [0] * 16
+        self.v = [0] * soc.vector_registers  # the twins come after the others
         self.keccak = [0] * KECCAK_LANES
         self.buffer = bytes(BUFFER_BYTES)
         self.small: tuple[int, ...] = (0,) * COEFFICIENTS

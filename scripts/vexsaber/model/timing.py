@@ -54,6 +54,7 @@ class Demand:
     multiplies: bool = False  # in the Toeplitz unit
     passes: int = 1  # how often `lanes` adds to the latency
     permutations: int = 0
+    paired: bool = False
 
     @classmethod
     def of(
@@ -92,7 +93,13 @@ class Demand:
             multiplies=definition.multiplies,
             passes=0 if "rows" in row.operands else blocks or 1,
             permutations=blocks,
+            paired=row.plain is not None,
         )
+
+
+def beat_cycles(soc: Soc, demand: Demand) -> int:
+    """For how long a vector instruction starts beats. A twin's come right behind those of its register."""
+    return BEATS // soc.beats * (2 if demand.paired else 1)
 
 
 def background_cycles(soc: Soc, demand: Demand) -> int:
@@ -109,7 +116,7 @@ class Pipeline:
 
     def __init__(self, soc: Soc) -> None:
         self._soc = soc
-        self.beat_cycles = BEATS // soc.beats
+        self.beat_cycles = BEATS // soc.beats  # of one register
         self.overlap = soc.overlap
         self.cycle = -1  # of the last issue
         self._entered = -1  # when that instruction entered execute
@@ -207,7 +214,7 @@ class Pipeline:
             self._drained = max(self._drained, self._port_held_until)
 
     def _start_beats(self, demand: Demand) -> None:
-        last_beat = self.cycle + self.beat_cycles - 1
+        last_beat = self.cycle + beat_cycles(self._soc, demand) - 1
         if not self.overlap:
             for pipe, free in self._pipe_free.items():
                 self._pipe_free[pipe] = max(free, last_beat + 1)

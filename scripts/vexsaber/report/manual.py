@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from vexsaber.isa import intrinsics
+from vexsaber.isa.schema import PAIRED, Operand
 from vexsaber.isa.table import Instruction, Isa
 from vexsaber.model import operations
 
@@ -22,7 +23,10 @@ def manual(isa: Isa, groups: Sequence[str]) -> str:
             f"{isa.groups[name].summary}. Bit {isa.groups[name].bit} of `features`.",
             "",
         ]
-        rows = [row for row in isa.instructions.values() if name in row.definition.groups]
+        if name == PAIRED and name not in isa.displaced:
+            lines += _pairings(isa)
+            continue
+        rows = [row for row in isa.instructions.values() if name in row.definition.groups and not row.plain]
         lines += [
             "| instruction | forms | encoding | pipe | latency | operation |",
             "|---|---|---|---|--:|---|",
@@ -34,10 +38,12 @@ def manual(isa: Isa, groups: Sequence[str]) -> str:
 
 def details(isa: Isa, row: Instruction) -> str:
     """All that there is to know of one form."""
-    groups = " or ".join(row.definition.groups)
+    groups = " or ".join(row.definition.groups) + (f" with {PAIRED}" if row.plain else "")
+    twice = [f"    {row.plain.name}, on the named registers and then on their twins:"] if row.plain else []
     return "\n".join(
         [
             f"{row.name} {', '.join(row.operands)}",
+            *twice,
             f"    {row.definition.summary}",
             f"    encoding: word & {row.mask:#010x} == {row.match:#010x}",
             f"    group {groups}, pipe {row.definition.pipe}, latency {row.definition.latency}",
@@ -46,6 +52,19 @@ def details(isa: Isa, row: Instruction) -> str:
             inspect.getsource(operations.find(isa, row)),
         ]
     )
+
+
+def _pairings(isa: Isa) -> Iterator[str]:
+    """The lane-wise instructions differ from their plain forms by one bit, so they share a line."""
+    rows = [row for row in isa.instructions.values() if row.plain]
+    lanewise = [row for row in rows if not row.definition.memory]
+    stems = ", ".join(dict.fromkeys(f"`{row.stem}`" for row in lanewise))
+    (difference,) = {row.match ^ row.plain.match for row in lanewise if row.plain}
+    yield from ("| instruction | encoding |", "|---|---|")
+    yield f"| {stems}, with a suffix in `p` | the plain one, with bit {difference.bit_length() - 1} |"
+    for row in (row for row in rows if row.definition.memory):
+        yield f"| `{row.name} {', '.join(row.fields)}` | `{row.match:08x}` |"
+    yield ""
 
 
 def _prose(summary: str) -> str:
@@ -102,6 +121,11 @@ def _operands(isa: Isa) -> Iterator[str]:
         bits = _bit_ranges(operand.bits)
         values = operand.values
         kind = operand.kind + _ACCESS[operand.access]
-        step = f" by {values.step}" if values.step > 1 else ""
-        yield f"| `{name}` | {bits} | {kind} | {values[0]} to {values[-1]}{step} |"
+        yield f"| `{name}` | {bits} | {kind} | {values[0]} to {values[-1]}{_steps(operand)} |"
     yield ""
+
+
+def _steps(operand: Operand) -> str:
+    if operand.powers:
+        return ", a power of two"
+    return f" by {abs(operand.scale)}" if abs(operand.scale) > 1 else ""

@@ -94,6 +94,8 @@ def _reason(soc: Soc, cause: int, value: int, word: int | None) -> str:
         return _CAUSES.get(cause, f"cause {cause}").format(value=value)
     decoded = None if word is None else encoding.decode(soc.isa, word)
     if decoded and not soc.implements(row := decoded[0]):
+        if row.plain and soc.implements(row.plain):
+            return f"the SoC `{soc.name}` lacks {row.name}, of the group `paired`. Choose --soc wide."
         groups = " or ".join(f"`{group}`" for group in row.definition.groups)
         advice = "Choose a higher rung, or add" if RUNGS["full"].has(row.definition.group) else "Add"
         return (

@@ -19,8 +19,8 @@ from vexsaber.support.errors import InputError
 
 @cache
 def find(isa: table.Isa, row: table.Instruction) -> Callable[..., Any]:
-    """The model of `row`, from the folder that defines it."""
-    folder = isa.origin(row)
+    """The model of `row`, from the folder that defines it. A paired instruction has its plain form's."""
+    folder, row = isa.origin(row), row.plain or row
     for name in (row.name.replace(".", "_"), row.stem):
         for module in folder.models():
             function: Callable[..., Any] | None = getattr(module, name, None)
