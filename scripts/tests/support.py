@@ -20,8 +20,10 @@ SCHEMES = schemes.catalogue()
 BASE, SCALAR, VECTOR, FULL = RUNGS.values()
 WIDE = NAMED_SOCS["wide"]
 # With any group that a user has added to isa.toml. The ratified ones have test_ratified.py.
-EVERYTHING = replace(FULL, groups=frozenset(FULL.isa.groups).difference(FULL.isa.ratified_groups))
+EVERYTHING = replace(FULL, groups=frozenset(FULL.isa.groups) - {*FULL.isa.ratified_groups, "paired"})
 BEAT_CONFIGURATIONS = [replace(EVERYTHING, beats=b, overlap=o) for b in (1, 2, 4) for o in (True, False)]
+# At four beats, only paired instructions can overlap. WIDE has them with overlap.
+BEAT_CONFIGURATIONS[-1] = BEAT_CONFIGURATIONS[-1].with_settings(["paired=on"])
 # Each unit by itself.
 PARTIAL = [
     BASE.with_settings(settings) for settings in (["keccak=on"], ["helium=on"], ["toeplitz=on", "taps=8"])

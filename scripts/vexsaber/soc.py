@@ -289,6 +289,8 @@ class Soc:
             },
             "instructions": [self._elaborated(row) for row in rows],
         }
+        if namesakes := sorted(self.groups.intersection(isa.displaced)):
+            config["namesakes"] = namesakes
         if trace:
             config["stalls"] = {stall.name: stall.value for stall in Stall}
         # No folder's name: this value gives the stamp, which is part of the design and so moves its area.
@@ -338,4 +340,4 @@ RUNGS = {
         Soc("full", _FULL),
     )
 }
-NAMED_SOCS = {**RUNGS, "wide": Soc("wide", _FULL, beats=4, taps=32)}
+NAMED_SOCS = {**RUNGS, "wide": Soc("wide", _WIDE, beats=4, taps=32)}

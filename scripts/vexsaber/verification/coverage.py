@@ -17,6 +17,7 @@ from vexsaber.targets.trace import Event, Kind
 from vexsaber.verification.programs import csr_families
 
 _RELATIONS = ("read after write", "write after read", "write after write", "independent")
+_PAIRINGS = ("plain", "paired")
 _DISTURBANCES = ("in a branch shadow", "before a trap", "before an interrupt")
 _WINDOW = 3  # instructions that can be in flight together
 _PERMUTATION_CYCLES = 24
@@ -41,6 +42,10 @@ class _Use:
     @property
     def pipe(self) -> str:
         return self.row.definition.pipe
+
+    @property
+    def pairing(self) -> str:
+        return _PAIRINGS[self.row.plain is not None]
 
     @property
     def access(self) -> str:
@@ -82,6 +87,7 @@ def goals(soc: Soc) -> dict[str, list[str]]:
             f"{row.name} {corner}" for row in soc.instructions for corner in _corners(soc.isa, row)
         ],
         "vector hazards": _vector_goals(soc),
+        "pairs": _pair_goals(soc),
         "Keccak hazards": _keccak_goals(soc),
         "sampling": _sampling_goals(soc),
         "Toeplitz hazards": _toeplitz_goals(soc),
@@ -126,6 +132,16 @@ def _vector_goals(soc: Soc) -> Iterator[str]:
         yield from (f"{a}, then {b}: {how}" for a, b, how in product(VECTOR_PIPES, VECTOR_PIPES, _RELATIONS))
         yield from (f"{pipe} writes its source" for pipe in ("add", "multiply"))
         yield from ("a fresh, mixed predicate", "a unit after a loop's end", "a unit after a loop's jump")
+
+
+def _pair_goals(soc: Soc) -> Iterator[str]:
+    """The scoreboard does not follow the twins, so each hazard must be met with and without them."""
+    if soc.paired:
+        for older, younger, how in product(_PAIRINGS, _PAIRINGS, _RELATIONS):
+            yield f"{older}, then {younger}: {how}"
+        yield from (f"a paired {pipe}, then a {kind} one" for pipe, kind in product(VECTOR_PIPES, _PAIRINGS))
+        yield from (f"a paired {access} whose twins alone leave RAM" for access in ("load", "store"))
+        yield "a fresh predicate that differs from the twins'"
 
 
 def _keccak_goals(soc: Soc) -> Iterator[str]:
@@ -200,6 +216,10 @@ class Coverage:
             yield "illegal instruction"
         elif use and not interrupted:
             yield f"{use.access.split()[0]} trap {event.b}" if event.b in _ACCESS_TRAPS else use.row.name
+            if use.row.plain and event.b in (Cause.LOAD_FAULT, Cause.STORE_FAULT):
+                last_start = self.soc.ram_end - (use.row.definition.bytes or 0)
+                if RAM_BASE <= event.c <= last_start:
+                    yield f"a paired {use.row.definition.memory} whose twins alone leave RAM"
         self._recent.clear()
 
     def _retired(self, machine: Machine, use: _Use | None, event: Event) -> Iterator[str]:
@@ -256,9 +276,14 @@ class Coverage:
             for relation, holds in zip(_RELATIONS, [*shared, not any(shared)], strict=True):
                 if holds:
                     yield f"{older.pipe}, then {use.pipe}: {relation}"
+                    yield f"{older.pairing}, then {use.pairing}: {relation}"
+            if older.pipe == use.pipe:
+                yield f"a {older.pairing} {use.pipe}, then a {use.pairing} one"
         fresh = "predicate" in older.row.definition.writes and "predicate" in use.row.definition.reads
         if fresh and machine.csr["predicate"] not in (0, 0xFF):
             yield "a fresh, mixed predicate"
+        if fresh and use.row.plain and machine.csr["predicate"] != machine.csr["twinpredicate"]:
+            yield "a fresh predicate that differs from the twins'"
 
 
 def _sampled(use: _Use, stored_bytes: int) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from vexsaber.build.image import Image
+from vexsaber.isa import pairs
 from vexsaber.isa.encoding import encode
 from vexsaber.isa.schema import BACKGROUND_PIPES
 from vexsaber.isa.table import Instruction
@@ -30,6 +31,8 @@ def _edges(soc: Soc) -> Iterator[int]:
             yield stimulus.instruction(row, COUNTER)
         if row.definition.pipe in BACKGROUND_PIPES:
             yield from _longest_at_the_end(soc, row)
+        if row.plain:
+            yield from _twins_at_the_end(soc, row)
 
 
 def _longest_at_the_end(soc: Soc, row: Instruction) -> Iterator[int]:
@@ -39,6 +42,17 @@ def _longest_at_the_end(soc: Soc, row: Instruction) -> Iterator[int]:
     for gap in (size, size - alignment(row)):
         yield from constant(COUNTER, soc.ram_end - gap)
         yield row.encode(*values.values())
+
+
+def _twins_at_the_end(soc: Soc, row: Instruction) -> Iterator[int]:
+    """At each distance: from where the twins' memory just fits, and from where it alone does not."""
+    stimulus, (*_, distance) = Stimulus(soc, 0), row.operands
+    for choice in [*row.operands[distance].values] * 4:
+        values = stimulus.operands(row) | {"rs1": COUNTER, distance: choice}
+        extent = pairs.extent(row, values)
+        for gap in (extent, extent - alignment(row)):
+            yield from constant(COUNTER, soc.ram_end - gap - values.get("offset", 0))
+            yield row.encode(*values.values())
 
 
 def _reserved(soc: Soc) -> Iterator[int]:

@@ -31,6 +31,7 @@ TIMER, PINS, PLATFORM = (MEMORY_MAP[name] - MEMORY_MAP["UART_DATA"] for name in 
 
 _CYCLES_PER_WORD, _CYCLES_PER_LONG_WORD = 60, 2000
 _BUFFER_LANES, _BUFFER_ROWS = BUFFER_BYTES // 8, BUFFER_BYTES // 16
+_TWIN_STRIDE = 256  # past the data of all 16 registers
 _EDGES = (0, 1, 2, 0x7FFF, 0x8000, 0x8001, 0xFFFE, 0xFFFF, 0x4000)
 
 
@@ -43,6 +44,13 @@ def random_word(source: random.Random, edge_rate: float = 0.3) -> int:
 def constant(register: int, value: int) -> list[int]:
     low = (value + 2048) % 4096 - 2048
     return [encode("lui", register, ((value - low) >> 12) & 0xFFFFF), encode("addi", register, register, low)]
+
+
+def load_vector(soc: Soc, register: int, base: int, offset: int) -> int:
+    """Fills its twin too, if the SoC has one. The offset is then rounded down to a multiple of 16."""
+    if soc.paired:
+        return soc.isa.instructions["vld.p"].encode(register, base, offset - offset % 16, _TWIN_STRIDE)
+    return encode("vld", register, base, offset)
 
 
 def csr(mnemonic: str, rd: int, name: str, source: int) -> int:
@@ -104,7 +112,7 @@ def _prologue(soc: Soc, source: random.Random) -> list[int]:
     ]
     code.append(encode("ecall"))  # which defines the trap registers
     if soc.has("helium"):
-        code += [encode("vld", vector, ANCHOR, 16 * vector) for vector in range(16)]
+        code += [load_vector(soc, vector, ANCHOR, 16 * vector) for vector in range(16)]
     if soc.has("toeplitz"):
         code += [encode("tsmall", ANCHOR), encode("tload", ANCHOR)]
     return code

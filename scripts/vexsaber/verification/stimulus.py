@@ -109,7 +109,7 @@ class Stimulus:
             return _SKIP_ONE
         values = operand.values
         if name in ("offset", "step") and self.random.random() < 0.9:
-            return 4 * self.random.randint(-6, 6)
+            return operand.scale * self.random.randint(-6, 6)
         if name in ("count", "steps", "lanes", "blocks") and self.random.random() < 0.6:
             return self.random.randint(1, 3)
         return self.random.choice((values[0], values[-1], *self.random.choices(values, k=4)))
@@ -197,7 +197,7 @@ class Stimulus:
         return self.random.choice(near) % 2**32 if self.random.random() < 0.6 else self.random.getrandbits(32)
 
     def _fresh_vector(self, register: int) -> int:
-        return encode("vld", register, ANCHOR, 4 * self.random.randint(128, 1000))
+        return programs.load_vector(self.soc, register, ANCHOR, 4 * self.random.randint(128, 1000))
 
     def custom(self) -> list[int]:
         if not self._pipes:
@@ -271,6 +271,8 @@ class Stimulus:
         end = self.soc.ram_end
         places = [programs.MIDDLE + self.random.randint(1, 3), end - self.random.randrange(0, 72, 4)]
         places += [end - self.random.randrange(16), RAM_BASE - 2**14, end + 2**14, 0x4000_0000, 0x9000_0000]
+        if "stride" in row.operands:  # for the twins alone to pass the end
+            places.append(end - self.random.choice(row.operands["stride"].values))
         places.append(MEMORY_MAP["BUS_BASE"] + 2**14)
         return [
             *constant(COUNTER, self.random.choice(places)),

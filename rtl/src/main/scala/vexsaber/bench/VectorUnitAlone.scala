@@ -37,7 +37,7 @@ class VectorUnitAlone(soc: SocConfig) extends Component {
   unit.io.nextWord := io.nextWord
   unit.io.demand := Demand.of(soc, rows, new Decoder(soc.isa, rows, word))
   when(!present)(unit.io.demand.clearAll())
-  unit.io.layout := Layout.of(new Decoder(soc.isa, soc.isa.inPipe("load_store"), word))
+  unit.io.layout := Layout.of(soc, new Decoder(soc.isa, soc.isa.inPipe("load_store"), word))
   unit.io.scalar := io.scalar
   unit.io.address := io.address
   unit.io.refused := io.refused
@@ -48,7 +48,8 @@ class VectorUnitAlone(soc: SocConfig) extends Component {
 
   // Every CSR has a port csr_NAME. Those that the core would hold are held here.
   private val inUnit =
-    Map("predicate" -> unit.io.predicate, "carry" -> unit.io.carry, "acclo" -> unit.io.acclo, "acchi" -> unit.io.acchi)
+    Map("predicate" -> unit.io.predicate, "carry" -> unit.io.carry, "acclo" -> unit.io.acclo, "acchi" -> unit.io.acchi) ++
+      Option.when(soc.paired)("twinpredicate" -> unit.io.twinPredicate)
   private val csrs = soc.isa.csr.keys.toSeq.sorted.map { name =>
     val port = slave(CsrPort(inUnit.get(name).fold(32)(_.width))).setName(s"csr_$name")
     if (inUnit.contains(name)) port <> inUnit(name) else port.serve(Reg(Bits(32 bits)))
@@ -61,11 +62,6 @@ class VectorUnitAlone(soc: SocConfig) extends Component {
   for ((port, name) <- unit.io.csrs.zip(Datapath.csrs(soc))) port := csrs(name)
 
   // Each write to the register file shows on a port write_PORT_BEAT.
-  for ((write, index) <- unit.registers.io.writes.zipWithIndex; beat <- 0 until 4) {
-    val column = write.columns(beat % soc.beats)
-    val event = master(Flow(Column())).setName(s"write_${index}_$beat")
-    event.valid := write.valid.pull() && write.step.pull() === beat / soc.beats
-    event.register := column.register.pull()
-    event.data := column.data.pull()
-  }
+  for ((write, index) <- unit.registers.io.writes.zipWithIndex; beat <- 0 until 4)
+    master(Flow(WrittenBeat())).setName(s"write_${index}_$beat") << WrittenBeat.at(write, beat)
 }

@@ -6,8 +6,8 @@ import vexsaber.isa.Decoder
 import vexsaber.soc.SocConfig
 import vexsaber.vector._
 
-/** The vector unit under any stream of legal instructions. One beat of one register is watched at
-  * the register file's own ports; the solver chooses which, so the proofs hold for all.
+/** The vector unit under any stream of legal instructions. One beat of one register or twin is
+  * watched at the register file's own ports; the solver chooses which, so the proofs hold for all.
   */
 class HazardHarness(soc: SocConfig) extends Harness {
   val nextWord = in Bits (32 bits)
@@ -25,7 +25,7 @@ class HazardHarness(soc: SocConfig) extends Harness {
     unit.io.nextWord := nextWord
     unit.io.waits := waiting
     unit.io.demand := Demand.of(soc, rows, op)
-    unit.io.layout := Layout.of(new Decoder(soc.isa, soc.isa.inPipe("load_store"), word))
+    unit.io.layout := Layout.of(soc, new Decoder(soc.isa, soc.isa.inPipe("load_store"), word))
     val blocked = unit.io.pipeBusy || unit.io.operandBusy
     val present = RegInit(False)
     val issue = present && willing && !blocked
@@ -35,8 +35,9 @@ class HazardHarness(soc: SocConfig) extends Harness {
 
     val register = anyConstant(4)
     val beat = anyConstant(2)
+    val twin = if (soc.paired) anyConstant(1).lsb else False
     private def atBeat(port: RegisterPort): Bool =
-      port.step.pull() === (beat >> log2Up(soc.beats)) &&
+      port.step.pull() === (if (soc.paired) U(twin) else beat >> log2Up(soc.beats)) &&
         Vec(port.columns.map(_.register.pull()))(beat.resize(log2Up(soc.beats))) === register
 
     /** Whether the waiting instruction uses the watched beat, by the manual's rules. */
@@ -46,7 +47,7 @@ class HazardHarness(soc: SocConfig) extends Harness {
         case (name, operand) if operand.kind == "vector" && operand.access.contains(access) =>
           val flip = Map(1 -> U(0, 2 bits), 2 -> U(beat.xorR).resize(2), 4 -> beat)(operand.span)
           isAny(word, rows.filter(_.has(name))) && (operand.field(word) ^ flip.resize(4)) === register
-      }.orR && (!op.is("vext") || op.field("lane") === beat)
+      }.orR && (!op.is("vext") || op.field("lane") === beat) && (!twin || isAny(word, rows.filter(_.paired)))
     }
 
     // Writes are numbered as they issue, and each pipe's are expected in that order.
@@ -74,6 +75,7 @@ class HazardHarness(soc: SocConfig) extends Harness {
       holds(s"pipe_${pipe}_reads_fresh", !reads || done === Mux(starts, promised, version))
       holds(s"pipe_${pipe}_reads_in_its_turn", !owed || unit.pipesStarting.pull()(pipe) && !starts)
       covers(s"pipe_${pipe}_reads_right_after_a_write", reads && past(written.orR))
+      if (soc.paired) covers(s"pipe_${pipe}_reads_a_twin_right_after_a_write", twin && reads && past(written.orR))
     }
 
     private val longest = Demand.latencies(soc).max + soc.steps - 1

@@ -10,13 +10,15 @@ case class Operand(
     span: Int,
     signed: Boolean,
     scale: Int,
+    powers: Boolean,
     limits: Option[(Int, Int)]
 ) {
   def field(word: Bits): UInt = Cat(bits.map(word(_))).asUInt
 
   def value(word: Bits): SInt = {
     require(isPow2(scale.abs))
-    val magnitude = (if (signed) field(word).asSInt else field(word).intoSInt) << log2Up(scale.abs)
+    val units = if (powers) (U(1) << field(word)).intoSInt else if (signed) field(word).asSInt else field(word).intoSInt
+    val magnitude = units << log2Up(scale.abs)
     if (scale < 0) -magnitude else magnitude
   }
 
@@ -29,6 +31,7 @@ case class Operand(
   *
   * @param group    the first of its groups that the SoC has
   * @param ratified whether that group is a ratified extension
+  * @param paired   whether it goes on to the twins of its registers
   */
 case class Instruction(
     name: String,
@@ -45,7 +48,8 @@ case class Instruction(
     writes: Seq[String],
     whole: Seq[String],
     module: Option[String],
-    ratified: Boolean
+    ratified: Boolean,
+    paired: Boolean
 ) {
   val (stem, suffix) = name.span(_ != '.')
 
@@ -97,6 +101,7 @@ object Isa {
         span = int(entry("span")),
         signed = entry("signed").bool,
         scale = int(entry("scale")),
+        powers = entry("powers").bool,
         limits = entry.obj.get("max").map(max => (entry.obj.get("min").fold(0)(int), int(max)))
       )
     }
@@ -116,7 +121,8 @@ object Isa {
         writes = strings(entry("writes")),
         whole = strings(entry("whole")),
         module = entry.obj.get("module").map(_.str),
-        ratified = entry.obj.get("ratified").exists(_.bool)
+        ratified = entry.obj.get("ratified").exists(_.bool),
+        paired = entry.obj.get("paired").exists(_.bool)
       )
     }
     Isa(

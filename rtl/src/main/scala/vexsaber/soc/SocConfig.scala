@@ -1,11 +1,12 @@
 package vexsaber.soc
 
 import spinal.core._
-import vexsaber.isa.Isa
+import vexsaber.isa.{Isa, Refusal}
 
 /** Everything that varies between SoCs, as `vexsaber.soc.Soc.elaboration` writes it. */
 case class SocConfig(
     groups: Seq[String],
+    namesakes: Seq[String],
     beats: Int,
     overlap: Boolean,
     taps: Int,
@@ -16,8 +17,18 @@ case class SocConfig(
 ) {
   def has(group: String): Boolean = groups.contains(group)
 
-  /** The cycles over which a vector instruction starts its four beats. */
-  def steps: Int = 4 / beats
+  /** `has`, for a group that yields: the `namesakes` are extensions' groups with the name of such a one. */
+  def hasOurs(group: String): Boolean = has(group) && !namesakes.contains(group)
+
+  /** Whether each vector register has a twin. */
+  val paired: Boolean = hasOurs("paired")
+  if (paired && beats != 4) throw new Refusal("paired", "needs beats=4")
+
+  /** The cycles over which an instruction starts the four beats of a register. */
+  def plainSteps: Int = 4 / beats
+
+  /** The most steps that an instruction takes. A paired one has a second, for the twins. */
+  def steps: Int = if (paired) 2 else plainSteps
 
   def ramBytes: Int = map("RAM_BYTES").toInt
   def ramAddressBits: Int = log2Up(ramBytes)
@@ -32,6 +43,7 @@ case class SocConfig(
 object SocConfig {
   def fromJson(json: ujson.Value): SocConfig = SocConfig(
     groups = json("groups").arr.map(_.str).toList,
+    namesakes = json.obj.get("namesakes").toList.flatMap(_.arr.map(_.str)),
     beats = json("beats").num.toInt,
     overlap = json("overlap").bool,
     taps = json("taps").num.toInt,

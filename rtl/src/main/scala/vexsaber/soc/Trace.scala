@@ -3,6 +3,7 @@ package vexsaber.soc
 import spinal.core._
 import spinal.lib._
 import vexsaber.cpu.{Core, Retirement, Trap}
+import vexsaber.vector.WrittenBeat
 
 /** What simulation can watch. Each event is valid in the cycle in which it takes effect. */
 case class Trace() extends Bundle {
@@ -29,10 +30,10 @@ case class Trace() extends Bundle {
     val data = Bits(32 bits)
   })
 
-  /** Register writes, by write port and beat. */
+  /** Register writes, by write port and beat. Registers 16 to 31 are the twins. */
   val vector = Vec.fill(4, 4)(new Bundle {
     val valid = Bool()
-    val register = UInt(4 bits)
+    val register = UInt(5 bits)
     val data = Bits(32 bits)
   })
 
@@ -59,10 +60,10 @@ case class Trace() extends Bundle {
       unit.flatMap(_.registers.io.writes.lift(index)) match {
         case None => event.clearAll()
         case Some(write) =>
-          val column = write.columns(beat % config.beats)
-          event.valid := write.valid.pull() && write.step.pull() === beat / config.beats
-          event.register := column.register.pull()
-          event.data := column.data.pull()
+          val written = WrittenBeat.at(write, beat)
+          event.valid := written.valid
+          event.register := written.register
+          event.data := written.data
       }
     this
   }

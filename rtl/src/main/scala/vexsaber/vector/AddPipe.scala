@@ -30,6 +30,7 @@ class AddPipe(soc: SocConfig) extends Pipe(soc, "add") {
     val a, b = master(ReadPort(soc))
     val result = master(WritePort(soc))
     val predicate = slave(CsrPort(8))
+    val twinPredicate = soc.paired generate slave(CsrPort(8))
     val carry = slave(CsrPort(16))
 
     /** vext's lane, in the cycle after it issues. */
@@ -82,24 +83,27 @@ class AddPipe(soc: SocConfig) extends Pipe(soc, "add") {
   val (reading, computing) = sequence(decoded)
   // vext starts at the beat that it wants.
   private def firstStep(op: Decoder) = (op.field("lane") >> log2Up(soc.beats)).andMask(op.is("vext"))
-  val a = read(io.a, "va", if (soc.steps == 1) reading.step else ahead(firstStep)(_ + 1))
+  val a = read(io.a, "va", if (soc.plainSteps == 1) reading.step else ahead(firstStep)(_ + 1))
   val b = readOrBroadcast(io.b, reading.step, reading.control.fromScalar)
 
   import computing.control
   import control.wide
 
   val predicate = Reg(Bits(8 bits)) init (0)
+  val twinPredicate = soc.paired generate (Reg(Bits(8 bits)) init (0))
   val carry = Reg(Bits(16 bits)) init (0)
   io.predicate.serve(predicate)
+  if (soc.paired) io.twinPredicate.serve(twinPredicate)
   io.carry.serve(carry)
   io.extracted := a(control.lane.resize(log2Up(soc.beats)))
 
+  private val selection = if (soc.paired) Mux(computing.twin, twinPredicate, predicate) else predicate
   private val carryIn = Mux(control.fromScalar && computing.first, b.head.lo, carry)
   when(computing.valid && control.slide)(carry := a.last.hi)
 
   val columns = for (column <- 0 until soc.beats) yield new Area {
     private val (x, y) = (a(column), b(column))
-    private val flags = predicate.subdivideIn(2 bits)(computing.beat(column))
+    private val flags = selection.subdivideIn(2 bits)(computing.beat(column))
 
     val enabled = Mux(wide, flags(0) #* 2, flags).orMask(!control.predicated)
     private val sum = Lanes.addOrSubtract(x, y & Lanes.spread(enabled), wide, control.subtract)
@@ -107,7 +111,8 @@ class AddPipe(soc: SocConfig) extends Pipe(soc, "add") {
       Mux(wide, sum.value(16), sum.negative(0)) ## sum.value(15 downto 1)
     for (step <- 0 until soc.steps)
       when(computing.valid && control.compare && computing.step === step) {
-        predicate(2 * (step * soc.beats + column), 2 bits) := sum.negative ^ (control.atLeast #* 2)
+        val register = if (step < soc.plainSteps) predicate else twinPredicate
+        register(2 * (step % soc.plainSteps * soc.beats + column), 2 bits) := sum.negative ^ (control.atLeast #* 2)
       }
 
     val signs = (x(31) ## Mux(wide, x(31), x(15))).andMask(control.arithmetic)

@@ -16,7 +16,7 @@ import vexsaber.vector.Lanes.Halves
   */
 class LoadStorePipe(soc: SocConfig) extends Pipe(soc, "load_store") {
   val io = new Bundle {
-    val layout = in(Layout())
+    val layout = in(Layout(soc))
     val address = in UInt (soc.ramAddressBits bits)
     val predicate = in Bits (8 bits)
 
@@ -40,26 +40,33 @@ class LoadStorePipe(soc: SocConfig) extends Pipe(soc, "load_store") {
   decoded.bytes := Mux(io.layout.compacts, keptHalfwords << 1, io.layout.bytesPassed)
   io.packedBytes := decoded.bytes
 
-  val (reading, addressing) = sequence(decoded)
+  /** The address moves on to the twins' for their turn at the banks, which in a packing store is a cycle late. */
+  private def later(slot: Slot[LoadStoreControl]): LoadStoreControl = {
+    import slot.control.layout.{distance, packs}
+    if (soc.paired) slot.control.movedBy((distance >> 1).andMask(!packs || slot.twin)) else slot.control
+  }
+
+  val (reading, addressing) = sequence(decoded, later)
   import addressing.control
   import control.layout
 
   io.source.step := reading.step
   for ((column, index) <- io.source.columns.zipWithIndex)
-    column.register := ahead(op => Layout.of(op).registerOf(op.field("va"), U(index, 2 bits))) { _ =>
+    column.register := ahead(op => Layout.of(soc, op).registerOf(op.field("va"), U(index, 2 bits))) { _ =>
       reading.control.registerOf(reading.beat(index) + soc.beats % 4)
     }
   val data = RegNext(Vec(io.source.columns.map(_.data)))
 
   val refused = Bool()
-  refused := Mux(addressing.first, io.refused, RegNext(refused))
+  refused := Mux(if (soc.paired) !addressing.twin else addressing.first, io.refused, RegNext(refused))
   val valid = addressing.valid && !refused
 
   val place = new Area {
     val kept = (0 until soc.beats).map(column => control.kept(addressing.beat(column)))
     val cursor = Reg(UInt(7 bits))
     val starts = kept.scanLeft(cursor)((start, kept) => start + Mux(kept, layout.beatBits, U(0)))
-    cursor := Mux(issue.free, U(io.address(3 downto 0) ## io.layout.skipsNibble ## B"00"), starts.last)
+    private val following = if (soc.paired) cursor + (layout.distance << 2).resize(7) else starts.last
+    cursor := Mux(issue.free, U(io.address(3 downto 0) ## io.layout.skipsNibble ## B"00"), following)
 
     private val fineBits = if (soc.has("bitfield")) 0 else 4
     val positions = Vec.tabulate(soc.beats) { column =>
@@ -87,7 +94,8 @@ class LoadStorePipe(soc: SocConfig) extends Pipe(soc, "load_store") {
 
     // The instruction's `hold` keeps `control` in place for this cycle.
     val finished = RegNext(valid && addressing.last && layout.packs) init (False)
-    val byteMask = RegNext(Lanes.ones(control.bytes, 16).rotateLeft(control.address(3 downto 0)))
+    private val firstByte = if (soc.paired) place.cursor >> 3 else control.address(3 downto 0)
+    val byteMask = RegNext(Lanes.ones(control.bytes, 16).rotateLeft(firstByte))
   }
 
   for ((bank, index) <- io.ram.banks.zipWithIndex) {

@@ -6,8 +6,9 @@ import vexsaber.isa.{Decoder, Instruction, Timing}
 import vexsaber.soc.SocConfig
 
 /** The instruction in the core's execute stage, as a pipe sees it. */
-case class Issue() extends Bundle {
+case class Issue(soc: SocConfig) extends Bundle {
   val start = Bool()
+  val paired = soc.paired generate Bool()
 
   /** The pipe could start: it then reads ahead for `word`, which is harmless if it does not. */
   val free = Bool()
@@ -30,11 +31,15 @@ case class Slot[T <: Data](soc: SocConfig, controlType: HardType[T]) extends Bun
   /** The latency of an instruction whose result is written in this stage. */
   def latency: Int = stage + 1
 
-  def first: Bool = step === 0
-  def last: Bool = step === soc.steps - 1
+  /** Whether these are the beats of the twins. */
+  def twin: Bool = if (soc.paired) step.lsb else False
+
+  /** Whether these are the first, or the last, beats of their register. With twins, each step has them all. */
+  def first: Bool = if (soc.paired) True else step === 0
+  def last: Bool = if (soc.paired) True else step === soc.steps - 1
 
   /** The number of the beat in `column`. */
-  def beat(column: Int): UInt = step @@ U(column, log2Up(soc.beats) bits)
+  def beat(column: Int): UInt = (step @@ U(column, log2Up(soc.beats) bits)).resize(2)
 
   /** This slot a cycle later, if `proceeds`. */
   def next(proceeds: Bool = True): Slot[T] = {
@@ -49,7 +54,7 @@ case class Slot[T <: Data](soc: SocConfig, controlType: HardType[T]) extends Bun
   * core's execute stage for the first beats, so registers are read as the instruction issues.
   */
 abstract class Pipe(soc: SocConfig, name: String) extends Component {
-  val issue = in(Issue())
+  val issue = in(Issue(soc))
   val starting = out Bool ()
 
   /** The values of `Datapath.csrs`. */
@@ -68,15 +73,20 @@ abstract class Pipe(soc: SocConfig, name: String) extends Component {
   private var stage0: Slot[_ <: Data] = _
 
   /** Stages 0 and 1 of the instruction whose control is `decoded` when it starts. Stage 1 stays
-    * empty for an instruction of a `Datapath`, so the pipe's own logic does nothing then.
+    * empty for an instruction of a `Datapath`, so the pipe's own logic does nothing then. Until
+    * the pipe is free again, `later` gives each cycle's control from stage 1.
     */
-  protected def sequence[T <: Data](decoded: T): (Slot[T], Slot[T]) = {
+  protected def sequence[T <: Data](decoded: T, later: Slot[T] => T = (slot: Slot[T]) => slot.control): (Slot[T], Slot[T]) = {
     val reading, following = Slot(soc, HardType(decoded))
-    continues := reading.valid && !reading.last
+    continues := (if (soc.paired) issue.start && issue.paired else reading.valid && !reading.last)
     val running = RegNext(continues) init (False)
     reading.valid := issue.start || running
-    reading.step := (if (soc.steps == 1) U(0, 0 bits) else RegNextWhen(reading.step + 1, reading.valid) init (0))
-    reading.control := Mux(issue.free, decoded, following.control)
+    reading.step := {
+      if (soc.paired) U(running)
+      else if (soc.steps == 1) U(0, 0 bits)
+      else RegNextWhen(reading.step + 1, reading.valid) init (0)
+    }
+    reading.control := Mux(issue.free, decoded, later(following))
     following := reading.next(if (delegatedRows.isEmpty) True else !kept(op(delegatedRows.contains)))
     following.stage = 1
     starting := reading.valid

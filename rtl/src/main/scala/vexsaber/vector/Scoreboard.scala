@@ -10,6 +10,7 @@ case class Demand(soc: SocConfig) extends Bundle {
   val pipe = Bits(Demand.Pipes.size bits)
   val latency = Bits(Demand.latencies(soc).size bits)
   val hold = Bool()
+  val paired = soc.paired generate Bool()
   val reads, writes = Bits(RegisterFile.Registers bits)
 
   /** Whether `reads` must be complete, rather than have their first beats written. */
@@ -43,6 +44,7 @@ object Demand {
     demand.pipe := Cat(Pipes.map(pipe => op(_.pipe == pipe)))
     demand.latency := Cat(latencies(soc).map(latency => op(row => row.pipe != "scalar" && row.latency == latency)))
     demand.hold := op(_.hold == 1)
+    if (soc.paired) demand.paired := op(_.paired)
     demand.reads := registers('r')
     demand.writes := registers('w')
     demand.readsWhole := op(row => row.whole.exists(row.has(_)))
@@ -55,6 +57,9 @@ object Demand {
 /** Decides when a vector instruction may issue. That is the only hazard check: all pipes run
   * beats in order, at one rate and without stalling, so what holds for an instruction's first
   * beats holds for the rest, and no write can overtake an older read.
+  *
+  * Twins need no check of their own. Only a paired instruction uses them, always one cycle after
+  * their registers, so any hazard between twins is one between those registers too.
   */
 class Scoreboard(soc: SocConfig) extends Component {
   val io = new Bundle {
@@ -66,15 +71,17 @@ class Scoreboard(soc: SocConfig) extends Component {
     val free = out Bits (Demand.Pipes.size bits)
   }
   import io.demand
-  import soc.steps
+  private val steps = soc.plainSteps
 
   private val latencies = Demand.latencies(soc)
   private def byLatency(term: Int => Bool): Bool =
     latencies.zip(demand.latency.asBools).map { case (latency, has) => has && term(latency) }.orR
 
-  /** Follows the instructions that claim each bit of `claims` until their last beat is written. */
-  class Pending(claims: Bits) extends Area {
-    private val depth = latencies.max + steps - 2
+  /** Follows the instructions that claim each bit of `claims` until their last beat is written:
+    * that of the twins, if `withTwins`.
+    */
+  class Pending(claims: Bits, withTwins: Boolean = false) extends Area {
+    private val depth = latencies.max + steps - (if (withTwins) 1 else 2)
     private val nothing = B(0, claims.getWidth bits)
     val longerThan = Vec(Reg(cloneOf(claims)) init (0), depth)
 
@@ -82,14 +89,16 @@ class Scoreboard(soc: SocConfig) extends Component {
     def after(cycles: Int): Bits = if (cycles < depth) longerThan(cycles) else nothing
 
     for (cycles <- 0 until depth) {
-      val lasts = byLatency(latency => Bool(latency + steps - 2 > cycles))
+      val lasts = byLatency { latency =>
+        if (withTwins && latency + steps - 2 == cycles) demand.paired else Bool(latency + steps - 2 > cycles)
+      }
       longerThan(cycles) := after(cycles + 1) | claims.andMask(io.issue && lasts)
     }
   }
 
   val registers = new Pending(demand.writes)
   val state = new Pending(demand.writesState)
-  val results = new Pending(demand.pipe)
+  val results = new Pending(demand.pipe, withTwins = soc.paired)
 
   val unwritten = (demand.reads & registers.after(steps - 1)).orR
   val incomplete =
@@ -98,9 +107,12 @@ class Scoreboard(soc: SocConfig) extends Component {
   io.operandBusy := unwritten || incomplete || overtakes
   io.busy := results.after(0).orR
 
-  /** A shift register that stays set for the `steps` - 1 cycles after `start`, or one more. */
-  private def occupied(start: Bool, longer: Bool): Bool = {
-    val cycles = Reg(Bits(steps bits)) init (0)
+  /** A shift register that stays set for the `steps` - 1 cycles after `start`, and one more for
+    * each of a hold and the twins.
+    */
+  private def occupied(start: Bool, hold: Bool): Bool = {
+    val longer = if (soc.paired) (hold && demand.paired) ## (hold || demand.paired) else hold.asBits
+    val cycles = Reg(Bits(soc.steps bits)) init (0)
     cycles := (cycles |>> 1) | (longer ## B((1 << (steps - 1)) - 1, steps - 1 bits)).andMask(start)
     cycles.lsb
   }

@@ -12,7 +12,7 @@ import vexsaber.soc.SocConfig
 class VectorPlugin(soc: SocConfig)
     extends CustomPlugin(soc, row => Demand.Pipes.contains(row.pipe) || row.is("vacclo", "vacchi")) {
   private object DEMAND extends Stageable(Demand(soc))
-  private object LAYOUT extends Stageable(Layout())
+  private object LAYOUT extends Stageable(Layout(soc))
   private object ADVANCE extends Stageable(SInt(10 bits))
 
   var unit: VectorUnit = _
@@ -30,15 +30,20 @@ class VectorPlugin(soc: SocConfig)
       when(!owned(decode))(output(DEMAND).clearAll())
 
       private val access = new Decoder(soc.isa, soc.isa.inPipe("load_store"), input(INSTRUCTION))
-      val layout = Layout.of(access)
+      val layout = Layout.of(soc, access)
       insert(LAYOUT) := layout
-      insert(ADVANCE) := Mux(access.has("step"), access.value("step"), layout.bytesPassed.intoSInt)
+      // Twice the distance to the twins' fields, in bytes, is that distance in nibbles.
+      private val passed =
+        if (soc.paired) Mux(access.has("spread"), layout.distance.resize(6), layout.bytesPassed) else layout.bytesPassed
+      insert(ADVANCE) := Mux(access.has("step"), access.value("step"), passed.intoSInt)
+      private val offsets = if (soc.paired) Seq("offset", "offset8", "offset16") else Seq("offset")
       when(owned(decode)) {
-        ram.claim.offset := Mux(access.has("offset"), access.value("offset"), S(0))
-        ram.claim.bytes := layout.bytesTouched.resized
+        ram.claim.offset := offsets.map(name => Mux(access.has(name), access.value(name).resize(13), S(0))).reduce(_ | _)
+        ram.claim.bytes := layout.extent.resized
         ram.claim.alignment := access(row => row.group != "bitfield" && row.name != "vstc.h") ##
           access(_.group != "bitfield")
-        ram.claim.cycles := soc.steps + U(layout.packs).resize(ram.claim.cycles.getWidth)
+        val steps = if (soc.paired) Mux(access(_.paired), U(2), U(1)) else U(soc.steps)
+        ram.claim.cycles := steps + U(layout.packs).resize(ram.claim.cycles.getWidth)
       }
     }
 
@@ -60,6 +65,7 @@ class VectorPlugin(soc: SocConfig)
 
     csrs.drainWhile(vector.busy)
     csrs.attach("predicate", vector.predicate)
+    if (soc.paired) csrs.attach("twinpredicate", vector.twinPredicate)
     csrs.attach("carry", vector.carry)
     csrs.attach("acclo", vector.acclo)
     csrs.attach("acchi", vector.acchi)

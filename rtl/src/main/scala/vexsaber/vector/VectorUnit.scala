@@ -15,7 +15,7 @@ class VectorUnit(soc: SocConfig) extends Component {
     val demand = in(Demand(soc))
     val pipeBusy, operandBusy, busy = out Bool ()
 
-    val layout = in(Layout())
+    val layout = in(Layout(soc))
     val address = in UInt (soc.ramAddressBits bits)
     val refused = in Bool ()
     val ram = master(RamPort(soc))
@@ -25,6 +25,7 @@ class VectorUnit(soc: SocConfig) extends Component {
     val modulus, modinv = soc.has("butterfly") generate (in Bits (32 bits))
     val csrs = in(Vec.fill(Datapath.csrs(soc).size)(Bits(32 bits)))
     val predicate = slave(CsrPort(8))
+    val twinPredicate = soc.paired generate slave(CsrPort(8))
     val carry = slave(CsrPort(16))
     val acclo, acchi = slave(CsrPort(32))
   }
@@ -44,6 +45,7 @@ class VectorUnit(soc: SocConfig) extends Component {
   val pipesStarting = Cat(pipes.map(_.starting))
   for ((pipe, index) <- pipes.zipWithIndex) {
     pipe.issue.start := io.issue && io.demand.pipe(index)
+    if (soc.paired) pipe.issue.paired := io.demand.paired
     pipe.issue.free := scoreboard.io.free(index)
     pipe.issue.word := io.word
     pipe.issue.nextWord := io.nextWord
@@ -67,6 +69,7 @@ class VectorUnit(soc: SocConfig) extends Component {
 
   io.extracted := add.io.extracted
   io.predicate <> add.io.predicate
+  if (soc.paired) io.twinPredicate <> add.io.twinPredicate
   io.carry <> add.io.carry
 
   io.acclo <> multiply.io.acclo
