@@ -71,7 +71,9 @@ class VectorBench(UnitBench):
         return Use(row, word, address - values.get("offset", 0), address, refused)
 
     def fresh_load(self, register):
-        return self.use(self.soc.isa.instructions["vld"], spread=4096, vl=register)
+        return self.use(
+            self.soc.isa.instructions["vld.p" if self.soc.paired else "vld"], spread=4096, vl=register
+        )
 
     def observe(self):
         for port, beat, (valid, register, data) in self._writes:
@@ -155,6 +157,8 @@ async def pipes_overlap_as_configured(dut):
     bench, rounds = VectorBench(dut), 20
     await bench.start()
     load, add, multiply = (bench.soc.isa.instructions[name] for name in ("vld", "vadd.w", "vmul.w"))
+    if bench.soc.paired:
+        load, add, multiply = map(bench.soc.isa.paired, (load, add, multiply))
     uses = []
     for turn in range(rounds):
         uses.append(bench.use(load, vl=turn % 4))
@@ -162,7 +166,7 @@ async def pipes_overlap_as_configured(dut):
         uses.append(bench.use(multiply, vd=8 + turn % 4, va=14, vb=15))
     start = bench.cycle
     await bench.issue(uses)
-    steps = 4 // bench.soc.beats
+    steps = 2 if bench.soc.paired else 4 // bench.soc.beats
     cycles_a_round = max(steps, 3) if bench.soc.overlap else 3 * steps
     assert 0 < bench.cycle - start - rounds * cycles_a_round <= multiply.definition.latency + steps
     await bench.check()

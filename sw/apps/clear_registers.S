@@ -28,7 +28,11 @@ vx_clear_registers:
     VX_EACH_WRITABLE_CSR(CLEAR_CSR)
 #ifdef VX_HAS_HELIUM
     .irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
+#ifdef VX_OWN_PAIRED
+    vdup.wxp v\n, zero
+#else
     vdup.wx v\n, zero
+#endif
     .endr
 #endif
 #ifdef VX_HAS_KECCAK

@@ -42,7 +42,7 @@ ALWAYS_INLINE int32_t *fast_sponge_sample_words(int32_t *out, size_t rate, uint3
  * any hashing. So in a series it is faster to load the next message, then to deliver, and then to gather,
  * which runs beside the copy. A result that falls short must then be sampled anew.
  */
-#if defined(SPONGE_SAMPLES) && defined(VX_HAS_GATHER)
+#if defined(SPONGE_SAMPLES) && defined(VX_OWN_GATHER)
 #define SPONGE_GATHERS
 
 #define GATHERED_BYTES 1024 /* at most; the rest is dropped */

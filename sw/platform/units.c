@@ -15,6 +15,14 @@
 #define SAVE_CSR(address) __asm__ volatile("csrr %0, " #address : "=r"(*csr++));
 #define RESTORE_CSR(address) __asm__ volatile("csrw " #address ", %0" : : "r"(*csr++));
 
+#ifdef VX_OWN_PAIRED
+#define SAVE_VECTOR(n, vectors) vx_vst_p(n, vectors, 2 * VECTOR_BYTES * n, VECTOR_BYTES)
+#define RESTORE_VECTOR(n, vectors) vx_vld_p(n, vectors, 2 * VECTOR_BYTES * n, VECTOR_BYTES)
+#else
+#define SAVE_VECTOR(n, vectors) vx_vst(n, vectors, VECTOR_BYTES *n)
+#define RESTORE_VECTOR(n, vectors) vx_vld(n, vectors, VECTOR_BYTES *n)
+#endif
+
 volatile uint32_t vx_units_in_use;
 
 #ifdef VX_HAS_TOEPLITZ
@@ -52,7 +60,7 @@ static void save_toeplitz(vx_units *saved) {
 }
 #endif
 
-#ifdef VX_HAS_GATHER
+#ifdef VX_OWN_GATHER
 /* The only way into the buffer leads through the Keccak state. */
 static void restore_buffer(const vx_units *saved) {
     enum { PIECE = 16 };
@@ -74,13 +82,13 @@ void vx_save_units(vx_units *saved) {
 #endif
 #ifdef VX_HAS_HELIUM
     UNROLLED for (int n = 0; n < VECTOR_REGISTERS; n++) {
-        vx_vst(n, saved->vectors, VECTOR_BYTES * n);
+        SAVE_VECTOR(n, saved->vectors);
     }
 #endif
 #ifdef VX_HAS_KECCAK
     vx_ksqueeze(saved->lanes, 0, KECCAK_LANES);
 #endif
-#ifdef VX_HAS_GATHER
+#ifdef VX_OWN_GATHER
     vx_kdeliver(saved->gathered, BUFFER_ROWS);
 #endif
 #ifdef VX_HAS_TOEPLITZ
@@ -96,7 +104,7 @@ void vx_restore_units(const vx_units *saved) {
     vx_tsmall(saved->small);
     vx_tload(saved->sums);
 #endif
-#ifdef VX_HAS_GATHER
+#ifdef VX_OWN_GATHER
     restore_buffer(saved);
 #endif
 #ifdef VX_HAS_KECCAK
@@ -105,7 +113,7 @@ void vx_restore_units(const vx_units *saved) {
 #endif
 #ifdef VX_HAS_HELIUM
     UNROLLED for (int n = 0; n < VECTOR_REGISTERS; n++) {
-        vx_vld(n, saved->vectors, VECTOR_BYTES * n);
+        RESTORE_VECTOR(n, saved->vectors);
     }
 #endif
 #if VX_WRITABLE_CSRS > 0

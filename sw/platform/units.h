@@ -28,13 +28,15 @@ typedef struct {
 #if VX_WRITABLE_CSRS > 0
     uint32_t csrs[VX_WRITABLE_CSRS];
 #endif
-#ifdef VX_HAS_HELIUM
+#ifdef VX_OWN_PAIRED
+    uint32_t vectors[16][8]; /* each register, and then its twin */
+#elif defined(VX_HAS_HELIUM)
     uint32_t vectors[16][4];
 #endif
 #ifdef VX_HAS_KECCAK
     uint32_t lanes[25][2];
 #endif
-#ifdef VX_HAS_GATHER
+#ifdef VX_OWN_GATHER
     uint32_t gathered[128][2] __attribute__((aligned(16)));
 #endif
 #ifdef VX_HAS_TOEPLITZ

@@ -4,11 +4,11 @@ import random
 from pathlib import Path
 
 import pytest
-from support import BASE, FIRMWARE, FULL, case
+from support import BASE, FIRMWARE, FULL, WIDE, case
 
 from vexsaber import choose_soc, extensions, scaffold
 from vexsaber.build.firmware import Sources, build_server
-from vexsaber.isa import flows
+from vexsaber.isa import flows, pairs
 from vexsaber.isa.encoding import instructions
 from vexsaber.isa.flows import Decision
 from vexsaber.measure.leaks import MARKING
@@ -30,7 +30,10 @@ class Probe:
             self.add(1, f"lw x{register}, 0(t0)", f"sw x{register}, 0(t0)")
         uses_vectors = any(operand.kind == "vector" for operand in row.operands.values())
         for register in range(VECTORS if uses_vectors else 0):
-            self.add(4, f"vld v{register}, t0, 0", f"vst v{register}, t0, 0")
+            if row.plain:
+                self.add(8, f"vld.p v{register}, t0, 0, 16", f"vst.p v{register}, t0, 0, 16")
+            else:
+                self.add(4, f"vld v{register}, t0, 0", f"vst v{register}, t0, 0")
         if entry.pipe == "keccak":
             self.add(50, "kclear; kabsorb t0, zero, 25", "ksqueeze t0, zero, 25")
         if entry.pipe == "toeplitz":  # a product shows the small polynomial
@@ -40,12 +43,14 @@ class Probe:
             if entry.reads or entry.writes or entry.group in ("modmul", "butterfly"):
                 written = f"lw t1, 0(t0); csrw {csr.address}, t1" if csr.is_writable else ""
                 self.add(1, written, f"csrr t1, {csr.address}; sw t1, 0(t0)")
+        values = {name: self.operand(name, each, source) for name, each in row.operands.items()}
         if entry.memory:
-            self.add(max(entry.bytes // 4, 16 if row.count_operand else 4), "mv a1, t0; li a2, 29", "")
+            size = pairs.extent(row, values) + 3 if row.plain else entry.bytes
+            self.add(max(size // 4, 16 if row.count_operand else 4), "mv a1, t0; li a2, 29", "")
             self.last.append("sw zero, 0(a0)")  # the two states are at different addresses
             if "rd" in row.operands and entry.pipe == "load_store":
                 self.last.append("sub a4, a4, a0; sw a4, 12(a0)")
-        self.word = row.encode(*(self.operand(name, each, source) for name, each in row.operands.items()))
+        self.word = row.encode(*values.values())
 
     def add(self, words, before, after):
         self.before.append(f"addi t0, a0, {4 * self.words}; {before}")
@@ -56,7 +61,11 @@ class Probe:
         if operand.kind == "vector":
             return source.randrange(VECTORS)
         fixed = SCALARS | {"offset": 0, "count": 8, "steps": 8}
-        return fixed[name] if name in fixed else source.choice(operand.values)
+        return (
+            fixed[name]
+            if name in fixed
+            else source.choice(operand.values[:4] if name == "stride" else operand.values)
+        )
 
     def text(self):
         return "\n".join([*self.before, f".word {self.word}", *self.after, *self.last, "ret"])
@@ -94,7 +103,7 @@ def unsound(soc, rows, rounds):
 
 
 def rows_of(soc, groups):
-    rows = instructions(soc.isa).values()
+    rows = filter(soc.implements, instructions(soc.isa).values())
     return [row for row in rows if computes(row) and set(row.definition.groups) & set(groups)]
 
 
@@ -109,6 +118,11 @@ def rows_of(soc, groups):
 )
 def test_no_instruction_hides_a_secret(soc, rounds):
     assert unsound(soc, rows_of(soc, soc.groups or ["rv32im"]), rounds) == []
+
+
+@pytest.mark.slow
+def test_no_paired_instruction_hides_a_secret():
+    assert unsound(WIDE, [row for row in WIDE.instructions if row.plain], 12) == []
 
 
 @pytest.fixture

@@ -112,7 +112,7 @@ def test_a_wipe_of_one_copy_of_the_registers_is_noticed(tmp_path):
     scheme = SCHEMES["ml-kem-512"]
     library = scheme.library(FULL)
     (wipe,) = (file for file in library.files if file.name == "wipe_traces.S")
-    without_loads = re.sub(r"^ *vld .*", "", wipe.read_text(), flags=re.MULTILINE)
+    without_loads = re.sub(r"^ *ACCESS\(vld, .*", "", wipe.read_text(), flags=re.MULTILINE)
     faulty = replace(library, files=[file for file in library.files if file != wipe])
     faulty += Sources(generated={wipe.name: without_loads})
     for names in leftovers(scheme, FULL, faulty, tmp_path):

@@ -21,6 +21,7 @@ _CODE = RAM_BASE + 0x3000
 # An instruction's operands for one round: four vectors, three scalars, a modulus and its inverse.
 _ROUND = struct.Struct("<16I3I2I")
 _ROUNDS = 16
+_TWINS = 64  # bytes after their registers
 _POLYNOMIAL_BYTES = 512
 _EXTREMES = (0xFFFF_FFFF, 0x8000_8000, 0x7FFF_7FFF, 0x8000_0000, 0x7FFF_FFFF)
 
@@ -125,8 +126,16 @@ def _program(soc: Soc, rows: list[Instruction]) -> list[int]:
     return [*code, encode("jalr", _ZERO, _RA, 0)]
 
 
+def _transfer(soc: Soc, stem: str, vector: int, base: int) -> int:
+    """Of one of four vectors at `base`. Any twins come after the four."""
+    if soc.paired:
+        return soc.isa.instructions[f"{stem}.p"].encode(vector, base, 16 * vector, _TWINS)
+    return encode(stem, vector, base, 16 * vector)
+
+
 def _load_operands(soc: Soc) -> list[int]:
-    code = [encode("vld", vector, _NEXT, 16 * vector) for vector in range(4)] if soc.has("helium") else []
+    vectors = range(4 if soc.has("helium") else 0)
+    code = [_transfer(soc, "vld", vector, _NEXT) for vector in vectors]
     code += [encode("addi", _A0, _ZERO, 0), *(encode("lw", _A0 + 1 + n, _NEXT, 64 + 4 * n) for n in range(3))]
     for offset, name in ((76, "modulus"), (80, "modinv")):
         if csr := soc.csrs.get(name):
@@ -183,7 +192,8 @@ def _fold_results(soc: Soc) -> list[int]:
     step = [encode("add", _A0, _A0, _SIGNATURE), *_rotated(_SIGNATURE, _A0)]
     if not soc.has("helium"):
         return step
-    code = [*step, encode("vst", 0, _SPILL, 0), encode("vst", 1, _SPILL, 16)]
-    for word in range(8):
-        code += [encode("lw", _A0, _SPILL, 4 * word), *step]
+    code = [*step, *(_transfer(soc, "vst", vector, _SPILL) for vector in range(2))]
+    for first in (0, _TWINS) if soc.paired else (0,):
+        for word in range(8):
+            code += [encode("lw", _A0, _SPILL, first + 4 * word), *step]
     return code

@@ -10,6 +10,7 @@ from functools import cache
 from typing import NamedTuple
 
 from vexsaber.extensions import PROJECT
+from vexsaber.isa import pairs
 from vexsaber.isa.table import Instruction, Isa
 
 
@@ -70,9 +71,9 @@ class Rule(NamedTuple):
 _VECTOR_BITS, _WORDS, _KECCAK_WORDS = 128, 4, 50
 _PUBLIC = Bits(Space.SCALARS, 0).fixed  # x0
 _MEMORY, _KECCAK, _LANES = Bits(Space.MEMORY, 0), Bits(Space.KECCAK, 0), Bits(Space.LANES, 0)
-# After the 16 vector registers. A result is gathered in _RESULT, as a destination may be a source too.
-_RESULT = Bits(Space.UNITS, 16 * _VECTOR_BITS)
-_ANY, _SMALL, _SUMS, _HIDDEN = (Bits(Space.UNITS, 17 * _VECTOR_BITS + 32 * n).fixed for n in range(4))
+# After the vector registers and twins. A result is gathered in _RESULT, as a destination may be a source too.
+_RESULT = Bits(Space.UNITS, 32 * _VECTOR_BITS)
+_ANY, _SMALL, _SUMS, _HIDDEN = (Bits(Space.UNITS, 33 * _VECTOR_BITS + 32 * n).fixed for n in range(4))
 _BUFFER = _HIDDEN.fields(32, 0, skip=32)  # of the Keccak unit
 _MIXES = How.ADDS | How.SPREADS
 
@@ -102,10 +103,12 @@ def _settings(isa: Isa, group: str) -> list[str]:
 
 
 class _Word:
-    """One instruction with its operands."""
+    """One instruction with its operands, or one half of a paired one."""
 
-    def __init__(self, isa: Isa, row: Instruction, values: Mapping[str, int]) -> None:
-        self.isa, self.row, self.values, self.entry = isa, row, values, row.definition
+    def __init__(self, isa: Isa, row: Instruction, half: pairs.Half) -> None:
+        self.isa, self.row, self.values, self.entry = isa, row, half.operands, row.definition
+        self.memory = _MEMORY.fields(32, skip=8 * half.displacement)
+        self._csrs = half.csrs
         self.lane = row.lane_bits or 32
         self.lanes = _VECTOR_BITS // self.lane
 
@@ -116,7 +119,7 @@ class _Word:
         return Bits(Space.SCALARS, 32 * self.values[name]).fixed
 
     def csr(self, name: str) -> Bits:
-        csr = self.isa.csrs[name]
+        csr = self.isa.csrs[self._csrs.get(name, name)]
         return Bits(Space.CSRS, 32 * csr.address, csr.width, 0)
 
     def registers(self, access: str, kind: str) -> list[Source]:
@@ -147,9 +150,11 @@ class _Word:
 
 
 def rule(isa: Isa, row: Instruction, values: Mapping[str, int]) -> Rule:
-    word = _Word(isa, row, values)
+    word = _Word(isa, row, pairs.Half(values))
+    parts = [_Word(isa, row.plain, half) for half in pairs.halves(isa, row, values)] if row.plain else [word]
     exact = _EXACT.get(row.stem) if isa.origin(row) == PROJECT else None
-    flows = [*(exact or (_lanewise if _is_lanewise(word) else _from_all))(word)]
+    flows_of = exact or (_lanewise if _is_lanewise(parts[0]) else _from_all)
+    flows = [flow for part in parts for flow in flows_of(part)]
     if not row.definition.memory:
         return Rule(flows, 0, 0, 0)
     if exact and "rd" in values and row.definition.pipe == "load_store":  # the next address
@@ -164,14 +169,14 @@ def _from_all(word: _Word) -> Flows:
     state = [*units.get(entry.pipe, []), *([(_HIDDEN, 1)] if word.row.may_hide_state else [])]
     if entry.pipe == "keccak" and "gathered" in entry.writes:
         state.append((_BUFFER, 1))
-    loaded = [(_MEMORY.fields(8), word.bytes)] if entry.memory == "load" else []
+    loaded = [(word.memory.fields(8), word.bytes)] if entry.memory == "load" else []
     operands = *word.registers("r", "scalar"), *word.registers("r", "vector")
     yield from _gathered([*operands, *word.read_csrs, *state, *loaded])
     for bits, count in (*word.registers("w", "scalar"), *word.registers("w", "vector"), *state):
         yield Flow(bits, _ANY, count, How.ADDS if entry.in_parts else How.COPIES)
     yield from (Flow(word.csr(name), _ANY) for name in entry.writes)
     if entry.memory == "store":
-        yield Flow(_MEMORY.fields(8), _ANY, word.bytes, How.PERHAPS)
+        yield Flow(word.memory.fields(8), _ANY, word.bytes, How.PERHAPS)
     if any(operand.kind == "label" for operand in word.row.operands.values()):
         yield Flow(_deciding(Decision.BRANCH), _ANY)
 
@@ -246,7 +251,7 @@ def _transfer(word: _Word) -> Flows:
     stem, is_load = word.row.stem, word.entry.memory == "load"
     width = word.immediate if stem in ("vldb", "vldbs", "vstb") else 16 if stem in ("vldw", "vstn") else 32
     lanes = word["vl" if is_load else "va"].fields(word.lane)
-    fields = _MEMORY.fields(width, skip=word.values.get("skip", 0))
+    fields = word.memory.fields(width, skip=word.values.get("skip", 0))
     how = How.SIGNED if stem in ("vldw", "vldbs") else How.COPIES
     yield Flow(lanes, fields, word.lanes, how) if is_load else Flow(fields, lanes, word.lanes)
 
@@ -256,7 +261,7 @@ def _interleaved(word: _Word) -> Flows:
     for beat, flip in enumerate((0, 1, 1, 0) if operand.span == 2 else range(4)):
         register = word.values[name] ^ flip
         lane = _vector(register).fields(32, skip=32 * beat)
-        place = _MEMORY.fields(32, skip=32 * (operand.span * beat + register % operand.span))
+        place = word.memory.fields(32, skip=32 * (operand.span * beat + register % operand.span))
         yield Flow(lane, place) if word.entry.memory == "load" else Flow(place, lane)
 
 

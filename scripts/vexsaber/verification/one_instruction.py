@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from numbers import Integral
 
 from vexsaber.isa.encoding import encode, instructions
-from vexsaber.isa.schema import Operand
+from vexsaber.isa.schema import VECTOR_REGISTERS, Operand
 from vexsaber.model.lanes import VECTOR_BITS
 from vexsaber.model.machine import Machine
 from vexsaber.model.notation import join, signed, split
@@ -22,7 +22,10 @@ Value = int | Sequence[int]
 
 
 class OneInstruction:
-    """Operand N of the instruction is register N + 1, of the scalar or the vector ones."""
+    """Operand N of the instruction is register N + 1, of the scalar or the vector ones.
+
+    In a paired instruction a vector has twice the lanes: the register's, and then its twin's.
+    """
 
     def __init__(self, soc: Soc, mnemonic: str, values: Mapping[str, Value]) -> None:
         row = instructions(soc.isa).get(mnemonic)
@@ -33,6 +36,7 @@ class OneInstruction:
         if any(operand.kind == "label" or operand.span > 1 for operand in row.operands.values()):
             raise InputError(f"{mnemonic} jumps or uses a group of registers, so it needs Bench.run")
         self._row, self._lane_bits = row, row.lane_bits or 32
+        self._vector_bits = VECTOR_BITS * (2 if row.plain else 1)
         self.code: list[int] = []
         self.data: list[tuple[int, bytes]] = []
 
@@ -61,13 +65,18 @@ class OneInstruction:
         if "r" in operand.access and operand.kind == "scalar":
             self.code += constant(register, _number(name, value))
         elif "r" in operand.access:
-            lanes = VECTOR_BITS // self._lane_bits
+            lanes = self._vector_bits // self._lane_bits
             if isinstance(value, Integral | int) or len(value) != lanes:
                 raise InputError(f"{name} of {self._row.name} is a list of {lanes} lanes, not {value!r}")
-            address = _VECTORS + _VECTOR_BYTES * register
+            address = _VECTORS + 2 * _VECTOR_BYTES * register
             bits = join([int(lane) for lane in value], self._lane_bits)
-            self.data.append((address, bits.to_bytes(_VECTOR_BYTES, "little")))
-            self.code += [*constant(COUNTER, address), encode("vld", register, COUNTER, 0)]
+            self.data.append((address, bits.to_bytes(self._vector_bits // 8, "little")))
+            load = (
+                ("vld.p", register, COUNTER, 0, _VECTOR_BYTES)
+                if self._row.plain
+                else ("vld", register, COUNTER, 0)
+            )
+            self.code += [*constant(COUNTER, address), encode(*load)]
         return register
 
     def result(self, model: Machine) -> object:
@@ -81,7 +90,8 @@ class OneInstruction:
             if "w" in operand.access and operand.kind == "scalar":
                 written[name] = model.x[register] & WORD
             elif "w" in operand.access:
-                lanes = split(model.v[register], self._lane_bits, VECTOR_BITS // self._lane_bits)
+                bits = join(model.v[register::VECTOR_REGISTERS], VECTOR_BITS)
+                lanes = split(bits, self._lane_bits, self._vector_bits // self._lane_bits)
                 written[name] = list(signed(lanes, self._lane_bits))
         return written if len(written) > 1 else next(iter(written.values()), None)
 

@@ -105,7 +105,7 @@ def _prologue(soc: Soc, source: random.Random) -> list[int]:
     for register in (ANCHOR, *POINTERS):
         code += constant(register, MIDDLE)
     code += constant(DEVICES, MEMORY_MAP["UART_DATA"])
-    if soc.has("gather"):
+    if soc.has_ours("gather"):
         code.append(encode("kappend", _BUFFER_LANES))
     code += [
         any_csr(soc, "csrrw", ZERO, name, source.choice(VALUES)) for name in (*custom_csrs(soc), "mscratch")
@@ -129,7 +129,7 @@ def _epilogue(soc: Soc) -> list[int]:
     code = [csr("csrrci", ZERO, "mstatus", STATUS_ENABLE)]
     if soc.has("keccak"):
         code.append(encode("ksqueeze", ANCHOR, ZERO, 25))
-    if soc.has("gather"):
+    if soc.has_ours("gather"):
         code.append(encode("kdeliver", COUNTER, ANCHOR, _BUFFER_ROWS))
     if soc.has("toeplitz"):
         code += [encode("tmac", ANCHOR, 1), encode("tstore", ANCHOR)]

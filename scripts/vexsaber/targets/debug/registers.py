@@ -33,6 +33,7 @@ _COUNTERS = ("mcycle", "minstret")
 # The other custom registers are the core's, under their own names.
 _CSRS_OF_UNITS = {
     "predicate": "add.predicate",
+    "twinpredicate": "add.twinPredicate",
     "carry": "add.carry",
     "acclo": "multiply.dot_lo",
     "acchi": "multiply.dot_hi",
@@ -124,7 +125,7 @@ def registers_of(soc: Soc) -> dict[int, Register]:
             others.append(_Fields(name, 32, {_CSRS_OF_UNITS.get(name, f"core_cpu.{name}"): (0, csr.width)}))
     if soc.has("helium"):
         writers = len(VECTOR_PIPES) + soc.has("butterfly")
-        others += [_Vector(f"v{n}", 128, n, soc.beats, writers) for n in range(_VECTOR_REGISTERS)]
+        others += [_Vector(f"v{n}", 128, n, soc.beats, writers) for n in range(soc.vector_registers)]
     scalars: dict[int, Register] = {n: _Scalar(name, 32, n) for n, name in enumerate(REGISTER_NAMES)}
     return scalars | dict(enumerate(others, PC + 1))
 

@@ -13,7 +13,7 @@ class KeccakPlugin(soc: SocConfig) extends BackgroundPlugin(soc, "keccak", Stall
 
   Timing.require("the Keccak unit", instructions, KeccakUnit.Timings)
 
-  private val gathers = soc.has("gather")
+  private val gathers = soc.hasOurs("gather")
 
   /** The count, steps, lanes or rows of the instruction in `stage`, modulo 128, or zero if it has none.
     * The low bits of `lanes` are those of `steps`.

@@ -35,10 +35,10 @@ class KeccakUnit(soc: SocConfig) extends Component {
     val command = slave Flow (KeccakCommand(soc))
     val sample = soc.has("sample") generate (slave Flow (SampleCommand(soc)))
     val sampled = soc.has("sample") generate slave(CsrPort(Sampler.CountBits))
-    val gathered = soc.has("gather") generate slave(CsrPort(GatherBuffer.CountBits))
+    val gathered = soc.hasOurs("gather") generate slave(CsrPort(GatherBuffer.CountBits))
 
     /** A gathering has yet to start its last block's steps. A delivery has rows left after this cycle's. */
-    val gathering, delivering = soc.has("gather") generate out(Bool())
+    val gathering, delivering = soc.hasOurs("gather") generate out(Bool())
     val refused = in Bool ()
     val ram = master(RamPort(soc))
   }
@@ -104,7 +104,7 @@ class KeccakUnit(soc: SocConfig) extends Component {
     when(sampler.io.store.valid && !sampler.io.buffered)(access := sampler.io.store.payload)
   }
 
-  val gather = soc.has("gather") generate new Area {
+  val gather = soc.hasOurs("gather") generate new Area {
 
     // The sampler and the permutation start each other, with no cycle between them.
     val blocksLeft = Reg(cloneOf(io.sample.blocks)) init (0)
