@@ -3,7 +3,7 @@
 import re
 import struct
 
-from support import FULL
+from support import FULL, WIDE, each_soc
 
 from vexsaber.build.firmware import Sources, build_server
 from vexsaber.support.paths import ROOT
@@ -29,6 +29,13 @@ def test_the_vector_example(simulator):
     text = example("triple_plus_one")(FULL.vector_unit)
     output = call(simulator, text, "triple_plus_one", Out(512), struct.pack("<256H", *range(256)))
     assert output == struct.pack("<256H", *range(1, 3 * 256, 3))
+
+
+@each_soc([FULL, WIDE])
+def test_the_example_with_pairs(simulator, soc):
+    image = build_server(Sources(generated={"example.S": example("any_bits")(soc.vector_unit)}), soc)
+    with simulator(soc).start(image) as session:
+        assert session.call("any_bits", struct.pack("<256H", 1, *[0] * 254, 2)).value == 0x20001
 
 
 def test_the_scalar_example(simulator):

@@ -10,17 +10,29 @@ from vexsaber.isa.table import Instruction, Isa
 from vexsaber.kernels.compiler import loops, passes, program
 from vexsaber.kernels.compiler.allocate import ARGUMENTS
 from vexsaber.kernels.compiler.emit import Function
-from vexsaber.kernels.compiler.program import VECTOR_BYTES, ZERO, Item, KernelError, Operation, Register
+from vexsaber.kernels.compiler.program import (
+    STACK,
+    VECTOR_BYTES,
+    ZERO,
+    Item,
+    KernelError,
+    Operation,
+    Register,
+)
 from vexsaber.kernels.generated import Assembly
 from vexsaber.kernels.tables import signed, table
 from vexsaber.soc import Soc
 
-__all__ = ["VECTOR_BYTES", "ZERO", "Kernel", "KernelError", "Register", "Scalar", "assembly"]
+__all__ = ["VECTOR_BYTES", "ZERO", "Kernel", "KernelError", "PairedKernel", "Register", "Scalar", "assembly"]
+
+FURTHEST_TWIN = 1024  # bytes: the largest stride
 
 Scalar = Register | int
 Operand = program.Argument | Sequence[Register]
 
 _OPTIONAL = ("offset", "skip")
+_UNSTEPPED = {"vldp": "vld", "vstp": "vst"}
+_VECTOR_WORDS = VECTOR_BYTES // 4
 
 
 class Kernel:
@@ -28,10 +40,12 @@ class Kernel:
 
     disjoint = False  # whether buffers never coincide, so that a second load can take the place of a spill
     headroom = 1  # scalar registers that are kept from the spiller, for a loop's count and to hide latencies
+    wants_pairs = False
 
     def __init__(self, name: str, soc: Soc, lane_bits: int = 32, vector_registers: int = 16) -> None:
         self.name, self.soc, self.vector_registers = name, soc, vector_registers
-        self.lane_bits, self.lanes = lane_bits, 8 * VECTOR_BYTES // lane_bits
+        self.lane_bits = lane_bits
+        self.twins = 2 if self.wants_pairs and soc.paired else 1  # the registers that make up one vector
         self.tables: dict[str, str] = {}
         self.open_bodies: list[list[Item]] = [[]]  # the function's, and then that of each open loop
         self._arguments = [Register("scalar", number, buffers={number}) for number in ARGUMENTS]
@@ -43,11 +57,24 @@ class Kernel:
         if stem.startswith("_"):
             raise AttributeError(stem)
 
-        def method(*sources: Operand, into: Register | None = None, bits: int | None = None) -> Register:
-            results = self.emit(stem.rstrip("_"), *sources, into=into, bits=bits)
+        def method(
+            *sources: Operand,
+            into: Register | None = None,
+            bits: int | None = None,
+            stride: int | None = None,
+        ) -> Register:
+            results = self.emit(stem.rstrip("_"), *sources, into=into, bits=bits, stride=stride)
             return results[0] if results else ZERO
 
         return method
+
+    @property
+    def vector_bytes(self) -> int:
+        return self.twins * VECTOR_BYTES
+
+    @property
+    def lanes(self) -> int:
+        return 8 * self.vector_bytes // self.lane_bits
 
     def arguments(self, count: int) -> list[Register]:
         if count > len(self._arguments):
@@ -99,13 +126,37 @@ class Kernel:
         """This drains the units, so no access and no custom instruction is scheduled across it."""
         self.csrrw(name, value, into=ZERO)
 
-    def load_group(self, size: int, base: Register, offset: int = 0) -> list[Register]:
+    def load_group(
+        self, size: int, base: Register, offset: int = 0, stride: int | None = None
+    ) -> list[Register]:
         """A whole `vld2` or `vld4`: word `size * b + r` goes to lane b of register r."""
-        return list(self.emit(f"vld{size}", base, offset))
+        return list(self.emit(f"vld{size}", base, offset, stride=stride))
 
-    def store_group(self, vectors: Sequence[Register], base: Register, offset: int = 0) -> None:
+    def store_group(
+        self, vectors: Sequence[Register], base: Register, offset: int = 0, stride: int | None = None
+    ) -> None:
         """A whole `vst2` or `vst4`."""
-        self.emit(f"vst{len(vectors)}", vectors, base, offset)
+        self.emit(f"vst{len(vectors)}", vectors, base, offset, stride=stride)
+
+    def fold(self, stem: str, vector: Register) -> Register:
+        """A scalar from all the 32-bit words of a vector, by "add", "and", "or" or "xor"."""
+        if self.twins > 1:
+            # Only memory leads from a twin to any other register.
+            place, self.local_bytes = self.local_bytes, self.local_bytes + self.vector_bytes
+            self.vst(vector, STACK, place)
+            with self.unpaired():
+                (halves,) = self.emit(f"v{stem}", vector, self.vld(STACK, place + VECTOR_BYTES), bits=32)
+                return self.fold(stem, halves)
+        words = [self.vext(vector, word) for word in range(_VECTOR_WORDS)]
+        combined: Callable[..., Register] = getattr(self, stem)
+        return combined(combined(*words[:2]), combined(*words[2:]))
+
+    @contextmanager
+    def unpaired(self) -> Iterator[None]:
+        """What is written here has plain instructions, which leave the twins alone."""
+        usual, self.twins = self.twins, 1
+        yield
+        self.twins = usual
 
     @contextmanager
     def loop(
@@ -141,13 +192,33 @@ class Kernel:
         return self.writing_to(self.open_bodies[0])
 
     def emit(
-        self, name: str, *sources: Operand, into: Register | None = None, bits: int | None = None
+        self,
+        name: str,
+        *sources: Operand,
+        into: Register | None = None,
+        bits: int | None = None,
+        stride: int | None = None,
     ) -> tuple[Register, ...]:
         """An instruction by its stem or its whole name. Returns all the registers that it writes.
 
         An operand that spans a group is a list of registers. Any that are in another group are copied.
+        `stride` says how many bytes further on the twin's memory is, if there is a twin.
         """
-        first = self._operation(self._row(name, sources, bits or self.lane_bits), sources, into)
+        row = self._row(name, sources, bits or self.lane_bits)
+        if self.twins > 1 and name in _UNSTEPPED:  # these have no paired form
+            *stored, pointer, step = sources
+            assert isinstance(pointer, Register) and isinstance(step, int)
+            loaded = self.emit(_UNSTEPPED[name], *stored, pointer, into=into, stride=stride)
+            self.advance(pointer, step)
+            return (*loaded, pointer)
+        given = self._named(row, sources)
+        if (
+            self.twins > 1
+            and not row.plain
+            and any(operand.kind == "vector" for operand in row.operands.values())
+        ):
+            row, given = self._paired(row, given, stride)
+        first = self._with_twins_noted(self._operation(row, given, into))
         self.open_bodies[-1].append(first)
         # A group takes one instruction for each member, unless the sources name a single one.
         if first.row.definition.in_parts and not any(isinstance(it, Register) and it.group for it in sources):
@@ -185,16 +256,52 @@ class Kernel:
             raise KernelError(f"{self.name}: {row.name} needs the group {' or '.join(row.definition.groups)}")
         return row
 
-    def _operation(self, row: Instruction, sources: Sequence[Operand], into: Register | None) -> Operation:
+    def _named(self, row: Instruction, sources: Sequence[Operand]) -> dict[str, Operand]:
         wanted = [name for name, operand in row.operands.items() if operand.access != "w"]
         if len(sources) == len(wanted) - 1 and wanted[-1] in _OPTIONAL:
             sources = (*sources, 0)
         if len(sources) != len(wanted):
             raise KernelError(f"{self.name}: {row.name} takes {', '.join(wanted) or 'no operands'}")
-        given = {name: self._source(row, name, value) for name, value in zip(wanted, sources, strict=True)}
+        return dict(zip(wanted, sources, strict=True))
+
+    def _paired(
+        self, plain: Instruction, sources: dict[str, Operand], stride: int | None
+    ) -> tuple[Instruction, dict[str, Operand]]:
+        """The paired form and its sources. Without a stride, the twin's memory follows directly."""
+        row = self.soc.isa.paired(plain)
+        if row is None:
+            raise KernelError(f"{self.name}: {plain.name} has no paired form; write it within `unpaired`")
+        if sources.pop("skip", 0):
+            raise KernelError(f"{self.name}: {row.name} starts at a whole byte, and takes no skip")
+        if "stride" in row.operands:
+            sources["stride"] = stride or plain.definition.bytes or 0
+        elif "spread" in row.operands:
+            *_, width = sources.values()
+            assert isinstance(width, int)
+            field_bits = width * 8 * VECTOR_BYTES // (row.lane_bits or 32)  # of one register
+            sources["spread"], rest = divmod(8 * stride, field_bits) if stride else (1, 0)
+            if rest:
+                raise KernelError(f"{self.name}: the stride of {row.name} cannot be {stride}")
+        return row, sources
+
+    def _with_twins_noted(self, operation: Operation) -> Operation:
+        """A plain instruction changes only half of a vector that has a twin."""
+        reads, writes = (program.in_order(side, "vector") for side in (operation.reads, operation.writes))
+        if not operation.row.plain:
+            return replace(operation, partial=True) if any(each.has_twin for each in writes) else operation
+        if not all(each.has_twin for each in reads):
+            raise KernelError(f"{self.name}: {operation.row.name} reads a twin that nothing has written")
+        for register in writes:
+            register.has_twin = True
+        return operation
+
+    def _operation(
+        self, row: Instruction, sources: Mapping[str, Operand], into: Register | None
+    ) -> Operation:
+        given = {name: self._source(row, name, value) for name, value in sources.items()}
         base = given["rs1"] if row.definition.memory else None
         pointers = [each.buffers for each in given.values() if isinstance(each, Register)]
-        for name in (name for name in row.operands if name not in wanted):
+        for name in (name for name in row.operands if name not in sources):
             operand = row.operands[name]
             if operand.kind == "vector":
                 members = [into or Register("vector"), *(Register("vector") for _ in range(operand.span - 1))]
@@ -236,6 +343,12 @@ class Kernel:
             raise KernelError(f"{place} must be a list of {operand.span} registers")
 
 
+class PairedKernel(Kernel):
+    """On a SoC with the group `paired`, each vector is a register and its twin, with twice the lanes."""
+
+    wants_pairs = True
+
+
 def _kind(value: Operand) -> str:
     if isinstance(value, Register):
         return value.kind
@@ -247,7 +360,7 @@ def _forms(isa: Isa) -> Mapping[str, Sequence[Instruction]]:
     """The rows that each stem or whole name stands for."""
     forms = {name: [row] for name, row in instructions(isa).items()}
     for row in instructions(isa).values():
-        if row.stem not in instructions(isa):
+        if row.stem not in instructions(isa) and not row.plain:
             forms.setdefault(row.stem, []).append(row)
     return forms
 

@@ -8,7 +8,6 @@ An access may pass a pointer's advance, since its offset can make up for that. T
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
-from math import inf
 
 from vexsaber.isa import rv32im
 from vexsaber.kernels.compiler.program import Block, Operation, Register
@@ -73,9 +72,9 @@ def _can_pass(operation: Operation, pointer: Register, advances: Sequence[int]) 
     uses = [*operation.arguments.values()].count(pointer)
     if pointer is not operation.base or uses > 1 or not isinstance(offset, int):
         return False
-    legal, travel = operation.row.operands["offset"].values, sum(map(abs, advances))
-    fits = offset - travel in legal and offset + travel in legal
-    return fits and all(advance % legal.step == 0 for advance in advances)
+    field, travel = operation.row.operands["offset"], sum(map(abs, advances))
+    fits = offset - travel in field.values and offset + travel in field.values
+    return fits and all(advance % field.scale == 0 for advance in advances)
 
 
 def reordered(block: Block, order: Sequence[int]) -> list[Operation]:
@@ -106,14 +105,15 @@ def memory_conflicts(block: Block) -> Iterator[tuple[int, int]]:
     for position, operation in enumerate(block):
         anchor, distance = addresses.get(operation.base, (operation.base, 0))
         if operation.buffers:
-            start = distance + operation.immediate("offset")
-            end = start + (operation.row.definition.bytes or inf) * (operation.count or 1)
             is_store = operation.memory == "store"
-            for earlier, its_anchor, its_start, its_end in stores + loads if is_store else stores:
-                may_overlap = its_anchor != anchor or (its_start < end and start < its_end)
-                if may_overlap and not block[earlier].buffers.isdisjoint(operation.buffers):
-                    yield earlier, position
-            (stores if is_store else loads).append((position, anchor, start, end))
+            spans = [(distance + start, distance + end) for start, end in operation.spans]
+            rivals = stores + loads if is_store else stores
+            for start, end in spans:
+                for earlier, its_anchor, its_start, its_end in rivals:
+                    may_overlap = its_anchor != anchor or (its_start < end and start < its_end)
+                    if may_overlap and not block[earlier].buffers.isdisjoint(operation.buffers):
+                        yield earlier, position
+            (stores if is_store else loads).extend((position, anchor, *span) for span in spans)
         step = operation.arguments.get("step" if operation.memory else "imm") if operation.base else None
         for register in operation.writes:
             addresses[register] = (anchor, distance + step) if isinstance(step, int) else (position, 0)

@@ -28,7 +28,12 @@ class Function:
         self.name, self.soc, self.items, self.numbers = name, soc, items, numbers
         used = {(register.kind, number) for register, number in numbers.items()}
         counts = Counter(kind for kind, _ in used)
-        self._vector_slots, self._scalar_slots = own, own + VECTOR_BYTES * counts["vector slot"]
+        spills = (
+            each for each in program.operations(items) if isinstance(each.arguments.get("offset"), Register)
+        )
+        self._slot_bytes = VECTOR_BYTES * (2 if any(each.row.plain for each in spills) else 1)
+        self._vector_slots = own + -own % VECTOR_BYTES if counts["vector slot"] else own
+        self._scalar_slots = self._vector_slots + self._slot_bytes * counts["vector slot"]
         saved = sorted(number for number in SAVED if ("scalar", number) in used)  # `ra` is needed first
         start = self._scalar_slots + _WORD_BYTES * counts["scalar slot"]
         self._saves = [(Register("scalar", n), STACK, start + _WORD_BYTES * at) for at, n in enumerate(saved)]
@@ -75,7 +80,7 @@ class Function:
             return str(argument)
         number = self.numbers[argument] if argument.number is None else argument.number
         if argument.kind == "vector slot":
-            return str(self._vector_slots + VECTOR_BYTES * number)
+            return str(self._vector_slots + self._slot_bytes * number)
         if argument.kind == "scalar slot":
             return str(self._scalar_slots + _WORD_BYTES * number)
         return rv32im.REGISTER_NAMES[number] if argument.kind == "scalar" else f"v{number}"

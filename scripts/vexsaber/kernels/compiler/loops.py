@@ -98,14 +98,14 @@ class _Search:
             trips, spare = divmod(self._loop.trips, copies)
             leftover = self._repeated(spare)
             # No order beats one cycle for each instruction and the branch, nor the busiest pipe.
-            least_period = max([len(body) + 1, *work(body, idle).values()])
+            least_period = max([len(body) + 1, *work(self._soc, body).values()])
             for cut in sorted({len(self._loop.body) * part // _CUTS for part in range(_CUTS)}):
                 head, rest = body[:cut], body[cut:]
                 tail, rounds = ([*rest, *leftover], trips - 1) if cut else (leftover, trips)
                 setting, closing = _counting(self._soc, [*rest, *head], rounds)
                 rotated = [*rest, *head, *closing]
                 live = program.live_before(rotated) | program.live_before(tail, self._live_after)
-                scheduler = Scheduler(rotated, live, limits)
+                scheduler = Scheduler(self._soc, rotated, live, limits)
                 for tactic in TACTICS:
                     if self._best_cycles <= least_period * self._loop.trips // copies:
                         break

@@ -8,6 +8,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Seq
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import count, groupby
+from math import inf
 from typing import Any, Literal
 
 from vexsaber.extensions import NO_EXTENSIONS
@@ -38,6 +39,7 @@ class Register:
     number: int | None = None  # set if only one physical register will do
     group: tuple["Register", ...] = ()  # the aligned group that it belongs to, in order
     buffers: set[Hashable] = field(default_factory=set)  # into which it may point
+    has_twin: bool = False  # it is a vector that a paired instruction writes
     serial: int = field(default_factory=count().__next__, init=False)
 
 
@@ -103,6 +105,14 @@ class Operation:
     @property
     def memory(self) -> str | None:
         return self.row.definition.memory
+
+    @cached_property
+    def spans(self) -> list[tuple[int, float]]:
+        """The start and the end of each run of bytes that it may access, from its base."""
+        start, size = self.immediate("offset"), (self.row.definition.bytes or inf) * (self.count or 1)
+        if "spread" in self.arguments:
+            return [(0, size * (self.immediate("spread") + 1))]
+        return [(first, first + size) for first in {start, start + self.immediate("stride")}]
 
     @cached_property
     def changed_state(self) -> tuple[str, ...]:

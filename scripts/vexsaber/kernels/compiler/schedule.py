@@ -11,7 +11,7 @@ from vexsaber.kernels.compiler.dependencies import predecessors, reordered
 from vexsaber.kernels.compiler.pressure import Pressure
 from vexsaber.kernels.compiler.program import Block, Item, Kind, Loop, Operation, Register, each_block
 from vexsaber.kernels.compiler.simplify import with_own_temporaries
-from vexsaber.model.timing import Pipeline
+from vexsaber.model.timing import Pipeline, beat_cycles
 from vexsaber.soc import Soc
 
 # How many scalar and vector registers may be live at once.
@@ -37,8 +37,8 @@ def scheduled(soc: Soc, items: Sequence[Item], live_after: Set[Register], limits
     """Each block in the order of the tactic that suits it best."""
 
     def fastest(block: Block, live: Set[Register]) -> Block:
-        scheduler, idle = Scheduler(with_own_temporaries(block, live), live, limits), Pipeline(soc)
-        if not work(block, idle):
+        scheduler, idle = Scheduler(soc, with_own_temporaries(block, live), live, limits), Pipeline(soc)
+        if not work(soc, block):
             return scheduler.scheduled(idle, _FOR_SCALARS)
         orders = [scheduler.scheduled(idle, tactic) for tactic in TACTICS]
         return min(orders, key=lambda order: after(idle, order).cycle)
@@ -64,20 +64,20 @@ def after_trip(pipeline: Pipeline, body: Sequence[Item], *, is_last: bool = Fals
     return pipeline
 
 
-def work(block: Block, pipeline: Pipeline) -> Counter[str]:
+def work(soc: Soc, block: Block) -> Counter[str]:
     """The cycles for which the block keeps each pipe busy."""
     cycles: Counter[str] = Counter()
     for operation in block:
         if operation.demand.pipe != "scalar":
-            cycles[operation.demand.pipe] += pipeline.beat_cycles + operation.demand.hold
+            cycles[operation.demand.pipe] += beat_cycles(soc, operation.demand) + operation.demand.hold
     return cycles
 
 
 class Scheduler:
     """Orders one block, as often as asked, from different states and by different tactics."""
 
-    def __init__(self, block: Block, live_after: Set[Register], limits: Limits) -> None:
-        self._block = block
+    def __init__(self, soc: Soc, block: Block, live_after: Set[Register], limits: Limits) -> None:
+        self._block, self._work = block, work(soc, block)
         self._demands = [operation.demand for operation in block]
         self._vectors = Pressure(block, live_after, "vector")
         self._scalars = Pressure(block, live_after, "scalar")
@@ -93,7 +93,7 @@ class Scheduler:
         """Again and again, issue the operation that can go soonest."""
         pipeline, demands = start.fork(), self._demands
         vectors, scalars = self._vectors.fork(), self._scalars.fork()
-        by_rank = self._ranked(tactic, pipeline)
+        by_rank = self._ranked(tactic)
         rank_of = {position: rank for rank, position in enumerate(by_rank)}
         waiting = [len(earlier) for earlier in self._before]
         ready = sorted(rank_of[position] for position, count in enumerate(waiting) if not count)
@@ -130,10 +130,10 @@ class Scheduler:
                         insort(ready, rank_of[successor])
         return reordered(self._block, list(order))
 
-    def _ranked(self, tactic: Tactic, pipeline: Pipeline) -> list[int]:
+    def _ranked(self, tactic: Tactic) -> list[int]:
         """The positions by priority. Of two that could issue in the same cycle, the earlier here does."""
         demands, positions = self._demands, range(len(self._block))
-        busy = work(self._block, pipeline) if tactic.busiest_pipe_first else Counter()
+        busy = self._work if tactic.busiest_pipe_first else Counter()
         # The latest cycle at which each could issue if the block ran at the pace of its natural order.
         due = list(positions)
         for position in reversed(positions):

@@ -12,11 +12,21 @@ from math import inf
 from vexsaber.kernels.compiler import program
 from vexsaber.kernels.compiler.dependencies import memory_conflicts
 from vexsaber.kernels.compiler.pressure import Pressure
-from vexsaber.kernels.compiler.program import STACK, Block, Item, Kind, Operation, Register, live_before
+from vexsaber.kernels.compiler.program import (
+    STACK,
+    VECTOR_BYTES,
+    Block,
+    Item,
+    Kind,
+    Operation,
+    Register,
+    live_before,
+)
 from vexsaber.kernels.compiler.simplify import just_in_time
 
-_LOADS = {"scalar": "lw", "vector": "vld"}
-_STORES = {"scalar": "sw", "vector": "vst"}
+# For each store of a whole register, the load that undoes it.
+_LOADS = {"sw": "lw", "vst": "vld", "vst.p": "vld.p"}
+_REPEATABLE_LOADS = ("lb", "lbu", "lh", "lhu", "lw", "vld", "vldw", "vld.p", "vldw.p")
 
 
 def spilled(items: Sequence[Item], live: Set[Register], kind: Kind, limit: int, disjoint: bool) -> list[Item]:
@@ -60,7 +70,12 @@ def _split(block: Block) -> tuple[Block, Block]:
 def _transfers(register: Register) -> list[Operation]:
     """The store to a new slot, and the load from it."""
     slot = Register("vector slot" if register.kind == "vector" else "scalar slot")
-    return [program.operation(way[register.kind], register, STACK, slot) for way in (_STORES, _LOADS)]
+    store, stride = _store_for(register), [VECTOR_BYTES] if register.has_twin else []
+    return [program.operation(way, register, STACK, slot, *stride) for way in (store, _LOADS[store])]
+
+
+def _store_for(register: Register) -> str:
+    return "sw" if register.kind == "scalar" else "vst.p" if register.has_twin else "vst"
 
 
 def _in_slots(items: Sequence[Item], live: Set[Register], registers: Iterable[Register]) -> list[Item]:
@@ -179,9 +194,11 @@ def _next(positions: Sequence[int], first: float) -> float:
 
 def _recipe(each: Operation) -> Operation | None:
     """After this load or store, the load that gives the same value again."""
-    if each.row.name in _STORES.values():
-        value, base, offset = each.arguments.values()
-        if isinstance(value, Register) and value in each.reads and value is not base:
-            return program.operation(_LOADS[value.kind], value, base, offset, buffers=each.buffers)
-    is_plain_load = each.row.name in ("lb", "lbu", "lh", "lhu", "lw", "vld", "vldw")
-    return each if is_plain_load and each.writes and each.reads != each.writes else None
+    if each.row.name in _LOADS:
+        value, base, *place = each.arguments.values()
+        is_whole = isinstance(value, Register) and each.row.name == _store_for(value)
+        if is_whole and value in each.reads and value is not base:
+            return program.operation(_LOADS[each.row.name], value, base, *place, buffers=each.buffers)
+    if each.row.name not in _REPEATABLE_LOADS or not each.writes or each.reads == each.writes:
+        return None
+    return each if each.writes[0].has_twin == bool(each.row.plain) else None

@@ -2,22 +2,42 @@
 
 A pass takes a tile of vectors through several layers in registers. While the two halves of a
 butterfly lie in different vectors, the twiddles are scalars. For the last two layers, `vld4`
-transposes the tile, and the twiddles are vectors.
+transposes the tile, and the twiddles are vectors. With pairs, each twin takes a tile of its own, so the
+passes and the layout in memory are the same as without.
 
 Every value carries its bound. A reduction is added wherever a lane could otherwise overflow.
 """
 
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from math import lcm
+from typing import NamedTuple
 
-from vexsaber.kernels.kernel import VECTOR_BYTES, KernelError, Register
+from vexsaber.kernels.kernel import FURTHEST_TWIN, VECTOR_BYTES, KernelError, Register
 from vexsaber.kernels.vector.modular import Arithmetic, Factor, Value
 from vexsaber.kernels.vector.ports import Source, Target, Vectors
 
 # The words of a vector, and so the vectors of a transposed tile.
 WORDS = 4
 _REACH = 4096  # bytes, of an offset either way
+
+# Within a loop: a port, the offset of each polynomial's current block, and that block's twiddles.
+_Walk = Iterator[tuple[Vectors, Sequence[int], list[Factor]]]
+
+
+class _Place(NamedTuple):
+    """Where the vectors of a tile are, and how far on their twins are."""
+
+    pointer: Register
+    offsets: range
+    stride: int | None
+
+
+def _tile(pointer: Register, offset: int) -> _Place:
+    """Four vectors in a row, with their twins in the next four."""
+    tile_bytes = WORDS * VECTOR_BYTES
+    return _Place(pointer, range(offset, offset + tile_bytes, VECTOR_BYTES), tile_bytes)
 
 
 @dataclass(frozen=True)
@@ -53,9 +73,10 @@ class Ntt:
         self.ring = ring
         self.ordered = ordered
         self.vectors = ring.size // self.k.lanes
+        self._bytes = self.vectors * self.k.vector_bytes
         if pow(ring.root, 1 << ring.layers, ring.modulus) != ring.modulus - 1:
             raise KernelError(f"{ring.root} does not have order {2 << ring.layers} modulo {ring.modulus}")
-        between_vectors = min(ring.layers, self.vectors.bit_length() - 1)
+        between_vectors = min(ring.layers, (self._bytes // VECTOR_BYTES).bit_length() - 1)
         merged = 3 if self.k.vector_registers > 8 else 2
         self.passes = [
             range(at, min(at + merged, between_vectors)) for at in range(0, between_vectors, merged)
@@ -89,11 +110,11 @@ class Ntt:
             scale = inverse_factor * pow(2, -self.ring.layers, self.ring.modulus)
             factors[0] *= scale
         twiddles = [self.arithmetic.encode(factor) for factor in factors]
-        stride = self.vectors >> len(layers)
+        pitch = self.vectors >> len(layers)
         step = lcm(source.period, target.period)
-        with self.k.loop(stride // step, unroll=(1, 2) if step == 1 else (1,)):
+        with self.k.loop(pitch // step, unroll=(1, 2) if step == 1 else (1,)):
             for column in range(step):
-                indices = range(column, self.vectors, stride)
+                indices = range(column, self.vectors, pitch)
                 tile = [Value(source.load(index), bound) for index in indices]
                 tile = self.butterflies(tile, twiddles, inverse)
                 if scale is not None:
@@ -117,50 +138,74 @@ class Ntt:
 
         With `transpose`, they do that for the last pass, which then needs no aligned groups of registers.
         """
+        # Twins take two polynomials at once, or else two blocks of one.
+        in_step = count - count % self.k.twins if self._bytes <= FURTHEST_TWIN or self.k.twins == 1 else 0
+        shares = (range(in_step), self._by_polynomials), (range(in_step, count), self._by_blocks)
         for number in range(1, len(self.passes))[:: -1 if inverse else 1]:
             layers = self.passes[number]
             transposes = transpose and layers == self.passes[-1]
-            span = self.vectors >> layers.start
-            stride = span >> len(layers)
-            port, starts = self._consecutive(data, count)
-            table = self.k.table(
-                lane
-                for block in range(1 << layers.start)
-                for factor in self.factors(layers, block, inverse)
-                for lane in self.arithmetic.encode(factor)
-            )
-            with self.k.loop(1 << layers.start, unroll=(1, 2) if count * stride == 1 else (1,)):
-                twiddles = self._scalar_twiddles(table, len(layers))
-                for first in (start + column for start in starts for column in range(stride)):
-                    indices = range(first, first + span, stride)
-                    tile = self._load(port, indices, bound, transpose=transposes and inverse)
-                    tile = self.butterflies(tile, twiddles, inverse)
-                    tile = self.make_room(tile, self.passes[number - 1]) if inverse else tile
-                    self._store(port, indices, tile, transpose=transposes and not inverse)
-                port.advance(span)
+            span = self._bytes >> layers.start
+            pitch = span >> len(layers)
+            for polynomials, walk in (share for share in shares if share[0]):
+                with walk(data, polynomials, layers, inverse) as (port, starts, twiddles):
+                    for first in (
+                        start + column for start in starts for column in range(0, pitch, VECTOR_BYTES)
+                    ):
+                        place = _Place(port.pointer, range(first, first + span, pitch), port.stride)
+                        tile = self._load(place, bound, transpose=transposes and inverse)
+                        tile = self.butterflies(tile, twiddles, inverse)
+                        tile = self.make_room(tile, self.passes[number - 1]) if inverse else tile
+                        self._store(place, tile, transpose=transposes and not inverse)
             bound = max(value.bound for value in tile)
         return bound
+
+    @contextmanager
+    def _by_polynomials(self, data: Register, polynomials: range, layers: range, inverse: bool) -> _Walk:
+        """A loop over the blocks of a middle pass. Twins share their twiddles, so those are scalars."""
+        k, blocks, span = self.k, 1 << layers.start, self._bytes >> layers.start
+        port, starts = self._consecutive(data, polynomials[:: k.twins], stride=self._bytes)
+        table = k.table(
+            lane
+            for block in range(blocks)
+            for factor in self.factors(layers, block, inverse)
+            for lane in self.arithmetic.encode(factor)
+        )
+        is_one_tile = len(starts) * span == VECTOR_BYTES << len(layers)
+        with k.loop(blocks, {port.pointer: span}, unroll=(1, 2) if is_one_tile else (1,)):
+            yield port, starts, self._scalar_twiddles(table, len(layers))
+
+    @contextmanager
+    def _by_blocks(self, data: Register, polynomials: range, layers: range, inverse: bool) -> _Walk:
+        """The same, two blocks a trip. Twins have twiddles of their own, so those are vectors."""
+        k, blocks, span = self.k, 1 << layers.start, self._bytes >> layers.start
+        port, starts = self._consecutive(data, polynomials, stride=span)
+        table = self._lanes_table(layers, k.twins, inverse)
+        with k.loop(blocks // k.twins, {port.pointer: k.twins * span}):
+            yield port, starts, self._vector_twiddles(table, len(layers))
 
     def last_pass(self, data: Register, bound: int, inverse: bool = False, count: int = 1) -> int:
         """The layers within a vector, in place, on `count` consecutive polynomials."""
         if not self.transposed:
             return bound
-        (port, starts), table = self._consecutive(data, count), self.twiddle_table(inverse)
+        (port, starts), table = self._consecutive(data, range(count)), self.twiddle_table(inverse)
         with self.k.loop(self.vectors // WORDS, unroll=(1, 2) if count == 1 else (1,)):
             twiddles = self.vector_twiddles(table)
-            for first in starts:
-                tile = self.load_tile(port, first, bound, transpose=self.ordered or not inverse)
+            for place in (_tile(port.pointer, start) for start in starts):
+                tile = self._load(place, bound, transpose=self.ordered or not inverse)
                 tile = self.butterflies(tile, twiddles, inverse)
                 tile = self.make_room(tile, self.passes[-1]) if inverse else tile
-                self.store_tile(port, first, tile, transpose=self.ordered or inverse)
+                self._store(place, tile, transpose=self.ordered or inverse)
             port.advance(WORDS)
         return max(value.bound for value in tile)
 
-    def _consecutive(self, data: Register, count: int) -> tuple[Vectors, range]:
-        """A port, and each polynomial's index in it. It points at the middle if offsets need that."""
-        total = count * self.vectors
-        before = count // 2 * self.vectors if total * VECTOR_BYTES > _REACH else 0
-        return Vectors(self.k, data, before * VECTOR_BYTES), range(-before, total - before, self.vectors)
+    def _consecutive(
+        self, data: Register, polynomials: range, stride: int | None = None
+    ) -> tuple[Vectors, list[int]]:
+        """A port, and each polynomial's offset in it. It points at the middle if offsets need that."""
+        is_near = (polynomials[-1] + 1) * self._bytes <= _REACH
+        origin = 0 if is_near else polynomials[len(polynomials) // 2]
+        port = Vectors(self.k, data, origin * self._bytes, stride=stride)
+        return port, [(number - origin) * self._bytes for number in polynomials]
 
     def butterflies(self, tile: Sequence[Value], twiddles: Sequence[Factor], inverse: bool) -> list[Value]:
         """As many layers as there are twiddles for: the first layer's one, the second's two, and so on."""
@@ -186,43 +231,48 @@ class Ntt:
         return [self.arithmetic.reduce(value) if value.bound > worthwhile else value for value in tile]
 
     def load_tile(self, port: Vectors, first: int, bound: int, transpose: bool) -> list[Value]:
-        return self._load(port, range(first, first + WORDS), bound, transpose)
+        return self._load(_tile(port.pointer, port.offset(first)), bound, transpose)
 
     def store_tile(self, port: Vectors, first: int, tile: Sequence[Value], transpose: bool) -> None:
-        self._store(port, range(first, first + WORDS), tile, transpose)
+        self._store(_tile(port.pointer, port.offset(first)), tile, transpose)
 
-    def _load(self, port: Vectors, indices: range, bound: int, transpose: bool) -> list[Value]:
+    def _load(self, place: _Place, bound: int, transpose: bool) -> list[Value]:
+        k, (pointer, offsets, stride) = self.k, place
         if not transpose:
-            return [Value(port.load(index), bound) for index in indices]
-        groups = (self.k.load_group(WORDS, port.pointer, first * VECTOR_BYTES) for first in indices[::WORDS])
+            return [Value(k.vld(pointer, offset, stride=stride), bound) for offset in offsets]
+        groups = (k.load_group(WORDS, pointer, offset, stride=stride) for offset in offsets[::WORDS])
         return [Value(register, bound) for group in groups for register in group]
 
-    def _store(self, port: Vectors, indices: range, tile: Sequence[Value], transpose: bool) -> None:
-        registers = [value.register for value in tile]
+    def _store(self, place: _Place, tile: Sequence[Value], transpose: bool) -> None:
+        (pointer, offsets, stride), registers = place, [value.register for value in tile]
         if transpose:
             for at in range(0, len(tile), WORDS):
-                self.k.store_group(registers[at : at + WORDS], port.pointer, indices[at] * VECTOR_BYTES)
+                self.k.store_group(registers[at : at + WORDS], pointer, offsets[at], stride=stride)
         else:
-            for index, register in zip(indices, registers, strict=True):
-                port.store(index, register)
+            for offset, register in zip(offsets, registers, strict=True):
+                self.k.vst(register, pointer, offset, stride=stride)
 
     def twiddle_table(self, inverse: bool) -> Register:
         """A pointer for `vector_twiddles`."""
-        return self.k.table(
-            lane for tile in range(self.vectors // WORDS) for lane in self._tile_lanes(tile, inverse)
-        )
+        return self._lanes_table(self.transposed, WORDS * self.k.twins, inverse)
 
     def vector_twiddles(self, table: Register) -> list[Factor]:
         """Those of the next transposed tile."""
-        parts = len(self.arithmetic.encode(1))
-        count = (1 << len(self.transposed)) - 1
-        return [[self.k.vldp(table, VECTOR_BYTES) for _ in range(parts)] for _ in range(count)]
+        return self._vector_twiddles(table, len(self.transposed))
 
-    def _tile_lanes(self, tile: int, inverse: bool) -> Iterator[int]:
-        blocks = [self.factors(self.transposed, WORDS * tile + word, inverse) for word in range(WORDS)]
-        for factors in zip(*blocks, strict=True):
-            for part in zip(*map(self.arithmetic.encode, factors), strict=True):
-                yield from (lane for lane in part for _ in range(self.k.lanes // WORDS))
+    def _lanes_table(self, layers: range, side_by_side: int, inverse: bool) -> Register:
+        """The twiddles of a pass whose vectors each hold parts of so many blocks."""
+        lanes = []
+        for first in range(0, 1 << layers.start, side_by_side):
+            blocks = [self.factors(layers, block, inverse) for block in range(first, first + side_by_side)]
+            for factors in zip(*blocks, strict=True):
+                for part in zip(*map(self.arithmetic.encode, factors), strict=True):
+                    lanes += [lane for lane in part for _ in range(self.k.lanes // side_by_side)]
+        return self.k.table(lanes)
+
+    def _vector_twiddles(self, table: Register, layers: int) -> list[Factor]:
+        k, parts = self.k, len(self.arithmetic.encode(1))
+        return [[k.vldp(table, k.vector_bytes) for _ in range(parts)] for _ in range((1 << layers) - 1)]
 
     def _scalar_twiddles(self, table: Register, layers: int) -> list[Factor]:
         load, size = (self.k.lh, 2) if self.k.lane_bits == 16 else (self.k.lw, 4)

@@ -29,23 +29,29 @@ class Target(Port, Protocol):
 
 
 class Vectors:
-    """Whole lanes at `base + offset`. Like every port, it leaves `base` as it was."""
+    """Whole lanes at `base + offset`. Like every port, it leaves `base` as it was.
+
+    With a `stride`, the twins are a second run of vectors that many bytes on. An index counts within a run.
+    """
 
     period = 1
     vector_bytes = VECTOR_BYTES
 
-    def __init__(self, k: Kernel, base: Register, offset: int = 0) -> None:
+    def __init__(self, k: Kernel, base: Register, offset: int = 0, *, stride: int | None = None) -> None:
         self._k = k
-        self.pointer = k.pointer(base, offset)
+        self.pointer, self.stride = k.pointer(base, offset), stride
 
     def load(self, index: int) -> Register:
-        return self._k.vld(self.pointer, index * self.vector_bytes)
+        return self._k.vld(self.pointer, self.offset(index), stride=self.stride)
 
     def store(self, index: int, vector: Register) -> None:
-        self._k.vst(vector, self.pointer, index * self.vector_bytes)
+        self._k.vst(vector, self.pointer, self.offset(index), stride=self.stride)
 
     def advance(self, vectors: int) -> None:
-        self._k.advance(self.pointer, vectors * self.vector_bytes)
+        self._k.advance(self.pointer, self.offset(vectors))
+
+    def offset(self, index: int) -> int:
+        return index * self.vector_bytes * (1 if self.stride else self._k.twins)
 
 
 class Halfwords(Vectors):
@@ -54,10 +60,10 @@ class Halfwords(Vectors):
     vector_bytes = VECTOR_BYTES // 2
 
     def load(self, index: int) -> Register:
-        return self._k.vldw(self.pointer, index * self.vector_bytes)
+        return self._k.vldw(self.pointer, self.offset(index), stride=self.stride)
 
     def store(self, index: int, vector: Register) -> None:
-        self._k.vstn(vector, self.pointer, index * self.vector_bytes)
+        self._k.vstn(vector, self.pointer, self.offset(index), stride=self.stride)
 
 
 class Fields:
@@ -108,10 +114,9 @@ class Fields:
 @contextmanager
 def narrowed(k: Kernel) -> Iterator[None]:
     """What is written here has 16-bit lanes, whatever the rest of the kernel has."""
-    usual = k.lane_bits, k.lanes
-    k.lane_bits, k.lanes = 16, VECTOR_BYTES // 2
+    usual, k.lane_bits = k.lane_bits, 16
     yield
-    k.lane_bits, k.lanes = usual
+    k.lane_bits = usual
 
 
 def lanewise(
@@ -134,7 +139,10 @@ def step(k: Kernel, formula: Callable[..., Vector], *widths: int, in_place: bool
     """
     pointers = list(zip(k.arguments(len(widths)), widths, strict=True))
     if in_place:
-        pointers.insert(0, pointers[0])
+        # Each store depends on the load of the bytes that it overwrites, so the two need no further order.
+        first, width = pointers[0]
+        pointers.insert(0, (k.pointer(first), width))
+        pointers[0][0].buffers = {"target"}
     target, *sources = [
         Vectors(k, pointer) if width == k.lane_bits else Fields(k, pointer, width)
         for pointer, width in pointers
