@@ -13,10 +13,11 @@ from vexsaber.verification.bench import soc_under_test
 TOPLEVEL = "KeccakUnit"
 GROUPS = ["keccak"]
 
-KINDS = ("clear", "permute", "absorb", "squeeze")
-SAMPLER_FIELDS = ("wide", "stride", "steps", "bound", "halfword")
-LANES = 25
-ADDRESS, LANE = 1, 2  # the registers that stand for a transfer's operands
+KINDS = ("clear", "permute", "absorb", "squeeze", "deliver")
+SAMPLER_FIELDS = ("wide", "buffered", "keepsAll", "blocks", "stride", "steps", "bound", "halfword")
+LANES, ROUNDS = 25, 24
+BUFFER_LANES, BUFFER_ROWS = 128, 64
+ADDRESS, LANE, RESULT = 1, 2, 3  # the registers that stand for a transfer's operands
 # The rate in bytes, the padding's first byte, and the bytes of output to compare.
 HASHES = {
     "shake_128": (168, 0x1F, 400),
@@ -26,10 +27,22 @@ HASHES = {
 }
 
 
+def fields_of(row, bound, bits, steps):
+    """The sampler's settings for these operands."""
+    wide = row.lane_bits == 32
+    return {"wide": wide, "keepsAll": 0, "stride": bits // (8 if wide else 4), "steps": steps, "bound": bound}
+
+
 class KeccakBench(UnitBench):
     async def start(self):
+        self._port_free = 0  # the first cycle in which a transfer may follow a delivery
         self._drive(valid=0)
+        if self.soc.has_ours("gather"):
+            self.dut.io_gathered_write_valid.value = 0
         await self.reset()
+
+    def other_data(self, bank):
+        return (int(self.dut.io_delivered.value) >> (32 * bank)) % 2**32 if self.soc.has_ours("gather") else 0
 
     def _drive_sampler(self, valid, **fields):
         self.dut.io_sampled_write_valid.value = 0
@@ -51,6 +64,8 @@ class KeccakBench(UnitBench):
     async def command(self, kind, address=programs.MIDDLE, lane=0, count=0, *, refused=False):
         """Returns in the first cycle in which isa.toml allows the next."""
         row = self.soc.isa.instructions[f"k{kind}"]
+        if count:
+            await self.idle(self._port_free - self.cycle)
         choice = {each: int(each == kind) for each in KINDS}
         self._drive(valid=1, lane=lane, count=count, word=(address - RAM_BASE) // 4, **choice)
         if not refused:
@@ -62,16 +77,49 @@ class KeccakBench(UnitBench):
 
     async def sample(self, row, address, bound, bits, steps, *, refused=False):
         """Returns the `sampled` register, as soon as isa.toml allows it to be read."""
-        wide = row.lane_bits == 32
+        await self.idle(self._port_free - self.cycle)
         self._drive(valid=1, **dict.fromkeys(KINDS, 0))
-        stride, halfword = bits // (8 if wide else 4), (address - RAM_BASE) // 2
-        self._drive_sampler(valid=1, wide=wide, stride=stride, steps=steps, bound=bound, halfword=halfword)
+        place = {"buffered": 0, "blocks": 0, "halfword": (address - RAM_BASE) // 2}
+        self._drive_sampler(valid=1, **fields_of(row, bound, bits, steps), **place)
         if not refused:
             self.retire(row.encode(ADDRESS, LANE, bits, steps), {ADDRESS: address, LANE: bound})
         await self.step()
         self._drive(valid=0, refused=int(refused))
         await self.idle(row.definition.latency + steps - 1)
         return int(self.dut.io_sampled_value.value)
+
+    async def gather(self, row, bound, bits, steps, blocks):
+        self._drive(valid=1, **{kind: int(kind == "permute") for kind in KINDS})
+        self._drive_sampler(
+            valid=1, **fields_of(row, bound, bits, steps), buffered=1, blocks=blocks, halfword=0
+        )
+        self.retire(row.encode(LANE, bits, steps, blocks), {LANE: bound})
+        await self.idle(row.definition.latency + blocks * (ROUNDS + steps))
+
+    async def append(self, lanes):
+        row = self.soc.isa.instructions["kappend"]
+        self._drive(valid=1, **dict.fromkeys(KINDS, 0))
+        place = {"buffered": 1, "blocks": 0, "halfword": self.gathered // 2}
+        self._drive_sampler(valid=1, wide=1, keepsAll=1, stride=4, steps=lanes % BUFFER_LANES, **place)
+        self.retire(row.encode(lanes))
+        await self.idle(row.definition.latency + lanes)
+
+    async def deliver(self, address, rows, *, refused=False):
+        """Returns while the copy goes on."""
+        row = self.soc.isa.instructions["kdeliver"]
+        await self.idle(self._port_free - self.cycle)
+        choice = {kind: int(kind == "deliver") for kind in KINDS}
+        self._drive(valid=1, count=rows, word=(address - RAM_BASE) // 4, **choice)
+        self._port_free = self.cycle + row.definition.hold + rows
+        if not refused:
+            self.retire(row.encode(RESULT, ADDRESS, rows), {ADDRESS: address}, self.gathered)
+        await self.step()
+        self._drive(valid=0, refused=int(refused))
+        await self.idle(row.definition.latency - 1)
+
+    @property
+    def gathered(self):
+        return int(self.dut.io_gathered_value.value)
 
     async def idle(self, cycles):
         for _ in range(cycles):
@@ -122,13 +170,13 @@ async def random_commands(dut, longest_gap):
     await bench.check()
 
 
-def sampling_cases():
-    rows = [row for row in soc_under_test().instructions if row.stem == "ksample"]
+def forms_of(stem):
+    rows = [row for row in soc_under_test().instructions if row.stem == stem]
     return [cocotb.Param(row, row.name) for row in rows]
 
 
 @cocotb.test()
-@cocotb.parametrize(row=sampling_cases())
+@cocotb.parametrize(row=forms_of("ksample"))
 async def samples_at_every_width(dut, row):
     """To any halfword or word of a row, under a bound of any length. A refused one must change nothing."""
     bench = KeccakBench(dut)
@@ -142,3 +190,29 @@ async def samples_at_every_width(dut, row):
         before, sampled = sampled, await bench.sample(row, address, bound, bits, steps, refused=refused)
         assert sampled == before if refused else sampled <= 8 * steps
     await bench.check()
+
+
+@cocotb.test()
+@cocotb.parametrize(row=forms_of("kgather"))
+async def gathers_at_every_width(dut, row):
+    """Each filling starts while the last is being delivered. Some run over the buffer's end."""
+    bench = KeccakBench(dut)
+    await bench.start()
+    await bench.append(BUFFER_LANES)
+    counts = []
+    for number, bits in enumerate([*row.operands[f"bits{row.lane_bits}"].values] * 3):
+        if number % 4 == number // 4:
+            await bench.gather(row, 2**bits - 1, bits, steps=100, blocks=2)
+        else:
+            bound = random.getrandbits(random.randint(1, min(bits + 1, row.lane_bits)))
+            await bench.gather(row, bound, bits, random.choice((1, 2, 28)), random.randint(1, 7))
+        counts.append(bench.gathered)
+        await bench.append(random.randint(1, 4))
+        await bench.deliver(programs.MIDDLE, random.randint(1, BUFFER_ROWS), refused=True)
+        await bench.deliver(programs.MIDDLE + 16 * random.randrange(8), BUFFER_ROWS)
+        if number % 2:
+            await bench.append(random.randint(1, BUFFER_LANES))
+    await bench.deliver(programs.MIDDLE, BUFFER_ROWS)
+    await bench.idle(BUFFER_ROWS)
+    await bench.check()
+    assert min(counts) < max(counts) == 16 * BUFFER_ROWS

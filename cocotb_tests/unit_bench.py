@@ -47,6 +47,10 @@ class UnitBench:
     def observe(self):
         """Called in each cycle, once the inputs have settled."""
 
+    def other_data(self, bank):
+        """What the unit's plugin ORs into a store."""
+        return 0
+
     async def step(self):
         """End a cycle. A bank that was not read gives noise, so the unit cannot lean on old data."""
         await ReadOnly()
@@ -65,6 +69,7 @@ class UnitBench:
         offset = 4 * (BANKS * row + bank)
         if not mask:
             return int.from_bytes(self.ram[offset : offset + 4], "little")
+        data |= self.other_data(bank)
         self.events.append(Event(self.cycle, Kind.BANK, bank, mask, RAM_BASE + offset, data, 0))
         for byte in range(4):
             if (mask >> byte) & 1:

@@ -15,8 +15,8 @@ from vexsaber.targets.monitor import FINDING
 from vexsaber.targets.scene import Retirement
 
 REGISTER_FILE = "core_cpu.RegFilePlugin_regFile"
-# Every instruction that has issued has written its registers and RAM by then. A ksample takes the longest.
-SETTLING_CYCLES = 160
+# Every instruction that has issued has written its registers and RAM by then. A kgather takes the longest.
+SETTLING_CYCLES = 900
 
 _REPORT = struct.Struct("<2Q10I")
 _RETIREMENT = struct.Struct("<Q4I")

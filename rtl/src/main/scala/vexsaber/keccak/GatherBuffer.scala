@@ -28,11 +28,12 @@ class GatherBuffer(soc: SocConfig) extends Component {
   val columns = Vec.fill(8)(Bits(16 bits))
   val readRow = Reg(UInt(log2Up(Rows) bits))
   readRow := Mux(io.delivers, readRow + 1, U(0))
-  io.row := RegNext(columns.asBits.andMask(io.delivers))
+  val lastRead = RegNext(columns.asBits.andMask(io.delivers))
+  io.row := lastRead
 
   val storing = RegNext(io.store.valid) init (False)
   val halfwords = RegNext(io.store.halfwords)
-  val data = RegNext(io.store.data).subdivideIn(16 bits)
+  val data = RegNext(io.store.data)
 
   // A step's four halfwords lie in two neighbouring halves of rows, so each half needs just one address.
   private val firstHalf = io.store.word(1, ReachBits - 2 bits)
@@ -41,7 +42,8 @@ class GatherBuffer(soc: SocConfig) extends Component {
   for ((column, index) <- columns.zipWithIndex) {
     val memory = Mem(Bits(16 bits), Rows).setName(s"column_$index").addAttribute("ram_style", "distributed")
     val row = writeRows(index / 4)
-    memory.write(row.resized, data(index % 4), enable = storing && halfwords(index) && (row >> log2Up(Rows)) === 0)
+    val isInside = (row >> log2Up(Rows)) === 0
+    memory.write(row.resized, data(16 * (index % 4), 16 bits), enable = storing && halfwords(index) && isInside)
     column := memory.readAsync(readRow)
   }
 

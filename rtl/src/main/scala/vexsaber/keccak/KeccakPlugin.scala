@@ -5,7 +5,7 @@ import spinal.lib._
 import vexriscv.{Stage, VexRiscv}
 import vexsaber.cpu._
 import vexsaber.isa.Timing
-import vexsaber.soc.SocConfig
+import vexsaber.soc.{RamPort, SocConfig}
 
 /** Hands Keccak instructions to the unit. */
 class KeccakPlugin(soc: SocConfig) extends BackgroundPlugin(soc, "keccak", Stall.Keccak) {
@@ -22,6 +22,17 @@ class KeccakPlugin(soc: SocConfig) extends BackgroundPlugin(soc, "keccak", Stall
     val op = decoder(stage)
     val lanes = Mux(op.has("steps", "lanes"), op.field("steps"), op.field("count").resize(7))
     if (gathers) Mux(op.has("rows"), op.field("rows"), lanes) else lanes
+  }
+
+  /** Outside the unit, this OR shares a LUT with the choice among the units. */
+  private def withDelivery(unit: KeccakUnit): RamPort = {
+    val port = RamPort(soc)
+    unit.io.ram.words := port.words
+    for (((bank, own), delivered) <- port.banks.zip(unit.io.ram.banks).zip(unit.io.delivered.subdivideIn(32 bits))) {
+      bank := own
+      bank.data.allowOverride() := own.data | delivered
+    }
+    port
   }
 
   override def build(cpu: VexRiscv): Unit = cpu plug new Area {
@@ -49,7 +60,7 @@ class KeccakPlugin(soc: SocConfig) extends BackgroundPlugin(soc, "keccak", Stall
     command.count := moves(execute)
     command.word := ram.address >> 2
     unit.io.refused := ram.refused
-    ram.attach(unit.io.ram)
+    ram.attach(if (gathers) withDelivery(unit) else unit.io.ram)
 
     if (soc.has("sample")) {
       val sample = unit.io.sample

@@ -41,6 +41,9 @@ class KeccakUnit(soc: SocConfig) extends Component {
     val gathering, delivering = soc.hasOurs("gather") generate out(Bool())
     val refused = in Bool ()
     val ram = master(RamPort(soc))
+
+    /** What a delivery stores. At any time either this or the data of `ram` is zero. */
+    val delivered = soc.hasOurs("gather") generate out(Bits(128 bits))
   }
 
   val state = new KeccakState
@@ -122,11 +125,8 @@ class KeccakUnit(soc: SocConfig) extends Component {
     buffer.io.delivers := choose.valid && choose.transfer.deliver
     io.gathered <> buffer.io.gathered
     io.delivering := choose.continues && choose.transfer.deliver
-
-    // One of the two is always zero, which takes only the flip-flops' resets.
     when(buffer.io.delivers)(access.data := 0)
-    for ((bank, index) <- io.ram.banks.zipWithIndex)
-      bank.data.allowOverride() := access.data(32 * (index % 2), 32 bits) | buffer.io.row(32 * index, 32 bits)
+    io.delivered := buffer.io.row
   }
 
   val absorb = new Area {

@@ -8,7 +8,8 @@ import vexsaber.vector.Lanes
 import vexsaber.vector.Lanes.Halves
 
 /** A step reads `stride` halfwords of the state, 1 to 4, as two fields if `wide` and else as four.
-  * Zero `steps` stand for 128. If `buffered`, `halfword` is a place in the buffer, and is never refused.
+  * `keepsAll` needs `wide`. Zero `steps` stand for 128.
+  * If `buffered`, `halfword` is a place in the buffer, and is never refused.
   */
 case class SampleCommand(soc: SocConfig) extends Bundle {
   val wide, buffered, keepsAll = Bool()
@@ -51,13 +52,14 @@ class Sampler(soc: SocConfig) extends Component {
   val wide = RegNextWhen(io.command.wide, io.command.valid)
   val stride = RegNextWhen(io.command.stride, io.command.valid)
   val steps = RegNextWhen(io.command.steps, io.command.valid)
+  val buffered = RegNextWhen(io.command.buffered, io.command.valid)
   val keepsAll = RegNextWhen(io.command.keepsAll, io.command.valid)
   val bound = RegNextWhen(Lanes.broadcast(io.command.bound, io.command.wide), io.command.valid)
   when(io.command.valid && io.command.keepsAll)(bound.setAll())
-  io.buffered := RegNextWhen(io.command.buffered, io.command.valid)
+  io.buffered := buffered
 
   val reading = new Area {
-    val startsInRam = RegNext(io.start, init = False) && !io.buffered
+    val startsInRam = RegNext(io.start, init = False) && !buffered
     val running = RegInit(False)
     val valid = running && !(startsInRam && io.refused)
     val step = Reg(cloneOf(steps))
@@ -87,13 +89,10 @@ class Sampler(soc: SocConfig) extends Component {
     private def byStride[T <: Data](choice: Int => T): T = Vec(Seq(4, 1, 2, 3).map(choice))(stride(1 downto 0))
 
     /** The mask clears the bits beyond a field, so each of them may be what it is at a stride of 4. */
-    private def fields(count: Int): Bits = Cat((0 until 64).map { bit =>
-      val (field, place) = (bit / (64 / count), bit % (64 / count))
-      byStride { stride =>
-        val width = 16 * stride / count
-        window(if (place < width) 64 - 16 * stride + field * width + place else bit)
-      }
-    })
+    private def fields(count: Int): Bits = byStride { stride =>
+      val exact = window.takeHigh(16 * stride).subdivideIn(count slices)
+      Cat(exact.zip(window.subdivideIn(count slices)).map { case (field, widest) => widest.dropLow(field.getWidth) ## field })
+    }
 
     /** Ones up to the highest bit of the bound, and within a field. */
     private def smeared(half: Bits): Bits = Cat((0 until 16).map(half.dropLow(_).orR))
@@ -122,7 +121,7 @@ class Sampler(soc: SocConfig) extends Component {
     val halfword = Reg(cloneOf(io.command.halfword))
     val sampled = Reg(Bits(Sampler.CountBits bits)) init (0)
     when(valid)(halfword := halfword + count)
-    when(valid && !io.buffered)(sampled := (sampled.asUInt + (count << 1)).asBits)
+    when(valid && !buffered)(sampled := (sampled.asUInt + (count << 1)).asBits)
     when(io.clear)(halfword := 0)
     when(io.command.valid)(halfword := io.command.halfword)
     when(io.clear || (reading.startsInRam && !io.refused))(sampled := 0)
