@@ -6,6 +6,8 @@ from vexsaber import schemes
 from vexsaber.verification.bench import Bench, soc_under_test
 
 SABER_SETS = ("lightsaber", "saber", "firesaber")
+MLKEM_SETS = ("ml-kem-512", "ml-kem-768", "ml-kem-1024")
+MLDSA_SETS = ("ml-dsa-44", "ml-dsa-65", "ml-dsa-87")
 MOST_CYCLES = 50_000_000  # enough for a schoolbook multiplier
 # `exercise` tries an invalid ciphertext or signature with its first seed only.
 SEED_WITH_REJECTION = 0
@@ -33,6 +35,20 @@ async def exercise(dut, scheme, implementation=None):
 @cocotb.parametrize(name=SABER_SETS)
 async def saber(dut, name):
     """The first official known answer, then the rejection of a damaged ciphertext."""
+    await exercise(dut, schemes.catalogue()[name])
+
+
+@cocotb.test()
+@cocotb.parametrize(name=[cocotb.Param(name, name) for name in MLKEM_SETS])
+async def mlkem(dut, name):
+    """One exchange, then the rejection of a damaged ciphertext."""
+    await exercise(dut, schemes.catalogue()[name])
+
+
+@cocotb.test()
+@cocotb.parametrize(name=[cocotb.Param(name, name) for name in MLDSA_SETS])
+async def mldsa(dut, name):
+    """One key and signature, then its rejection for another message."""
     await exercise(dut, schemes.catalogue()[name])
 
 

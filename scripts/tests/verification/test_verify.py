@@ -49,6 +49,8 @@ def junit_cases(file):
 
 
 MODULES = ["instructions", "vector_unit", "keccak_unit", "toeplitz_unit", "serial_link"]
+SMALLEST = ["lightsaber", "ml-kem-512", "ml-dsa-44"]
+LARGER = ["saber", "firesaber", "ml-kem-768", "ml-kem-1024", "ml-dsa-65", "ml-dsa-87"]
 
 
 @pytest.mark.parametrize("module", MODULES)
@@ -71,6 +73,7 @@ def test_the_vector_unit_at_other_beats(passes, soc):
 @pytest.mark.slow
 def test_the_units_without_the_sampler_and_at_other_widths(passes):
     passes(FULL.with_settings(["sample=off"]), "keccak_unit.")
+    passes(FULL.with_settings(["gather=off"]), "keccak_unit.")
     passes(WIDE, "toeplitz_unit.")
 
 
@@ -82,16 +85,19 @@ def test_compliance(passes, soc):
 @pytest.mark.parametrize(
     ("soc", "names"),
     [
-        pytest.param(FULL, ["lightsaber", "saber", "firesaber"], id="full"),
+        pytest.param(FULL, SMALLEST, id="full"),
+        pytest.param(FULL, LARGER, id="full-larger", marks=pytest.mark.slow),
         pytest.param(BASE, ["lightsaber"], id="base", marks=pytest.mark.slow),
     ],
 )
-def test_saber_takes_the_cycles_of_the_cpp_harness(passes, soc, names):
-    (finished,) = passes(soc, *(f"whole_schemes.saber/name={name}" for name in names)).finished
-    for scheme in (SCHEMES[name] for name in names):
+def test_a_scheme_takes_the_cycles_of_the_cpp_harness(passes, soc, names):
+    schemes = [SCHEMES[name] for name in names]
+    report = passes(soc, *(f"whole_schemes.{scheme.family}/name={scheme.name}" for scheme in schemes))
+    log = "".join(finished.log for finished in report.finished)
+    for scheme in schemes:
         with Simulator(soc).start(scheme.image(soc)) as session:
             for operation, call in scheme.exercise(session, 0).items():
-                assert f" {scheme.name} {operation} takes {call.cycles} cycles" in finished.log
+                assert f" {scheme.name} {operation} takes {call.cycles} cycles" in log
 
 
 # For each bench: a piece of the Verilog, a fault in its place, and a test that must notice.
