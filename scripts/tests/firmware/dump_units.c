@@ -1,4 +1,4 @@
-/* Copies out whatever the units hold, in at most 2,048 bytes. */
+/* Copies out whatever the units hold, in at most 3,072 bytes. */
 #include <vexsaber/isa.h>
 
 void dump_units(uint32_t *out) {
@@ -17,6 +17,9 @@ void dump_units(uint32_t *out) {
 #endif
 #ifdef VX_HAS_SAMPLE
     out[118] = vx_read_sampled();
+#endif
+#ifdef VX_OWN_GATHER
+    out[119] = vx_kdeliver((void *)((uintptr_t)(out + 512) & -16), 64);
 #endif
 #ifdef VX_HAS_TOEPLITZ
     static const uint32_t one[128] = {1};

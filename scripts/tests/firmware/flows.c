@@ -21,7 +21,7 @@ static uint32_t random_word(uint32_t *x) {
 
 /* `ones` is all ones, and secret. Branches on each bit that differs afterwards, and returns their number. */
 uint32_t branch_on_differences(const uint32_t *ones, const uint8_t *chosen, size_t count) {
-    static uint32_t plain[MOST_WORDS], flipped[MOST_WORDS];
+    static _Alignas(16) uint32_t plain[MOST_WORDS], flipped[MOST_WORDS];
     uint32_t seed = 1, differing = 0;
     for (const probe *each = probes; each != probes + count; each++) {
         for (uint32_t round = 0; chosen[each - probes] && round < each->rounds; round++) {

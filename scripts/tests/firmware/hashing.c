@@ -1,6 +1,7 @@
 /* Ways through the headers of sw/hash, for test_hashing.py. */
 #include "hash/fips202.h"
 #include "hash/sampling.h"
+#include "platform/units.h"
 
 #define EXPORTED __attribute__((visibility("default")))
 
@@ -74,5 +75,35 @@ EXPORTED void sampled(int16_t *halfwords, int32_t *words, const uint8_t *seed) {
     *fast_sponge_sample_halfwords(halfwords, SHAKE128_RATE, 3000, 12) = -1;
     fast_sponge_next_block(&hash);
     *fast_sponge_sample_words(words, SHAKE128_RATE, 5000000, 24) = -1;
+}
+#endif
+
+#ifdef SPONGE_GATHERS
+/*
+ * Halfwords from three blocks of SHAKE128, and then words from five, each in 1,024 bytes. A switch of tasks
+ * comes between. `out` ends with the two counts, and with the buffer after its wipe.
+ */
+EXPORTED void gathered(uint8_t *out, word seed[PADDED_WORDS(34)]) {
+    static vx_units saved, other_task;
+    struct {
+        _Alignas(GATHERED_ROW_BYTES) uint8_t halfwords[GATHERED_BYTES], words[GATHERED_BYTES];
+        uint32_t counts[4];
+        uint8_t wiped[GATHERED_BYTES];
+    } result = {0};
+    fast_sponge hash;
+    end_message(seed, 34, 0, SHAKE_SUFFIX);
+    fast_sponge_load_padded(&hash, SHAKE128_RATE, seed, 34);
+    fast_sponge_gather_halfwords(SHAKE128_RATE, 3000, 12, 3);
+    fast_sponge_load_padded(&hash, SHAKE128_RATE, seed, 34);
+    result.counts[0] = fast_sponge_deliver(result.halfwords, GATHERED_BYTES);
+    fast_sponge_gather_words(SHAKE128_RATE, 8000000, 24, 5);
+    vx_save_units(&saved);
+    vx_restore_units(&other_task);
+    vx_restore_units(&saved);
+    result.counts[1] = fast_sponge_deliver(result.words, GATHERED_BYTES);
+    fast_sponge_wipe_gathered();
+    fast_sponge_deliver(result.wiped, GATHERED_BYTES);
+    fast_sponge_wipe_gathered();
+    __builtin_memcpy(out, &result, sizeof result);
 }
 #endif

@@ -73,7 +73,7 @@ def leftovers(scheme, soc, sources):
             with Simulator(soc).start(image) as session:
                 call = trial.run(session)
                 stack = session.read(RAM_BASE, call.stack_pointer - RAM_BASE)
-                seen.add((stack, *session.call("dump_units", Out(2048)).outputs))
+                seen.add((stack, *session.call("dump_units", Out(3072)).outputs))
         yield op, seen
 
 

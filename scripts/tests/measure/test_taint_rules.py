@@ -34,6 +34,9 @@ class Probe:
                 self.add(8, f"vld.p v{register}, t0, 0, 16", f"vst.p v{register}, t0, 0, 16")
             else:
                 self.add(4, f"vld v{register}, t0, 0", f"vst v{register}, t0, 0")
+        if "gathered" in entry.writes:  # last, since a delivery zeroes that register
+            self.last.append(f"addi t0, a0, {4 * self.words}; kdeliver zero, t0, 4")
+            self.add(16, "csrw VX_CSR_GATHERED, zero; kclear; kabsorb t0, zero, 8; kappend 8", "")
         if entry.pipe == "keccak":
             self.add(50, "kclear; kabsorb t0, zero, 25", "ksqueeze t0, zero, 25")
         if entry.pipe == "toeplitz":  # a product shows the small polynomial
@@ -44,6 +47,8 @@ class Probe:
                 written = f"lw t1, 0(t0); csrw {csr.address}, t1" if csr.is_writable else ""
                 self.add(1, written, f"csrr t1, {csr.address}; sw t1, 0(t0)")
         values = {name: self.operand(name, each, source) for name, each in row.operands.items()}
+        if "rows" in row.operands:
+            self.words += -self.words % 4
         if entry.memory:
             size = pairs.extent(row, values) + 3 if row.plain else entry.bytes
             self.add(max(size // 4, 16 if row.count_operand else 4), "mv a1, t0; li a2, 29", "")
@@ -60,7 +65,7 @@ class Probe:
     def operand(self, name, operand, source):
         if operand.kind == "vector":
             return source.randrange(VECTORS)
-        fixed = SCALARS | {"offset": 0, "count": 8, "steps": 8}
+        fixed = SCALARS | {"offset": 0, "count": 8, "steps": 8, "lanes": 8, "rows": 4, "blocks": 1}
         return (
             fixed[name]
             if name in fixed

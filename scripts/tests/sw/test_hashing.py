@@ -72,7 +72,7 @@ def test_a_hash_leaves_nothing_on_the_stack_or_in_a_unit(session, misalign):
     def after(function, *arguments):
         call = session.call(function, *arguments)
         stack = session.read(call.stack_pointer - call.stack_bytes, call.stack_bytes)
-        return function, stack, session.call("dump_units", Out(2048)).outputs
+        return function, stack, session.call("dump_units", Out(3072)).outputs
 
     for first, second in zip([*leftovers(MESSAGE[:301])], [*leftovers(MESSAGE[301:602])], strict=True):
         assert first == second
@@ -83,6 +83,23 @@ def test_a_padded_seed(session):
     assert call.outputs[0] == hashlib.shake_128(MESSAGE[:32] + b"\1\2").digest(344)
 
 
+def fields_below(bound, width, stream):
+    number = int.from_bytes(stream, "little")
+    fields = [(number >> at) % (1 << bound.bit_length()) for at in range(0, 8 * len(stream), width)]
+    return [field for field in fields if field < bound]
+
+
+@pytest.mark.parametrize("session", [FULL], ids=name_of, indirect=True)
+def test_gathering_survives_a_switch_of_tasks_and_is_wiped(session):
+    stream = hashlib.shake_128(MESSAGE[:32] + bytes(2)).digest(5 * 168)
+    halfwords, words = fields_below(3000, 12, stream[: 3 * 168]), fields_below(8_000_000, 24, stream)
+    output = session.call("gathered", Out(3 * 1024 + 16), InOut(MESSAGE[:40])).outputs[0]
+    assert struct.unpack_from(f"<{len(halfwords)}H", output) == tuple(halfwords)
+    assert len(words) > 256 and struct.unpack_from("<256I", output, 1024) == tuple(words[:256])
+    assert struct.unpack_from("<2I", output, 2048) == (2 * len(halfwords), 1024)
+    assert output[-1024:] == bytes(1024)
+
+
 @pytest.mark.parametrize("session", [FULL], ids=name_of, indirect=True)
 def test_sampling(session):
     stream = hashlib.shake_128(MESSAGE[:32]).digest(2 * 168)
@@ -91,7 +108,5 @@ def test_sampling(session):
         (outputs[0], stream[:168], "h", 12, 3000),
         (outputs[1], stream[168:], "i", 24, 5_000_000),
     ):
-        number = int.from_bytes(block, "little")
-        fields = [(number >> at) % (1 << bound.bit_length()) for at in range(0, 8 * 168, width)]
-        kept = [field for field in fields if field < bound]
+        kept = fields_below(bound, width, block)
         assert struct.unpack_from(f"<{len(kept) + 1}{form}", output) == (*kept, -1)

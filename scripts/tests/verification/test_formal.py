@@ -32,6 +32,7 @@ def test_properties_hold_and_covers_are_reached(harness, soc, tmp_path):
     ("harness", "soc", "cycles"),
     [
         case("SamplerHarness", FULL, 16),
+        case("GatherHarness", FULL, 60),
         case("ToeplitzHarness", FULL, 526),
         case("ToeplitzHarness", WIDE, 274),
     ],
@@ -47,6 +48,7 @@ def test_a_background_unit_keeps_to_its_cycles_and_bytes(harness, soc, cycles, t
         ("HazardHarness", "(unwritten || incomplete)", "incomplete"),
         ("CommitHarness", "(execute_arbitration_isFiring)", "(execute_arbitration_isValid)"),
         ("SamplerHarness", "(reading_startsInRam && io_refused)", "(1'b0)"),
+        ("GatherHarness", "(choose_first && io_refused)", "(1'b0)"),
         ("ToeplitzHarness", "(! cancelled)", "(1'b1)"),
         # An interrupt that does not wait for older instructions. Only a proof that takes one can see it.
         (
@@ -61,6 +63,6 @@ def test_a_planted_fault_is_found(harness, right, wrong, tmp_path):
     faulty = text.replace(right, wrong).replace(right[:-1] + " ", wrong[:-1] + " ")
     assert faulty != text
     (tmp_path / f"{harness}.v").write_text(faulty)
-    check = formal.check_deeply if harness in ("SamplerHarness", "ToeplitzHarness") else formal.prove
+    check = formal.prove if harness in ("CommitHarness", "HazardHarness") else formal.check_deeply
     with pytest.raises(ResultError, match="Assert failed"):
         check(tmp_path / f"{harness}.v", depth(FULL), tmp_path)

@@ -67,8 +67,15 @@ def test_timer_pins_and_bus(simulator):
 
 
 def test_an_interrupt_in_any_cycle_changes_nothing(simulator, replay):
-    quick = [row for row in FULL.instructions if not row.definition.multiplies]
-    background = [encode("kpermute"), encode("tsmall", programs.ANCHOR)]
+    quick = [
+        row for row in FULL.instructions if not row.definition.multiplies and row.definition.group != "gather"
+    ]
+    gathering = [
+        encode("kgather.h", 1, 12, 2, 1),
+        encode("kappend", 1),
+        encode("kdeliver", 2, programs.ANCHOR, 4),
+    ]
+    background = [encode("kpermute"), encode("tsmall", programs.ANCHOR), *gathering]
     body = [*Stimulus(FULL, 5, quick).straight(14), *background, *Stimulus(FULL, 6, quick).straight(14)]
     places, coverage = set(), Coverage(FULL)
 

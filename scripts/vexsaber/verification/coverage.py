@@ -10,7 +10,7 @@ from vexsaber.isa import rv32im
 from vexsaber.isa.encoding import decode
 from vexsaber.isa.table import VECTOR_PIPES, Instruction, Isa
 from vexsaber.model.machine import Machine
-from vexsaber.model.state import WORD, Cause
+from vexsaber.model.state import BUFFER_BYTES, WORD, Cause
 from vexsaber.model.timing import Demand, background_cycles
 from vexsaber.soc import RAM_BASE, Soc
 from vexsaber.targets.trace import Event, Kind
@@ -21,6 +21,7 @@ _PAIRINGS = ("plain", "paired")
 _DISTURBANCES = ("in a branch shadow", "before a trap", "before an interrupt")
 _WINDOW = 3  # instructions that can be in flight together
 _PERMUTATION_CYCLES = 24
+_FILLERS = ("kgather", "kappend")  # of the Keccak unit's buffer
 _RINGS = ("cyclic", "negacyclic")
 _ACCESS_TRAPS = range(4, 8)
 _NO_CSR = "an address with no CSR"
@@ -90,6 +91,7 @@ def goals(soc: Soc) -> dict[str, list[str]]:
         "pairs": _pair_goals(soc),
         "Keccak hazards": _keccak_goals(soc),
         "sampling": _sampling_goals(soc),
+        "gathering": _gathering_goals(soc),
         "Toeplitz hazards": _toeplitz_goals(soc),
     }
     return {name: members for name, each in classes.items() if (members := list(each))}
@@ -158,12 +160,25 @@ def _sampling_goals(soc: Soc) -> Iterator[str]:
         yield from (f"{row.name} keeps {share}" for share in ("nothing", "everything"))
 
 
+def _gathering_goals(soc: Soc) -> Iterator[str]:
+    fillers = [row for row in _rows_of(soc, "keccak") if row.stem in _FILLERS]
+    for row in fillers:
+        yield from (f"{row.name} {how}" for how in ("fills the buffer", "leaves room", "during a delivery"))
+    if fillers:
+        yield from (f"{pipe} during a gathering" for pipe in _pipes_of(soc) if pipe != "keccak")
+        yield from (f"{what} waits for a gathering" for what in ("kdeliver", "a CSR access"))
+        yield "a CSR access waits for a delivery"
+
+
+def _pipes_of(soc: Soc) -> Iterable[str]:
+    return dict.fromkeys(["scalar", *(row.definition.pipe for row in soc.instructions)])
+
+
 def _toeplitz_goals(soc: Soc) -> Iterator[str]:
     rows = _rows_of(soc, "toeplitz")
     yield from (f"{row.name} waits for a product" for row in rows)
     if rows:
-        pipes = dict.fromkeys(["scalar", *(row.definition.pipe for row in soc.instructions)])
-        yield from (f"{pipe} during a product" for pipe in pipes if pipe != "toeplitz")
+        yield from (f"{pipe} during a product" for pipe in _pipes_of(soc) if pipe != "toeplitz")
         yield from ("a store to the operand during its product", "a CSR access waits for a product")
         yield from (f"a {ring} product" for ring in _RINGS)
 
@@ -185,6 +200,7 @@ class Coverage:
         self._recent: deque[tuple[_Use, int | None]] = deque(maxlen=_WINDOW)
         self._last_pc = 0
         self._permuting = range(0)
+        self._gathering = self._delivering = range(0)
         self._multiplying = range(0)
         self._operand_words = range(0)  # of the last product
         self._csr_families = {
@@ -247,9 +263,28 @@ class Coverage:
             self._permuting = range(event.cycle, event.cycle + _PERMUTATION_CYCLES)
         if self._recent and self._recent[-1][0].row.stem == "ksample":
             yield _sampled(self._recent[-1][0], machine.csr["sampled"])
+        yield from self._beside_the_buffer(machine, use, event.cycle)
         yield from self._beside_products(use, address, event.cycle)
         self._recent.append((use, address))
         self._last_pc = event.a
+
+    def _beside_the_buffer(self, machine: Machine, use: _Use, cycle: int) -> Iterator[str]:
+        if self._recent and (older := self._recent[-1][0]).pipe == "keccak" and older.row.stem in _FILLERS:
+            is_full = machine.csr["gathered"] == BUFFER_BYTES
+            yield f"{older.row.name} {'fills the buffer' if is_full else 'leaves room'}"
+        if cycle in self._gathering:
+            yield f"{use.pipe} during a gathering"
+        if cycle in self._delivering:
+            yield f"{use.row.name} during a delivery"
+        for work, cycles in ("a gathering", self._gathering), ("a delivery", self._delivering):
+            if cycle == cycles.stop:
+                yield f"{'a CSR access' if 'csr' in use.operands else use.row.name} waits for {work}"
+        if use.pipe == "keccak" and use.row.stem == "kgather":
+            registers = dict.fromkeys(use.operands, ())
+            demand = Demand.of(use.row, registers, use.operands["steps"], use.operands["blocks"])
+            self._gathering = range(cycle, cycle + background_cycles(self.soc, demand))
+        elif use.pipe == "keccak" and use.row.stem == "kdeliver":
+            self._delivering = range(cycle, cycle + use.row.definition.hold + use.operands["rows"])
 
     def _beside_products(self, use: _Use, address: int | None, cycle: int) -> Iterator[str]:
         definition = use.row.definition

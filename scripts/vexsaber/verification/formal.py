@@ -13,6 +13,8 @@ from vexsaber.tools import toolchain
 
 # With these free, an interrupt may come in any cycle. A program could not raise one within the depth.
 _INTERRUPT_STATE = ("CsrPlugin_mstatus_MIE", "CsrPlugin_mie_MTIE", "CsrPlugin_mip_MTIP")
+# With this free, the Keccak state may hold anything, and its rounds drop out of the proof.
+_KECCAK_LANE = "state_io_lane"
 
 
 def prove(verilog: Path, depth: int, folder: Path) -> None:
@@ -54,8 +56,13 @@ def _named(verilog: Path, prefix: str) -> list[str]:
 def _prepare(verilog: Path, goal: list[str], writing: list[str], folder: Path) -> None:
     shutil.copy(verilog, folder / "top.v")
     commands = [
-        *("read_verilog -nomeminit top.v", "proc -noopt"),
-        *(f"cutpoint w:{name}" for name in _INTERRUPT_STATE),
+        *(
+            "read_verilog -nomeminit top.v",
+            "setattr -mod -unset keep_hierarchy",
+            "setattr -unset keep_hierarchy",
+            "proc -noopt",
+        ),
+        *(f"cutpoint w:{name}" for name in (*_INTERRUPT_STATE, _KECCAK_LANE)),
         f"prep -flatten -top {verilog.stem}",
         # Memories and products may give any value, which can only add behaviour.
         "cutpoint t:$mem_v2 t:$mul",

@@ -170,6 +170,8 @@ class Stimulus:
         before, after = ([self.instruction(deliver, pointer)] * self.random.randint(0, 1) for _ in range(2))
         word = self.instruction(row, pointer) if row is deliver else row.encode(*values.values())
         aim = self._aim(pointer, alignment(deliver))
+        if self.random.random() < 0.2:
+            after.append(any_csr(self.soc, "csrrs", self._scalar(), "gathered", ZERO))
         return [*self._bound(row, values), aim, *before, word, *after, self._aim(pointer)]
 
     def on_fresh_operands(self, row: Instruction) -> list[int]:

@@ -31,7 +31,7 @@ class SamplerHarness(config: SocConfig) extends Harness {
     private val steps = RegNextWhen(command.steps, age === 0) init (0)
     private val start = RegNextWhen(command.halfword, age === 0)
     private val buffered = RegNextWhen(command.buffered, age === 0) init (False)
-    private val keepsAll = RegNextWhen(command.keepsAll, age === 0)
+    private val keepsAll = RegNextWhen(command.keepsAll && command.wide, age === 0)
     private val wasRefused = RegNextWhen(refused && !buffered, age === 1) init (False)
     private val store = sampler.io.store
     private val stored = Reg(UInt(Sampler.CountBits - 1 bits)) init (0)
