@@ -20,8 +20,8 @@ RUNS = 3
 COIN_BYTES = 128
 COINS_SEED = 0
 
-# The counters of time may differ, as docs/verification.md explains.
-EXCUSED = re.compile(r"_(mcycle|minstret)$")
+# These follow from which instructions ran, and from no data. docs/verification.md explains why they may differ.
+EXCUSED = re.compile(r"_(mcycle|minstret|tags_\d)$")
 READ_REGISTER = re.compile(r"\.part_\d+_bank_\d_port\d$")
 RAM_PART = re.compile(r"\.part_(\d+)$")
 

@@ -24,13 +24,12 @@ UNITS = {
 }
 
 _COMMANDS = {XC7: "synth_xilinx -family xc7 -flatten -nowidelut", ECP5: "synth_ecp5"}
-_FEWER_LUTS = [
-    # If ABC takes wires to be fast, it spends fewer LUTs on making logic shallow.
-    "scratchpad -set synth_xilinx.abc9.W 50",
-    # Paths of up to 6 ns by its own count are short enough. Otherwise a module that is mapped alone grows.
-    "scratchpad -set abc9.D 6000",
-    # It would take a LUT of six inputs for nearly two, as if the router put two smaller ones in a site.
+_MAPPING = [
+    # ABC would count a LUT of six inputs as nearly two, as if the router put two smaller ones in a site.
     "setattr -mod -set abc9_lut 1 =LUT?",
+    # With wires of 0.4 ns, a path of 6 ns is short enough. Without that slack, a module mapped alone grows.
+    "scratchpad -set synth_xilinx.abc9.W 400",
+    "scratchpad -set abc9.D 6000",
     # It weighs 16 cuts for each node, not 8. Yosys has no setting for that, so it follows the default of -R.
     'scratchpad -set abc9.if.R "0 -C 16"',
 ]
@@ -75,7 +74,7 @@ def script(design: Design, *, by_unit: bool) -> str:
     lines = [
         "read_verilog top.v",
         f"{command} -run :{'prepare' if design.board.family is XC7 else 'coarse'}",
-        *(_FEWER_LUTS if design.board.family is XC7 else []),
+        *(_MAPPING if design.board.family is XC7 else []),
         "# Refuse latches, combinational loops, and wires with no driver or several.",
         "design -push-copy",
         "setattr -unset keep_hierarchy",
