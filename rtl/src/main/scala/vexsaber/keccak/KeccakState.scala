@@ -35,14 +35,15 @@ class KeccakState extends Component {
   val isRound = RegNext(io.nextIsRound)
   val unmasked = RegNext(UIntToOh(io.nextLane, Lanes).orMask(io.nextIsRound))
 
-  val parities = new Parities
-  parities.io.lanes := lanes
-  parities.io.unmasked := unmasked
-  io.lane := parities.io.columns.reduce(_ | _)
+  val parities = for (x <- 0 until 5) yield {
+    val (lower, upper) = (x until Lanes by 5).map(lane => lanes(lane) -> unmasked(lane)).splitAt(3)
+    MaskedParity(upper, Some(MaskedParity(lower, None)))
+  }
+  io.lane := parities.reduce(_ | _)
 
   val theta = new Theta
   theta.io.lanes := lanes
-  theta.io.parities := parities.io.columns
+  theta.io.parities := Vec(parities)
   theta.io.isRound := isRound
   theta.io.written := io.written
 
@@ -58,15 +59,27 @@ class KeccakState extends Component {
   }
 }
 
-class Parities extends MappedAlone {
+/** The XOR of the lanes that are unmasked, and of `earlier`: as much of a column as fits one LUT a bit. */
+class MaskedParity(count: Int, continues: Boolean) extends MappedAlone {
   val io = new Bundle {
-    val lanes = in(Vec(Bits(64 bits), Lanes))
-    val unmasked = in Bits (Lanes bits)
-    val columns = out(Vec(Bits(64 bits), 5))
+    val lanes = in(Vec(Bits(64 bits), count))
+    val unmasked = in(Vec(Bool(), count))
+    val earlier = continues generate (in Bits (64 bits))
+    val parity = out Bits (64 bits)
   }
 
-  for ((parity, x) <- io.columns.zipWithIndex)
-    parity := (x until Lanes by 5).map(lane => io.lanes(lane).andMask(io.unmasked(lane))).reduce(_ ^ _)
+  private val masked = for ((lane, unmasked) <- io.lanes.zip(io.unmasked)) yield lane.andMask(unmasked)
+  io.parity := (masked ++ Option(io.earlier)).reduce(_ ^ _)
+}
+
+object MaskedParity {
+  def apply(lanes: Seq[(Bits, Bool)], earlier: Option[Bits]): Bits = {
+    val part = new MaskedParity(lanes.size, earlier.nonEmpty)
+    part.io.lanes := Vec(lanes.map { case (lane, _) => lane })
+    part.io.unmasked := Vec(lanes.map { case (_, unmasked) => unmasked })
+    earlier.foreach(part.io.earlier := _)
+    part.io.parity
+  }
 }
 
 /** Gives the carriers after theta and rho, and for the other columns only theta's effect. */

@@ -35,16 +35,19 @@ class Peripherals(config: SocConfig) extends Component {
   val write = RegNext(io.bus.write)
   val wdata = RegNext(io.bus.wdata)
 
-  io.bus.error := True
+  val isKnown = False
+  io.bus.error := RegNext(!isKnown)
   io.bus.rdata := 0
 
-  private def register(name: String, value: Bits)(onRead: => Unit)(onWrite: => Unit): Unit =
-    when(RegNext(io.bus.address >> 2 === config.map(name) >> 2).setName(s"at_$name")) {
-      io.bus.error := False
+  private def register(name: String, value: Bits)(onRead: => Unit)(onWrite: => Unit): Unit = {
+    val isAddressed = io.bus.address >> 2 === config.map(name) >> 2
+    isKnown setWhen (isAddressed)
+    when(RegNext(isAddressed).setName(s"at_$name")) {
       io.bus.rdata := value.resized
       when(valid && !write)(onRead)
       when(valid && write)(onWrite)
     }
+  }
 
   val uart = new Area {
     val sending = RegInit(False) clearWhen (io.tx.ready)

@@ -40,7 +40,8 @@ class BlockFilter(length: Int) extends Component {
     val products = weights.map(weight => next(multiply(factor, weight)))
     products.tail.foldLeft(next(products.head))((sum, product) => next(sum + product))
   }
-  io.output := Vec(Tmvp.recombined(sums).map(next))
+  // The DSP blocks lie all over the chip, so there is time for only two levels of adders behind them.
+  io.output := Vec(Tmvp.joined(Tmvp.thirds(sums).map(_.map(next))))
 }
 
 object BlockFilter {

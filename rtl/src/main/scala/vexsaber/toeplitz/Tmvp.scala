@@ -30,9 +30,13 @@ object Tmvp {
 
   /** The result, from the product of each two factors, or from sums of such products. */
   def recombined(products: Seq[SInt]): Seq[SInt] =
-    if (products.size == 1) products
-    else {
-      val Seq(p0, p1, p2) = products.grouped(products.size / 3).map(recombined).toSeq: @unchecked
-      p0.lazyZip(p1).map(_ + _) ++ p2.lazyZip(p1).map(_ - _)
-    }
+    if (products.size == 1) products else joined(thirds(products))
+
+  /** P0, P1 and P2, which is all of `recombined` but its last level. */
+  def thirds(products: Seq[SInt]): Seq[Seq[SInt]] = products.grouped(products.size / 3).map(recombined).toSeq
+
+  def joined(thirds: Seq[Seq[SInt]]): Seq[SInt] = {
+    val Seq(p0, p1, p2) = thirds: @unchecked
+    p0.lazyZip(p1).map(_ + _) ++ p2.lazyZip(p1).map(_ - _)
+  }
 }

@@ -15,11 +15,15 @@ object Lanes {
   /** `negative` is the sign of the exact signed sum, one bit above each lane. */
   case class Sum(value: Bits, negative: Bits)
 
-  /** One carry chain serves both widths: a spare bit in its middle passes the carry or sets it. */
+  /** One carry chain serves both widths: a spare bit in its middle passes the carry or sets it.
+    *
+    * A carry chain takes one operand without a LUT before it, so let `a` come straight from a register.
+    * Only a subtraction makes Yosys keep the operands in their order, and a + b = a - ~b - 1.
+    */
   def add(a: Bits, b: Bits, wide: Bool, carries: Bits = B"00"): Sum = {
-    val left = False ## a.hi ## (wide || carries(1)) ## a.lo ## True
+    val left = False ## a.hi ## (wide || carries(1)) ## a.lo ## False
     val right = False ## b.hi ## (!wide && carries(1)) ## b.lo ## carries(0)
-    val sum = (left.asUInt + right.asUInt).asBits
+    val sum = (left.asUInt - ~right.asUInt).asBits
     val highNegative = a(31) ^ b(31) ^ sum(34)
     val lowNegative = Mux(wide, highNegative, a(15) ^ b(15) ^ sum(17))
     Sum(sum(33 downto 18) ## sum(16 downto 1), highNegative ## lowNegative)

@@ -36,7 +36,9 @@ class LoadStorePipe(soc: SocConfig) extends Pipe(soc, "load_store") {
   decoded.address := io.address
   decoded.rowOffsets := Vec.tabulate(Ram.Banks)(decoded.rowOffsetOf)
   decoded.kept := Cat(io.predicate.subdivideIn(2 bits).map(_.lsb)).orMask(!io.layout.compacts)
-  private val keptHalfwords = CountOne(decoded.kept) << U(io.layout.width.msb)
+  // A table, as adders would lengthen the path to the new pointer.
+  private val keptBeats = Vec.tabulate(16)(kept => U(Integer.bitCount(kept), 3 bits))(decoded.kept.asUInt)
+  private val keptHalfwords = keptBeats << U(io.layout.width.msb)
   decoded.bytes := Mux(io.layout.compacts, keptHalfwords << 1, io.layout.bytesPassed)
   io.packedBytes := decoded.bytes
 
@@ -79,17 +81,15 @@ class LoadStorePipe(soc: SocConfig) extends Pipe(soc, "load_store") {
     val pieces = for ((beat, column) <- data.zipWithIndex) yield new Area {
       val upperField = ((beat.hi & fieldMask.lo).resize(13) << layout.width(3 downto 0)).resize(26)
       val fields = (beat & fieldMask | upperField.andMask(!layout.wide).resize(32)).andMask(place.kept(column))
-      // Only a 32-bit field is longer than 26 bits, and it is never shifted.
-      val shifted = (fields(25 downto 0) << place.positions(column)(4 downto 0)).resize(64) |
-        (fields(31 downto 26) << 26).resize(64)
+      // They reach two neighbouring banks at most, so a word for an even bank and one for an odd are enough.
+      val words = fields.resize(64).rotateLeft(place.positions(column)(5 downto 0)).subdivideIn(32 bits)
       val bank = place.positions(column) >> 5
     }
 
     val window = Vec(Reg(Bits(32 bits)), Ram.Banks)
     for ((word, bank) <- window.zipWithIndex)
       word := pieces.foldLeft(word.andMask(!addressing.first)) { (word, piece) =>
-        word | piece.shifted(31 downto 0).andMask(piece.bank === bank) |
-          piece.shifted(63 downto 32).andMask(piece.bank === (bank + Ram.Banks - 1) % Ram.Banks)
+        word | piece.words(bank % 2).andMask(piece.bank === bank || piece.bank + 1 === bank)
       }
 
     // The instruction's `hold` keeps `control` in place for this cycle.
@@ -126,7 +126,7 @@ class LoadStorePipe(soc: SocConfig) extends Pipe(soc, "load_store") {
       val position = RegNext(place.positions(index))
       val bank = position >> 5
       val words = RegNext(io.ram.words(bank + 1)(24 downto 0) ## io.ram.words(bank))
-      // As in packing, the top six bits matter only when nothing is shifted.
+      // Only a 32-bit field is longer than 26 bits, and it is never shifted.
       val fields = words(31 downto 26) ## (words >> RegNext(position(4 downto 0))).resize(26)
       val upperField = (fields >> width(3 downto 0)).resize(13).resize(16) & fieldMask.lo
       val negative = (fields & signBit)(23 downto 0).orR

@@ -30,7 +30,8 @@ class Montgomery(modulus: Bits, modinv: Bits, wide: Bool) extends Area {
     val lowByHigh = RegNext((low.asUInt * modinv.hi.asUInt).resize(16))
 
     val mLow = Product.lowFactor(lowByLow(15 downto 0).asBits, wideIn(1))
-    val carried = (lowByLow(31 downto 16) + lowByHigh).andMask(wideIn(1))
+    // Masking the sum would let it move into a DSP block, and put a third on this path.
+    val carried = lowByLow(31 downto 16).andMask(wideIn(1)) + lowByHigh.andMask(wideIn(1))
     val mHigh = RegNext((high.asUInt * modinv.lo.asUInt).resize(16) + carried).asSInt
     val lowRow = RegNext((mLow * forLow)(47 downto 16))
 

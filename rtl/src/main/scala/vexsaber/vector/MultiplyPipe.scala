@@ -59,14 +59,16 @@ class MultiplyPipe(soc: SocConfig) extends Pipe(soc, "multiply") {
     val factor =
       if (withButterfly) Lanes.addOrSubtract(c(column).andMask(inverse), a(column), wide, inverse).value
       else a(column)
-    val addend = Delay(Lanes.add(c(column), a(column).andMask(inverse), wide).value, 2)
+    val carried = RegNext(Lanes.add(c(column), a(column).andMask(inverse), wide).value)
+    val addend = RegNext(carried)
+    val start = RegNext(carried.andMask(summing.control.accumulates))
 
     import adding.control
     val summed = Product.pipelined(factor, b(column), wide)
     val product = new Product(RegNext(summed), control.wide)
     val term = Mux(control.low, product.low, Mux(control.montgomery, product.high(), product.high(skip = 1)))
     val roundings = product.halves.andMask(control.rounds)
-    val sum = Lanes.add(addend.andMask(control.accumulates), term, control.wide, roundings).value
+    val sum = Lanes.add(start, term, control.wide, roundings).value
   }
 
   val dot = new Area {
