@@ -37,6 +37,11 @@ _NO_PRE_ADDERS = [
     "# Refuse a sum that has moved into a DSP block, where Yosys 0.69 neither wraps it nor shares it.",
     "select -assert-none r:USE_DPORT=TRUE",
 ]
+_HALF_BLOCKS = [
+    "# nextpnr times the addresses and data only of 18-kbit blocks, and shortens no path that it does not time.",
+    "memory_libmap -lib +/xilinx/brams_xc4v.txt -D HAS_CONFLICT_BUG c:*part_*_lane_*",
+    'setparam -set OPTION_MODE "HALF" t:$__XILINX_BLOCKRAM_TDP_',
+]
 _FREE = "CARRY4 MUXF7 MUXF8 IBUF OBUF BUFG PLLE2_BASE GND VCC PFUMX L6MUX21 EHXPLLL"
 _CELLS = {
     name: area
@@ -85,14 +90,23 @@ def script(design: Design, *, by_unit: bool) -> str:
         "check -assert",
         "design -pop",
         *([f"setattr -mod -set keep_hierarchy 1 {units}"] if by_unit else []),
-        *([f"{command} -run prepare:coarse", *_NO_PRE_ADDERS] if design.board.family is XC7 else []),
-        f"{command} -run coarse:edif",
+        *(_xc7_steps(command) if design.board.family is XC7 else [f"{command} -run coarse:edif"]),
         "# These only record the flattened modules, and openXC7's nextpnr 0.8.2 stops at them.",
         "delete t:$scopeinfo",
         "tee -q -o cells.json stat -json",
         "write_json netlist.json",
     ]
     return "\n".join(lines) + "\n"
+
+
+def _xc7_steps(command: str) -> list[str]:
+    return [
+        f"{command} -run prepare:coarse",
+        *_NO_PRE_ADDERS,
+        f"{command} -run coarse:map_memory",
+        *_HALF_BLOCKS,
+        f"{command} -run map_memory:edif",
+    ]
 
 
 def synthesize(design: Design, *, by_unit: bool = True) -> Netlist:
