@@ -1,7 +1,7 @@
 """Verilog models of the 7-series block RAMs, which Yosys lacks, after Xilinx's UG473.
 
 They cover the modes that our netlist uses, and fail to elaborate in any other: true dual port, one
-width of 4, 9 or 18 bits, and writes only on port A, in the mode "no change" and without parity.
+width of 2, 4, 9 or 18 bits, and writes only on port A, in the mode "no change" and without parity.
 """
 
 _SETTINGS = (
@@ -11,7 +11,7 @@ _TEXTS = "RAM_MODE WRITE_MODE_A WRITE_MODE_B RAM_EXTENSION_A RAM_EXTENSION_B"
 
 # An address counts bits, so a wider port ignores more of its low bits.
 _BEHAVIOUR = """
-  localparam SHIFT = READ_WIDTH_A == 4 ? 2 : READ_WIDTH_A == 9 ? 3 : 4;
+  localparam SHIFT = $clog2(READ_WIDTH_A - READ_WIDTH_A / 9);  // a ninth bit is parity
   localparam WIDTH = 1 << SHIFT, ROWS = 1 << (ADDRESS_BITS - SHIFT);
   wire [ADDRESS_BITS-SHIFT-1:0] a = ADDRARDADDR[ADDRESS_BITS-1:SHIFT], b = ADDRBWRADDR[ADDRESS_BITS-1:SHIFT];
   reg [WIDTH-1:0] memory [0:ROWS-1];
@@ -32,8 +32,7 @@ _BEHAVIOUR = """
   end endgenerate
 
   localparam IS_ROM = READ_WIDTH_A == 18 && WRITE_WIDTH_A == 0;
-  localparam IS_RAM = (READ_WIDTH_A == 4 || READ_WIDTH_A == 9) && WRITE_WIDTH_A == READ_WIDTH_A
-                      && WRITE_MODE_A == "NO_CHANGE";
+  localparam IS_RAM = READ_WIDTH_A <= 9 && WRITE_WIDTH_A == READ_WIDTH_A && WRITE_MODE_A == "NO_CHANGE";
   generate if (RAM_MODE == 0) begin end  // the module without its parameters
   else if (RAM_MODE != "TDP" || !(IS_ROM || IS_RAM) || READ_WIDTH_B != READ_WIDTH_A || WRITE_WIDTH_B
            || DOA_REG || DOB_REG)

@@ -102,7 +102,7 @@ def routed_netlist_with(image, design):
     script = [
         *("read_json netlist.json", "read_verilog +/xilinx/cells_sim.v", "read_verilog -overwrite models.v"),
         "read_verilog -overwrite -lib block_ram.v",  # Yosys would write a statement for each word
-        *("hierarchy -check -top Board", "setattr -mod -unset keep_hierarchy", "proc", "flatten"),
+        *("hierarchy -check -top Board", "setattr -unset keep_hierarchy", "proc", "flatten"),
         *("opt_expr", "opt_clean -purge", f"rename -top {TOP}", "write_verilog -noattr out.v"),
     ]
     whole = yosys(files, "\n".join(script)).read_text() + block_ram.MODELS

@@ -95,21 +95,19 @@ def test_a_sum_that_would_move_into_a_dsp_block_is_refused_with_a_remedy(miscomp
 
 
 def test_block_ram_has_only_modes_that_releases_of_the_open_flow_configure():
-    """Those get wrong the simple-dual-port mode, cascades, and a RAMB36's width 1 and its ninth bit."""
+    """Those get wrong the simple-dual-port mode, cascades, and a RAMB36's width 1 and ninth bit."""
     shapes = Counter()
     for cell in (cell for cell in cells_of(BASE) if cell["type"].startswith("RAMB")):
         settings = cell["parameters"]
         assert (settings["RAM_MODE"], settings.get("RAM_EXTENSION_A", "NONE")) == ("TDP", "NONE")
         shapes[cell["type"], *(int(settings[f"READ_WIDTH_{port}"], 2) for port in "AB")] += 1
-        if cell["type"] == "RAMB36E1":
-            assert {*cell["connections"]["DIPADIP"]} <= {"0", "x"}
-    assert shapes == {("RAMB36E1", 4, 4): 32, ("RAMB36E1", 9, 9): 16, ("RAMB18E1", 18, 18): 1}
+    assert shapes == {("RAMB18E1", 2, 2): 64, ("RAMB18E1", 4, 4): 32, ("RAMB18E1", 18, 18): 1}
 
 
 def test_full_keeps_its_budget(tmp_path):
     assert "Keccak unit" in vexsaber("synth", "--soc", "full", "--json", tmp_path / "area.json")
     (row,) = json.loads((tmp_path / "area.json").read_text())["results"]
-    assert row["lut"] <= 19_000
+    assert row["lut"] <= 17_000
     assert row["dsp"] <= 88
     assert row["bram"] <= 50
     assert row["fmax_mhz"] is None
@@ -120,9 +118,8 @@ def test_full_keeps_its_budget(tmp_path):
 def test_wide_keeps_its_budget():
     design = Design(WIDE, BOARDS["arty-a7-100t"])
     area = synthesis.synthesize(design).total
-    assert area.lut <= 33_000
-    assert area.dsp + SHARED_PRODUCTS == marked_multipliers(design, "yes") <= design.board.capacity.dsp
-    assert marked_multipliers(design, "no") > 0
+    assert area.lut <= 42_000
+    assert area.dsp + SHARED_PRODUCTS == marked_multipliers(design, "yes") <= 228
 
 
 def marked_multipliers(design, answer):

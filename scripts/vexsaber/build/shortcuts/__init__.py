@@ -19,7 +19,7 @@ from vexsaber.support.paths import RTL
 TABLES = RTL / "sim" / "shortcuts.toml"
 
 _MODULE = re.compile(r"^module (\w+) \(\n.*?^endmodule", re.MULTILINE | re.DOTALL)
-_INSTANCE = re.compile(r"^  (\w+) (\w+) \($", re.MULTILINE)
+_INSTANCE = re.compile(r"^  (?:\(\*.*\*\) )?(\w+) (\w+) \($", re.MULTILINE)
 
 # A dump of the state must show what the real flip-flops hold, so with `+states` nothing is left out.
 # Neither `reset` nor `bus_error` reaches logic directly, as Verilator would then compile that logic twice.

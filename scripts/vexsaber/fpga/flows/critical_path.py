@@ -89,8 +89,5 @@ def _aliases(modules: Mapping[str, Any], module: str, prefix: str) -> Iterator[l
                 by_bit[bit].append(f"{prefix}{name}[{index}]" if len(net["bits"]) > 1 else prefix + name)
     yield from by_bit.values()
     for name, cell in modules[module]["cells"].items():
-        if (
-            modules.get(cell["type"], {}).get("cells")
-            and "keep_hierarchy" in modules[cell["type"]]["attributes"]
-        ):
+        if "keep_hierarchy" in cell["attributes"]:
             yield from _aliases(modules, cell["type"], f"{prefix}{name}.")

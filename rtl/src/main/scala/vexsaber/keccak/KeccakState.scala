@@ -35,10 +35,12 @@ class KeccakState extends Component {
   val isRound = RegNext(io.nextIsRound)
   val unmasked = RegNext(UIntToOh(io.nextLane, Lanes).orMask(io.nextIsRound))
 
-  val parities = for (x <- 0 until 5) yield {
-    val (lower, upper) = (x until Lanes by 5).map(lane => lanes(lane) -> unmasked(lane)).splitAt(3)
-    MaskedParity(upper, Some(MaskedParity(lower, None)))
+  val columns = for (x <- 0 until 5) yield new Area {
+    private val members = (x until Lanes by 5).map(lane => lanes(lane) -> unmasked(lane))
+    val lower = MaskedParity(members.take(3), None)
+    val whole = MaskedParity(members.drop(3), Some(lower.io.parity))
   }
+  private val parities = columns.map(_.whole.io.parity)
   io.lane := parities.reduce(_ | _)
 
   val theta = new Theta
@@ -73,12 +75,12 @@ class MaskedParity(count: Int, continues: Boolean) extends MappedAlone {
 }
 
 object MaskedParity {
-  def apply(lanes: Seq[(Bits, Bool)], earlier: Option[Bits]): Bits = {
+  def apply(lanes: Seq[(Bits, Bool)], earlier: Option[Bits]): MaskedParity = {
     val part = new MaskedParity(lanes.size, earlier.nonEmpty)
     part.io.lanes := Vec(lanes.map { case (lane, _) => lane })
     part.io.unmasked := Vec(lanes.map { case (_, unmasked) => unmasked })
     earlier.foreach(part.io.earlier := _)
-    part.io.parity
+    part
   }
 }
 

@@ -24,8 +24,8 @@ class Montgomery(modulus: Bits, modinv: Bits, wide: Bool) extends Area {
   val acrossHalves = RegNext(modulus.lo.andMask(wideIn(1)).asUInt)
   val forHigh = RegNext(Mux(wideIn(1), modulus.hi, modulus.lo).asSInt)
 
-  /** Of p's low half, `low` is bits 15:0 in cycle 0, and `high` bits 31:16 in cycle 1, or the other lane's. */
-  def correction(low: Bits, high: Bits): Bits = {
+  /** For one beat. `low` and `high` are the halves of `Product.low`, in cycles 0 and 1. */
+  class Correction(low: Bits, high: Bits) extends Area {
     val lowByLow = RegNext(low.asUInt * modinv.lo.asUInt)
     val lowByHigh = RegNext((low.asUInt * modinv.hi.asUInt).resize(16))
 
@@ -39,6 +39,7 @@ class Montgomery(modulus: Bits, modinv: Bits, wide: Bool) extends Area {
     val lent = (lowRow(31 downto 16).andMask(wideIn(2)) ## lowRow(15 downto 0)).asSInt
     val middle = (mHigh * acrossHalves.intoSInt).resize(34) + lent
     val top = RegNext(mHigh * forHigh + (middle >> 16))
-    top(31 downto 16) ## Mux(wideIn(3), top(15 downto 0), RegNext(lowRow(15 downto 0)))
+    val lowLane = RegNext(lowRow(15 downto 0))
+    val value = top(31 downto 16) ## Mux(wideIn(3), top(15 downto 0), lowLane)
   }
 }

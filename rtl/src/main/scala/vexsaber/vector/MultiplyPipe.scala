@@ -93,11 +93,11 @@ class MultiplyPipe(soc: SocConfig) extends Pipe(soc, "multiply") {
 
     val montgomery = new Montgomery(io.modulus, io.modinv, summing.control.wide)
     val results = for (column <- columns) yield new Area {
-      val correction = montgomery.correction(column.summed(15 downto 0), column.product.low(31 downto 16))
+      val correction = new montgomery.Correction(column.summed(15 downto 0), column.product.low(31 downto 16))
       val subtrahend = column.product.high().andMask(!adding.control.inverse)
       val difference = Delay(Lanes.subtract(column.addend, subtrahend, adding.control.wide), 2)
-      val plus = Lanes.subtract(Delay(column.sum, 2), correction, wide)
-      val minus = Lanes.add(difference, correction.andMask(!inverse), wide).value
+      val plus = Lanes.subtract(Delay(column.sum, 2), correction.value, wide)
+      val minus = Lanes.add(difference, correction.value.andMask(!inverse), wide).value
     }
 
     // The product always leaves by the first port, so the inverse butterfly swaps destinations.
