@@ -34,10 +34,11 @@ MEMORY_MAP = {
 _BEATS_SHIFT = 24
 _OVERLAP_SHIFT = 27
 _TAPS_SHIFT = 28
-_TAPS_UNIT = 8
+# Three bits hold the taps over 8, so the largest number stands for 64.
+_TAPS_CODES = {8: 1, 16: 2, 32: 4, 64: 7}
 _PAIRED_BEATS = 4
 # The settings that are numbers, with their choices.
-_NUMBERS = {"beats": ("1", "2", "4"), "taps": ("8", "16", "32")}
+_NUMBERS = {"beats": ("1", "2", "4"), "taps": tuple(map(str, _TAPS_CODES))}
 # The keys of an instruction's entry that the RTL does not read.
 _NOT_HARDWARE = {"summary", "in_parts", "groups", "case_of", "pairing"}
 
@@ -197,7 +198,7 @@ class Soc:
         if self.has("helium"):
             word |= (self.beats << _BEATS_SHIFT) | (self.overlap << _OVERLAP_SHIFT)
         if self.has("toeplitz"):
-            word |= (self.taps // _TAPS_UNIT) << _TAPS_SHIFT
+            word |= _TAPS_CODES[self.taps] << _TAPS_SHIFT
         return word
 
     @classmethod
@@ -209,7 +210,8 @@ class Soc:
         if soc.has("helium"):
             soc = replace(soc, beats=(word >> _BEATS_SHIFT) & 7, overlap=bool((word >> _OVERLAP_SHIFT) & 1))
         if soc.has("toeplitz"):
-            soc = replace(soc, taps=((word >> _TAPS_SHIFT) & 7) * _TAPS_UNIT)
+            taps = {code: taps for taps, code in _TAPS_CODES.items()}
+            soc = replace(soc, taps=taps.get((word >> _TAPS_SHIFT) & 7, 0))
         names = [replace(soc, name=name) for name in NAMED_SOCS]
         return min(names, key=lambda named: named.settings.count("="))
 
@@ -340,4 +342,4 @@ RUNGS = {
         Soc("full", _FULL),
     )
 }
-NAMED_SOCS = {**RUNGS, "wide": Soc("wide", _WIDE, beats=4, taps=32)}
+NAMED_SOCS = {**RUNGS, "wide": Soc("wide", _WIDE, beats=4, taps=64)}

@@ -44,7 +44,7 @@ Settings = Annotated[
     Option(
         "--set",
         metavar="KEY=VALUE",
-        help="beats=1|2|4, overlap=on|off, taps=8|16|32, ram=KIB or GROUP=on|off.",
+        help="beats=1|2|4, overlap=on|off, taps=8|16|32|64, ram=KIB or GROUP=on|off.",
     ),
 ]
 Port = Annotated[str | None, Option(metavar="DEVICE", help="Run on the board at this serial port.")]

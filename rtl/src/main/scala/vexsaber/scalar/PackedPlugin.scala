@@ -7,11 +7,10 @@ import vexsaber.soc.SocConfig
 import vexsaber.vector.Lanes
 import vexsaber.vector.Lanes.Halves
 
-/** Arithmetic on the halves of a register. A dual MAC multiplies in execute and sums in memory. */
+/** Arithmetic on the halves of a register. A dual MAC sums its products in execute, and adds rs3 in memory. */
 class PackedPlugin(soc: SocConfig)
     extends CustomPlugin(soc, _.is("mac2", "mac2x", "msc2", "msc2x", "add16", "sub16", "pack", "packhi")) {
-  private object LOW_PRODUCT extends Stageable(SInt(32 bits))
-  private object HIGH_PRODUCT extends Stageable(SInt(32 bits))
+  private object PRODUCTS_SUM extends Stageable(SInt(32 bits))
 
   override def build(cpu: VexRiscv): Unit = {
     import cpu._
@@ -23,8 +22,7 @@ class PackedPlugin(soc: SocConfig)
       private val (a, b) = (input(RS1), input(RS2))
 
       val factors = Mux(op.is("mac2x", "msc2x"), b.rotateLeft(16), b)
-      insert(LOW_PRODUCT) := a.lo.asSInt * factors.lo.asSInt
-      insert(HIGH_PRODUCT) := a.hi.asSInt * factors.hi.asSInt
+      insert(PRODUCTS_SUM) := a.lo.asSInt * factors.lo.asSInt + a.hi.asSInt * factors.hi.asSInt
 
       val sum = Lanes.addOrSubtract(a, b, wide = False, subtract = op.is("sub16")).value
       result(execute, Mux(op.is("pack", "packhi"), Lanes.pack(a, b, op.is("packhi")), sum))
@@ -33,8 +31,7 @@ class PackedPlugin(soc: SocConfig)
     memory plug new Area {
       import memory._
       private val op = decoder(memory)
-      val products = input(LOW_PRODUCT) + input(HIGH_PRODUCT)
-      val total = Lanes.addOrSubtract(input(RS3), products.asBits, wide = True, op.is("msc2", "msc2x")).value
+      val total = Lanes.addOrSubtract(input(RS3), input(PRODUCTS_SUM).asBits, wide = True, op.is("msc2", "msc2x")).value
       resultOf(_.has("rs3"))(memory, total)
     }
   }

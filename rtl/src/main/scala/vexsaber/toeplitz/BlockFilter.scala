@@ -54,6 +54,6 @@ object BlockFilter {
   /** From a sample to its first output: the factors, the products, their sums and the recombination. */
   val Latency = 4
 
-  /** What the largest ECP5 has left beside a vector unit of four beats. The narrowest products beyond that use LUTs. */
-  private val MostDspBlocks = 100
+  /** What `wide`'s budget of 228 leaves beside the core and the vector unit. The narrowest products beyond use LUTs. */
+  private val MostDspBlocks = 173
 }

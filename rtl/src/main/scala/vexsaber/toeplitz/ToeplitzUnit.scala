@@ -55,8 +55,10 @@ class ToeplitzUnit(soc: SocConfig) extends Component {
   val large, sums = Mem(Bits(RowBits bits), Blocks)
   Seq(small, large, sums).foreach(_.addAttribute("ram_style", "distributed"))
 
-  val command = RegNextWhen(io.command.payload, io.command.valid)
+  // `valid` comes late in its cycle and from afar. So a free unit prepares for whatever is offered.
   val running = RegInit(False)
+  val free = Bool()
+  val command = RegNextWhen(io.command.payload, free)
   val time = Reg(UInt(log2Up(samples) + 1 bits))
   val cancelled = RegNext(io.command.valid && !io.command.clear, init = False) && io.refused
 
@@ -77,8 +79,7 @@ class ToeplitzUnit(soc: SocConfig) extends Component {
     val reading = RegInit(False)
     reading.clearWhen(time === rows - 1 || cancelled).setWhen(io.command.valid && !io.command.store && !io.command.clear)
     val storing = new Phase(command.store, start = 1, U(Blocks))
-    when(reading || storing.valid)(command.word := command.word + 4)
-    when(io.command.valid)(command.word := io.command.word)
+    when(!free && (reading || storing.valid))(command.word := command.word + 4)
 
     // Both are zero unless they are in use, which is how a clear gets its zeros.
     val incoming, outgoing = Reg(Bits(RowBits bits))
@@ -120,7 +121,7 @@ class ToeplitzUnit(soc: SocConfig) extends Component {
       block := Vec(nibbles.map(_.asSInt.resize(DiagonalBits)))
       previous := Vec(block.map(negatedIf(_, starting && command.negacyclic)))
     }
-    when(io.command.valid)(index := Blocks - 1)
+    when(free)(index := Blocks - 1)
   }
 
   val streaming = new Area {
@@ -161,12 +162,9 @@ class ToeplitzUnit(soc: SocConfig) extends Component {
     }
   }
 
-  when(running)(time := time + 1)
-  running clearWhen (cancelled || transfer.storing.last || summing.phase.last || (filling.last && !command.multiply))
-  when(io.command.valid) {
-    running := True
-    time := 0
-  }
+  free := !running || cancelled || transfer.storing.last || summing.phase.last || (filling.last && !command.multiply)
+  running := io.command.valid || !free
+  time := Mux(free, U(0), time + 1)
 
   /** For the proofs: the signals that let the memories be written, and all the control state that is reset. */
   def writing: Seq[Bool] = Seq(filling.valid, summing.phase.valid)
