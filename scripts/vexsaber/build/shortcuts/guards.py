@@ -53,7 +53,8 @@ def with_guards(module: str, always: str, registers: Rules, wires: Rules, flags:
         lowered = [name for logic in group for name in sorted(logic.targets) if _stated(flags, name)]
         # After a plain `else`, Verilator would turn the branch into a multiplexer, and compute both sides.
         body += [f"   else if(!{always}) begin\n", *(f"    {name} = 0;\n" for name in lowered), "   end\n"]
-    body += ["  always @(posedge clk) begin\n", *_clocked(processes, needs, always), "  end\n"]
+    if processes:
+        body += ["  always @(posedge clk) begin\n", *_clocked(processes, needs, always), "  end\n"]
 
     held = {target for group in groups.values() for logic in group for target in logic.targets}
     rest = DECLARATION.sub(
