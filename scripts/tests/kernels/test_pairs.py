@@ -10,7 +10,7 @@ from vexsaber.build.firmware import Sources, build_server
 from vexsaber.kernels.kernel import Kernel, KernelError, PairedKernel, assembly
 from vexsaber.kernels.vector.modular import fastest
 from vexsaber.kernels.vector.ntt import Ntt, Ring
-from vexsaber.kernels.vector.ports import step
+from vexsaber.kernels.vector.ports import Vectors, step
 from vexsaber.model.machine import Machine
 from vexsaber.reference import mldsa, mlkem
 from vexsaber.soc import RAM_BASE
@@ -28,6 +28,16 @@ def transforms(k, ring, count, **options):
     else:
         bound = ntt.last_pass(data, ring.modulus, inverse=True, count=count)
         ntt.middle_passes(data, bound, inverse=True, count=count, transpose=not ntt.ordered)
+
+
+def outermost_passes(k):
+    """A loop around a loop."""
+    (data,) = k.arguments(1)
+    ntt, port = Ntt(fastest(k, mldsa.Q), DSA_RING), Vectors(k, data)
+    ntt.arithmetic.prepare()
+    with k.loop(3):
+        ntt.first_pass(port, port, mldsa.Q)
+        port.advance(ntt.vectors * 7 // 8)
 
 
 def repacked(k):
@@ -55,14 +65,15 @@ def crowded(k):
 
 
 DSA_RING, KEM_RING = (Ring(each.Q, each.RING.zeta, each.RING.layers) for each in (mldsa, mlkem))
-# The lane width, the generator, and the most cycles that it may take with pairs.
+# The lane width, the generator, and the most cycles that it may take on `full` and on `wide`.
 GENERATORS = {
-    "ntt": (32, lambda k: transforms(k, DSA_RING, 1), 538),
-    "unordered_ntt": (16, lambda k: transforms(k, KEM_RING, 1, ordered=False), 268),
-    "three_inverses": (32, lambda k: transforms(k, DSA_RING, 3, ordered=False), 1030),
-    "repacked": (32, repacked, 234),
-    "two_rows_at_once": (16, two_rows_at_once, 9),
-    "crowded": (32, crowded, 447),
+    "ntt": (32, lambda k: transforms(k, DSA_RING, 1), (1018, 532)),
+    "unordered_ntt": (16, lambda k: transforms(k, KEM_RING, 1, ordered=False), (521, 267)),
+    "three_inverses": (32, lambda k: transforms(k, DSA_RING, 3, ordered=False), (1942, 1039)),
+    "outermost_passes": (32, outermost_passes, (849, 420)),
+    "repacked": (32, repacked, (457, 229)),
+    "two_rows_at_once": (16, two_rows_at_once, (13, 9)),
+    "crowded": (32, crowded, (820, 424)),
 }
 
 
@@ -91,14 +102,15 @@ def run(image, name, data):
 
 @pytest.mark.parametrize("name", GENERATORS)
 def test_pairs_change_only_the_cycles(images, seed, name):
-    source, (lane_bits, _, budget) = random.Random(seed), GENERATORS[name]
+    source, (lane_bits, _, budgets) = random.Random(seed), GENERATORS[name]
     modulus, code = (mldsa.Q, "i") if lane_bits == 32 else (mlkem.Q, "h")
     lanes = [source.randrange(-modulus, modulus) for _ in range(8 * DATA_BYTES // lane_bits)]
     data = struct.pack(f"<{len(lanes)}{code}", *lanes)
     plain, paired = (run(image, name, data) for image in images)
     assert plain[0] != data
     assert paired == plain
-    assert written(name, WIDE).compiled().cycles <= budget
+    for soc, budget in zip((FULL, WIDE), budgets, strict=True):
+        assert written(name, soc).compiled().cycles <= budget
 
 
 def test_a_kernel_that_does_not_ask_has_no_pairs():

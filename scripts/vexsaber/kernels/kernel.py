@@ -175,10 +175,12 @@ class Kernel:
             yield
             for pointer, step in (steps or {}).items():
                 self.advance(pointer, step)
-        if isinstance(trips, int) and unroll and all(isinstance(item, Operation) for item in body):
-            self.open_bodies[-1] += body if trips == 1 else [program.Loop(body, trips, tuple(unroll))]
+        if trips == 1:
+            self.open_bodies[-1] += body
+        elif isinstance(trips, int) and (loop := loops.left_open(body, trips, unroll)):
+            self.open_bodies[-1].append(loop)
         else:
-            self.open_bodies[-1] += body if trips == 1 else loops.counted(self.soc, body, trips)
+            self.open_bodies[-1] += loops.counted(self.soc, body, trips)
 
     @contextmanager
     def writing_to(self, body: list[Item]) -> Iterator[None]:

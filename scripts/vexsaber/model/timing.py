@@ -140,9 +140,10 @@ class Pipeline:
 
     def bounds(self, demand: Demand) -> tuple[int, ...]:
         """The first cycle that each kind of `Stall` allows, in their order."""
-        scalar = self._divider_free
+        scalar = self._divider_free  # the loops avoid `max`, since the kernel compiler spends its time here
         for register in demand.scalar_reads:
-            scalar = max(scalar, self._scalar_ready.get(register, 0))
+            if (cycle := self._scalar_ready.get(register, 0)) > scalar:
+                scalar = cycle
 
         pipe = self._pipe_free.get(demand.pipe, 0)
         if demand.pipe == "multiply":
@@ -153,9 +154,11 @@ class Pipeline:
         ready = self._first_beat_ready
         operand = 0
         for register in demand.reads:
-            operand = max(operand, ready.get(register, 0))
+            if (cycle := ready.get(register, 0)) > operand:
+                operand = cycle
         for register in demand.writes:
-            operand = max(operand, ready.get(register, 0) - demand.latency + 1)
+            if (cycle := ready.get(register, 0) - demand.latency + 1) > operand:
+                operand = cycle
         for register in demand.whole_reads:
             if register in ready:
                 operand = max(operand, ready[register] + self.beat_cycles - 1)

@@ -100,20 +100,20 @@ def _advance_so_far(block: Block) -> list[int]:
 def memory_conflicts(block: Block) -> Iterator[tuple[int, int]]:
     """The positions of each two accesses that may touch the same byte, unless both are loads."""
     addresses: dict[Register | None, tuple[Hashable, int]] = {}  # as an anchor and a distance
-    loads: list[_Access] = []
-    stores: list[_Access] = []
+    loads: dict[Hashable, list[_Access]] = defaultdict(list)  # by buffer
+    stores: dict[Hashable, list[_Access]] = defaultdict(list)
     for position, operation in enumerate(block):
         anchor, distance = addresses.get(operation.base, (operation.base, 0))
         if operation.buffers:
             is_store = operation.memory == "store"
             spans = [(distance + start, distance + end) for start, end in operation.spans]
-            rivals = stores + loads if is_store else stores
-            for start, end in spans:
-                for earlier, its_anchor, its_start, its_end in rivals:
-                    may_overlap = its_anchor != anchor or (its_start < end and start < its_end)
-                    if may_overlap and not block[earlier].buffers.isdisjoint(operation.buffers):
-                        yield earlier, position
-            (stores if is_store else loads).extend((position, anchor, *span) for span in spans)
+            for buffer in operation.buffers:
+                rivals = stores[buffer] + loads[buffer] if is_store else stores[buffer]
+                for start, end in spans:
+                    for earlier, its_anchor, its_start, its_end in rivals:
+                        if (its_start < end and start < its_end) or its_anchor != anchor:
+                            yield earlier, position
+                (stores if is_store else loads)[buffer] += [(position, anchor, *span) for span in spans]
         step = operation.arguments.get("step" if operation.memory else "imm") if operation.base else None
         for register in operation.writes:
             addresses[register] = (anchor, distance + step) if isinstance(step, int) else (position, 0)

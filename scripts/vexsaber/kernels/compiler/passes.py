@@ -29,7 +29,7 @@ def compiled(
         shaped = simplify.without_dead_code(overlapped(soc, fitted, live, limits), live)
         block_limits = dict(limits)
         for cut in (1, 1, 2, 4):
-            ordered = scheduled(soc, shaped, live, block_limits)
+            ordered = scheduled(soc, shaped, live, block_limits, vectors)
             numbers = allocated(ordered, live, vectors)
             if isinstance(numbers, dict):
                 return ordered, numbers
