@@ -124,7 +124,7 @@ def _bound(case, polynomial, bound, error):
 
 _UNIFORM, _Z, _R0 = "out += `candidate < MLDSA_Q`;", "MLDSA_GAMMA1 - MLDSA_BETA", "MLDSA_GAMMA2 - MLDSA_BETA"
 _HINTS, _LEAST = "(`MLDSA_OMEGA` - hint_count)", "least = `(int32_t)(value_barrier(0 - high) >> 31)`"
-_UP, _BAD_COUNT = "2 * `(low > 0)` - 1", "if (`ends[i] < next || ends[i] > MLDSA_OMEGA`)"
+_UP, _BAD_COUNT = "*w += `low > 0` ?", "if (`ends[i] < next || ends[i] > MLDSA_OMEGA`)"
 _CANONICAL, _ROW_END = "canonical = `raised_if_negative(t)`", "out[MLDSA_OMEGA + i] = `(uint8_t)count`"
 MLDSA = {
     "a matrix sampler with 783 bytes": _short_sampler(
@@ -136,8 +136,8 @@ MLDSA = {
     "a challenge sampler with 60 bytes": fault(
         "the most bytes for its challenge",
         "sample.c",
-        "return `*stream->next++`;",
-        "stream->end - stream->next > SHAKE256_RATE - 60 ? *stream->next++ : 0",
+        "j = `*next++`;",
+        "next < (const uint8_t *)stream.block + 60 ? *next++ : 0",
     ),
     "q is kept": fault("a candidate equal to q", "steps.c", _UNIFORM, "candidate <= MLDSA_Q"),
     "q - 1 is rejected": fault("a candidate equal to q - 1", "steps.c", _UNIFORM, "candidate < MLDSA_Q - 1"),
@@ -176,7 +176,10 @@ MLDSA = {
     "a hint at 0 moves up": fault("a hint at a low part of 0", "verify.c", _UP, "low >= 0"),
     "a hint at 1 moves down": fault("a hint at a low part of 1", "verify.c", _UP, "low > 1"),
     "a hint does not wrap round": fault(
-        "the last w before Decompose wraps", "verify.c", "`moved == MLDSA_W1_VALUES`", "0"
+        "the last w before Decompose wraps",
+        "verify.c",
+        "? `2 * MLDSA_GAMMA2` :",
+        "2 * MLDSA_GAMMA2 * ((nearest_step(*w) + 1) % MLDSA_W1_VALUES != 0)",
     ),
     "a polynomial without hints is refused": fault(
         "no hint in its inner polynomials", "verify.c", _BAD_COUNT, "ends[i] <= next || ends[i] > MLDSA_OMEGA"

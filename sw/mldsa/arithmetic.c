@@ -4,12 +4,11 @@
 #include "mldsa/rounding.h"
 #include "mldsa/zetas.h"
 
-#define Q_INVERSE 58728449u /* modulo 2^32 */
-#define LAST_FACTOR 41978   /* 2^64 / 256 modulo q */
+#define LAST_FACTOR 41978 /* 2^64 / 256 modulo q */
 
 /* Montgomery's reduction: x / 2^32 modulo q, within |x| / 2^32 + q/2. */
 ALWAYS_INLINE int32_t reduce(int64_t x) {
-    return (int32_t)(x >> 32) - high_product((int32_t)((uint32_t)x * Q_INVERSE), MLDSA_Q);
+    return (int32_t)(x >> 32) - high_product((int32_t)((uint32_t)x * MLDSA_Q_INVERSE), MLDSA_Q);
 }
 
 REPLACEABLE void mldsa_ntt(mldsa_poly *f) {

@@ -1,6 +1,17 @@
 /* The portable forms of the fused steps. They call the plain kernels, and so any replacement of those. */
 #include "mldsa/poly.h"
 
+#ifdef VX_HAS_BUTTERFLY
+#include <vexsaber/isa.h>
+#endif
+
+void mldsa_set_modulus(void) {
+#ifdef VX_HAS_BUTTERFLY
+    vx_write_modulus(MLDSA_Q);
+    vx_write_modinv(MLDSA_Q_INVERSE);
+#endif
+}
+
 REPLACEABLE void mldsa_ntt_small(mldsa_poly *out, const word *packed) {
     mldsa_unpack_small(out, packed);
     mldsa_ntt(out);

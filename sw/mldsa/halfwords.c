@@ -5,7 +5,6 @@
 #include "mldsa/rounding.h"
 
 #define AT(poly) ((poly)->coefficients[PLACE])
-#define LOW_UNIT (1 << MLDSA_W1_BITS) /* one, in the low part of a field of `parts` */
 
 REPLACEABLE void mldsa_pack_challenge(word *nibbles, const word *bytes) {
     PACK_EACH(nibbles, 4, 0, ((const uint8_t *)bytes)[PLACE]);
@@ -37,14 +36,18 @@ REPLACEABLE void mldsa_operand_t1(mldsa_halfwords *out, const uint8_t *packed) {
     EACH_OPERAND(MLDSA_T1_BITS, field - MLDSA_T1_CENTRE);
 }
 
-ALWAYS_INLINE int32_t both_parts(int32_t w) {
-    const int32_t high = split_high(&w);
-    return w * LOW_UNIT + high;
+ALWAYS_INLINE int32_t high_part(int32_t w) {
+    const int32_t high = nearest_step(w);
+    const bool packing_wraps = MLDSA_W1_VALUES == 1 << MLDSA_W1_BITS;
+    return packing_wraps ? high : high + ((int32_t)value_barrier((uint32_t)(high >> 31)) & MLDSA_W1_VALUES);
 }
 
-REPLACEABLE void mldsa_split(word *packed_w1, word *parts, const mldsa_poly *w) {
-    PACK_EACH(parts, MLDSA_PARTS_BITS, 0, both_parts(AT(w)));
-    PACK_EACH(packed_w1, MLDSA_W1_BITS, MLDSA_PARTS_BITS, SIGNED_FIELD(parts, MLDSA_PARTS_BITS));
+REPLACEABLE void mldsa_high_bits(word *packed_w1, const mldsa_poly *w) {
+    PACK_EACH(packed_w1, MLDSA_W1_BITS, 0, high_part(AT(w)));
+}
+
+REPLACEABLE void mldsa_pack_row(word *packed, const mldsa_poly *w) {
+    PACK_EACH(packed, MLDSA_ROW_BITS, 0, AT(w));
 }
 
 /* Negative if x is outside the range. Signs, not comparisons, which the compiler would turn into branches. */
@@ -57,12 +60,20 @@ ALWAYS_INLINE int32_t checked(int32_t x, int32_t least, int32_t most, uint32_t *
     return x;
 }
 
-REPLACEABLE uint32_t mldsa_lower_parts(word *parts, const mldsa_halfwords *product) {
-    const int32_t bound = MLDSA_GAMMA2 - MLDSA_BETA;
+ALWAYS_INLINE int32_t checked_low(int32_t r, uint32_t *signs) {
+    const int32_t bound = (MLDSA_GAMMA2 - MLDSA_BETA) * MLDSA_W1_VALUES;
+    return checked(scaled_low(r), 1 - bound, bound - MLDSA_W1_VALUES, signs);
+}
+
+REPLACEABLE uint32_t mldsa_lower_row(word *lows, const mldsa_poly *w, const mldsa_halfwords *product) {
     uint32_t signs = 0;
-    PACK_EACH(parts, MLDSA_PARTS_BITS, 0,
-              checked(SIGNED_FIELD(parts, MLDSA_PARTS_BITS) - AT(product) * LOW_UNIT, (1 - bound) * LOW_UNIT,
-                      bound * LOW_UNIT - 1, &signs));
+    PACK_EACH(lows, MLDSA_ROW_BITS, 0, checked_low(AT(w) - AT(product), &signs));
+    return signs >> 31;
+}
+
+REPLACEABLE uint32_t mldsa_lower_packed_row(word *row, const mldsa_halfwords *product) {
+    uint32_t signs = 0;
+    PACK_EACH(row, MLDSA_ROW_BITS, 0, checked_low(SIGNED_FIELD(row, MLDSA_ROW_BITS) - AT(product), &signs));
     return signs >> 31;
 }
 
@@ -75,21 +86,17 @@ REPLACEABLE uint32_t mldsa_shift_mask(word *packed_z, const word *packed_y, cons
     return signs >> 31;
 }
 
-/*
- * The low part may be -gamma2 only where the high part is 0. With the high part inverted, that is the
- * largest field with this low part, so the fields that need no hint form one range.
- */
-ALWAYS_INLINE uint32_t hint(int32_t parts, int32_t minus_c_t0) {
-    const int32_t field = (parts - minus_c_t0 * LOW_UNIT) ^ (LOW_UNIT - 1);
-    return outside(field, (1 - MLDSA_GAMMA2) * LOW_UNIT - 1, (1 + MLDSA_GAMMA2) * LOW_UNIT - 1) >> 31;
+/* Adding c t0 changes the high part just if it takes the scaled low part out of its range. */
+ALWAYS_INLINE uint32_t hint(int32_t low, int32_t minus_c_t0) {
+    return outside(low - minus_c_t0 * MLDSA_W1_VALUES, -MLDSA_Q / 2, MLDSA_Q / 2) >> 31;
 }
 
-REPLACEABLE uint32_t mldsa_hint_parts(word *bits, const word *parts, mldsa_halfwords products[2]) {
+REPLACEABLE uint32_t mldsa_hint_row(word *bits, const word *lows, mldsa_halfwords products[2]) {
     uint32_t signs = 0, count = 0;
-    EACH_COEFFICIENT(MLDSA_PARTS_BITS, {
+    EACH_COEFFICIENT(MLDSA_ROW_BITS, {
         const int32_t minus_c_t0 = AT(&products[0]) + AT(&products[1]) * (1 << MLDSA_T0_LOW_BITS);
         signs |= outside(minus_c_t0, 1 - MLDSA_GAMMA2, MLDSA_GAMMA2 - 1);
-        const uint32_t bit = hint(SIGNED_FIELD(parts, MLDSA_PARTS_BITS), minus_c_t0);
+        const uint32_t bit = hint(SIGNED_FIELD(lows, MLDSA_ROW_BITS), minus_c_t0);
         AT(&products[0]) = (int16_t)bit;
         count += bit;
     });
@@ -97,11 +104,9 @@ REPLACEABLE uint32_t mldsa_hint_parts(word *bits, const word *parts, mldsa_halfw
     return count + (signs >> 31) * MLDSA_N;
 }
 
-REPLACEABLE void mldsa_decompose_difference(word *packed_w1, mldsa_poly *w, const mldsa_halfwords *product,
-                                            const word *offsets) {
+REPLACEABLE void mldsa_subtract_c_t1(mldsa_poly *w, const mldsa_halfwords *product, const word *offsets) {
     for (unsigned i = 0; i < MLDSA_N; i++) {
         const int32_t c_t1 = product->coefficients[i] + ((const int8_t *)offsets)[i] * MLDSA_T1_CENTRE;
         w->coefficients[i] = nearly_centred(w->coefficients[i] - c_t1 * (1 << MLDSA_D));
     }
-    mldsa_decompose(packed_w1, w);
 }

@@ -20,6 +20,7 @@ void polymul(mldsa_poly *out, const mldsa_poly *a, const mldsa_poly *b) {
 #ifdef MLDSA_LEAN
 /* By rows, as in key generation and verification. */
 void matvec(mldsa_poly out[MLDSA_K], const mldsa_poly a[MLDSA_K][MLDSA_L], const mldsa_poly b[MLDSA_L]) {
+    mldsa_set_modulus();
     for (unsigned i = 0; i < MLDSA_K; i++) {
         word sums[MLDSA_WORDS(MLDSA_SUM_BITS)];
         zero_bytes(sums, sizeof sums);
@@ -36,6 +37,7 @@ void matvec(mldsa_poly out[MLDSA_K], const mldsa_poly a[MLDSA_K][MLDSA_L], const
 /* As in signing. */
 void matvec(mldsa_poly out[MLDSA_K], const mldsa_poly a[MLDSA_K][MLDSA_L], const mldsa_poly b[MLDSA_L]) {
     mldsa_poly transforms[MLDSA_L];
+    mldsa_set_modulus();
     transform_copies(transforms, b, MLDSA_L);
     mldsa_dot_rows(out, a, transforms);
     mldsa_intt_rows(out);

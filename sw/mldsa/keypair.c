@@ -40,19 +40,11 @@ static NEVER_INLINE void derive_seeds(keypair_state *s, uint8_t *pk, uint8_t *sk
     copy_bytes(sk + MLDSA_SK_KEY, seeds.K, sizeof seeds.K);
 }
 
-/* ExpandS, for polynomial `index` of s1 followed by s2. Returns it packed and aligned. */
-static const word *store_small(keypair_state *s, uint8_t *sk, unsigned index) {
-    uint8_t *const out = sk + MLDSA_SK_S + index * SMALL_BYTES;
-    word *const packed = aligned_output(out, s->small);
-    mldsa_sample_small(packed, &s->memory.nibbles, &s->rho_prime, index);
-    commit_output(out, s->small, SMALL_BYTES);
-    return packed;
-}
-
 /* Row i of (t1, t0) = Power2Round(A s1 + s2). `t` has the product, and is destroyed. */
-static NEVER_INLINE void store_row(keypair_state *s, uint8_t *pk, uint8_t *sk, mldsa_poly *t, const word *s2,
-                                   unsigned i) {
+static NEVER_INLINE void store_row(keypair_state *s, uint8_t *pk, uint8_t *sk, mldsa_poly *t, unsigned i) {
     spare_row spare;
+    const word *const s2 =
+        aligned_input(sk + MLDSA_SK_S + (MLDSA_L + i) * SMALL_BYTES, s->small, SMALL_BYTES);
     uint8_t *const t1 = pk + MLDSA_PK_T1 + i * sizeof spare.t1;
     uint8_t *const t0 = sk + MLDSA_SK_T0 + i * sizeof spare.t0;
     mldsa_round_key(aligned_output(t1, spare.t1), aligned_output(t0, spare.t0), t, s2,
@@ -61,17 +53,17 @@ static NEVER_INLINE void store_row(keypair_state *s, uint8_t *pk, uint8_t *sk, m
     commit_output(t0, spare.t0, sizeof spare.t0);
 }
 
-static NEVER_INLINE void generate(uint8_t *pk, uint8_t *sk, const uint8_t *xi) {
+static NEVER_INLINE void generate(uint8_t *pk, uint8_t *sk, const uint8_t *xi, mldsa_rows_matrix *matrix) {
     keypair_state s;
+    mldsa_set_modulus();
     derive_seeds(&s, pk, sk, xi);
-    for (unsigned j = 0; j < MLDSA_L; j++) {
-        store_small(&s, sk, j);
-    }
+    mldsa_sample_secrets(sk + MLDSA_SK_S, s.small, &s.memory.nibbles, &s.rho_prime); /* ExpandS */
+    begin_matrix(&s.memory.rows, matrix, &s.rho);
     const mldsa_vector s1 = {sk + MLDSA_SK_S, SMALL_BYTES, mldsa_ntt_small};
     begin_rows(&s.memory.rows, &s1);
     for (unsigned i = 0; i < MLDSA_K; i++) {
-        mldsa_poly *const t = multiply_row(&s.memory.rows, &s.memory.work, &s.rho, &s1, i, false);
-        store_row(&s, pk, sk, t, store_small(&s, sk, MLDSA_L + i), i);
+        store_row(&s, pk, sk, multiply_row(&s.memory.rows, &s.memory.work, &s.rho, &s1, i, false), i);
+        sample_ahead(&s.memory.rows);
     }
     fast_shake256(sk + MLDSA_SK_PUBLIC_HASH, MLDSA_HASH_BYTES, pk, CRYPTO_PUBLICKEYBYTES);
 }
@@ -81,7 +73,9 @@ int crypto_sign_keypair_derand(uint8_t *pk, uint8_t *sk, const uint8_t *coins) {
         return -1;
     }
     vx_units *const interrupted = CLAIM_UNITS();
-    generate(pk, sk, coins);
+    mldsa_rows_matrix matrix; /* in this frame, which is not wiped */
+    generate(pk, sk, coins, &matrix);
+    mldsa_forget_samples();
     wipe_traces(STACK_BELOW(crypto_sign_keypair_derand));
     release_units(interrupted);
     return 0;

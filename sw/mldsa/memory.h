@@ -1,11 +1,14 @@
 /*
- * What the operations keep, and in which order they make it. memory/fast.h, overlapped.h and lean.h are the
+ * What the operations keep, and in which order they make it. memory/fast.h, gathered.h and lean.h are the
  * strategies, and each gives all of this. MLDSA_LEAN chooses the smallest.
  *
  * Key generation and verification multiply the matrix by a packed vector, a row at a time:
  *
  *   mldsa_keypair_memory                        with the members `rows`, `work` and `nibbles`
  *   mldsa_verify_memory                         with `rows`, `work`, `spare` and `products`
+ *   mldsa_rows_matrix                           room for what is public, which is not wiped
+ *   begin_matrix(rows, matrix, rho)
+ *   sample_ahead(rows)                          at any time from then on, between two steps of other work
  *   begin_rows(rows, vector)
  *   multiply_row(rows, work, rho, vector, i, as_transform)
  *                                               returns the row or its transform, which lasts until the next
@@ -14,7 +17,9 @@
  * Signing multiplies it by a new mask in each attempt:
  *
  *   mldsa_sign_memory                           with the member `parts`, and once those are split, `products`
- *   begin_signing(memory, rho)
+ *   mldsa_sign_matrix                           room for what is public, which is not wiped
+ *   begin_signing(memory, matrix, rho)
+ *   sample_ahead_to_sign(memory)                as sample_ahead
  *   multiply_mask(memory, rho, seed, kappa)     w = A y, where the mask y is ExpandMask(seed, kappa)
  *   mask_product(memory, i)                     returns a row of w, for split_row into parts[i]
  *   mask_polynomial(memory, seed, kappa, j)     returns y[j] packed, for add_c_s1, which turns it into z
@@ -58,8 +63,8 @@ ALWAYS_INLINE void transform_element(mldsa_poly *out, const mldsa_vector *vector
 
 #ifdef MLDSA_LEAN
 #include "mldsa/memory/lean.h"
-#elif MLDSA_OVERLAPS_SAMPLING && MLDSA_MULTIPLIES_IN_UNIT
-#include "mldsa/memory/overlapped.h"
+#elif MLDSA_SAMPLES_AHEAD
+#include "mldsa/memory/gathered.h"
 #else
 #include "mldsa/memory/fast.h"
 #endif

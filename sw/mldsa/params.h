@@ -9,6 +9,7 @@
 
 #define MLDSA_N 256
 #define MLDSA_Q 8380417
+#define MLDSA_Q_INVERSE 58728449u /* modulo 2^32 */
 #define MLDSA_D 13
 #define MLDSA_L MLDSA_BY_SET(4, 5, 7)
 #define MLDSA_ETA MLDSA_BY_SET(2, 4, 2)

@@ -12,6 +12,12 @@ typedef struct {
     int32_t coefficients[MLDSA_N];
 } __attribute__((may_alias)) mldsa_poly;
 
+/*
+ * Each operation starts with this. It sets the CSRs of the group `butterfly` for q, and every kernel must
+ * leave them so. An access to a CSR waits for all units, so the kernels that run beside one rely on this.
+ */
+void mldsa_set_modulus(void);
+
 /* From within q to within 10 q. */
 void mldsa_ntt(mldsa_poly *f);
 /*
@@ -81,7 +87,7 @@ void mldsa_round_key(word *packed_t1, word *packed_t0, mldsa_poly *t, const word
 typedef union {
     uint16_t kept[MLDSA_N + MLDSA_BLOCK_NIBBLES];
     mldsa_poly spare;
-} mldsa_nibbles;
+} __attribute__((aligned(16))) mldsa_nibbles;
 
 /* The low bit of each nibble that is below the bound. */
 ALWAYS_INLINE uint32_t kept_nibbles(uint32_t x) {
@@ -102,6 +108,8 @@ void mldsa_pack_nibbles(word *packed, mldsa_nibbles *nibbles);
 #define MLDSA_SUM_GROUP 8
 /* Adds a b / 2^32 to one or more groups of coefficients. a is in [0, q), and b is from a transform. */
 void mldsa_accumulate(word *sums, const int32_t *a, const int32_t *b, size_t groups);
+/* The same, for the MLDSA_BLOCK_FIELDS coefficients that most blocks give. It has no portable form. */
+void mldsa_accumulate_block(word *sums, const int32_t *a, const int32_t *b);
 /* Within 2^23. */
 void mldsa_unpack_sums(mldsa_poly *out, const word *sums);
 

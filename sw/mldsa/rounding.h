@@ -25,4 +25,18 @@ ALWAYS_INLINE int32_t split_high(int32_t *w) {
     return high;
 }
 
+/*
+ * With m = MLDSA_W1_VALUES, the integer nearest to m w / q, for a w within q. As q = 2 gamma2 m + 1, this is
+ * the high part modulo m. No m w / q is within 1 / (2 q) of a half, and the reciprocal errs by less.
+ */
+ALWAYS_INLINE int32_t nearest_step(int32_t w) {
+    const int32_t reciprocal = (((int64_t)MLDSA_W1_VALUES << 48) + MLDSA_Q / 2) / MLDSA_Q;
+    return (high_product(w, reciprocal) + (1 << 15)) >> 16;
+}
+
+/* m w modulo q, centred. That is m times the low part, less the high part. */
+ALWAYS_INLINE int32_t scaled_low(int32_t w) {
+    return w * MLDSA_W1_VALUES - nearest_step(w) * MLDSA_Q;
+}
+
 #endif

@@ -1,7 +1,6 @@
 /*
- * ML-DSA.Sign_internal, algorithm 7, given mu. It tests the low part of w minus c s2, which is
- * equivalent to the standard's test and spares a decomposition. The names are those of FIPS 204, where the
- * mask is y, the commitment w, and the response z.
+ * ML-DSA.Sign_internal, algorithm 7, given mu. The names are those of FIPS 204, where the mask is y, the
+ * commitment w, and the response z.
  */
 #include "common/claim.h"
 #include "mldsa/api.h"
@@ -41,7 +40,7 @@ typedef struct {
     word w1[MLDSA_WORDS(MLDSA_W1_BITS)];
 } commit_buffers;
 
-/* w1 = HighBits(w), and c_tilde = H(mu || w1). The low parts are kept. */
+/* w1 = HighBits(w), and c_tilde = H(mu || w1). What gives the low parts is kept. */
 static NEVER_INLINE void commit(sign_state *s, const uint8_t *mu) {
     commit_buffers buffers;
     begin_commitment(&buffers.commitment, mu);
@@ -114,12 +113,17 @@ ALWAYS_INLINE void encode_signature(uint8_t *sig, sign_state *s, unsigned kappa)
 /* Appendix C allows this limit: an honest key exceeds it with probability below 2^-256. */
 #define MOST_ATTEMPTS 814
 
-static NEVER_INLINE bool sign(uint8_t *sig, const uint8_t *mu, const uint8_t *sk, const uint8_t *rnd) {
+static NEVER_INLINE bool sign(uint8_t *sig, const uint8_t *mu, const uint8_t *sk, const uint8_t *rnd,
+                              mldsa_sign_matrix *matrix) {
     sign_state s;
-    copy_bytes(s.rho.words, sk, MLDSA_SEED_BYTES);
-    expand_signing_key(&s.key, sk);
-    begin_signing(&s.memory, &s.rho);
+    mldsa_set_modulus();
     derive_rho_double_prime(&s, mu, sk, rnd);
+    copy_bytes(s.rho.words, sk, MLDSA_SEED_BYTES);
+    begin_signing(&s.memory, matrix, &s.rho);
+    for (unsigned index = 0; index < MLDSA_L + MLDSA_K; index++) {
+        expand_signing_key(&s.key, sk, index);
+        sample_ahead_to_sign(&s.memory);
+    }
     for (unsigned kappa = 0; kappa < MOST_ATTEMPTS * MLDSA_L; kappa += MLDSA_L) {
         multiply_mask(&s.memory, &s.rho, &s.rho_double_prime, kappa); /* w = A ExpandMask(rho'', kappa) */
         commit(&s, mu);
@@ -142,8 +146,10 @@ int crypto_sign_signature_extmu(uint8_t *sig, size_t *siglen, const uint8_t *mu,
         return -1;
     }
     vx_units *const interrupted = CLAIM_UNITS();
-    const bool is_signed = sign(sig, mu, sk, rnd);
+    mldsa_sign_matrix matrix; /* in this frame, which is not wiped */
+    const bool is_signed = sign(sig, mu, sk, rnd, &matrix);
     forget_challenge();
+    mldsa_forget_samples();
     wipe_traces(STACK_BELOW(crypto_sign_signature_extmu));
     release_units(interrupted);
     *siglen = is_signed ? CRYPTO_BYTES : 0;

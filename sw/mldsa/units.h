@@ -13,17 +13,24 @@
 #define MLDSA_SAMPLES_IN_UNIT 0
 #endif
 
-#if MLDSA_SAMPLES_IN_UNIT && defined(VX_PROVIDES_mldsa_intt_sampling)
-#define MLDSA_OVERLAPS_SAMPLING 1
+#if MLDSA_SAMPLES_IN_UNIT && defined(SPONGE_GATHERS)
+#define MLDSA_GATHERS 1
 #else
-#define MLDSA_OVERLAPS_SAMPLING 0
+#define MLDSA_GATHERS 0
 #endif
 
 /* The unit's products need the kernels of halfwords.h, whose portable forms only `lean` is content with. */
-#if defined(VX_HAS_TOEPLITZ) && (defined(VX_PROVIDES_mldsa_split) || defined(MLDSA_LEAN))
+#if defined(VX_HAS_TOEPLITZ) && (defined(VX_PROVIDES_mldsa_lower_row) || defined(MLDSA_LEAN))
 #define MLDSA_MULTIPLIES_IN_UNIT 1
 #else
 #define MLDSA_MULTIPLIES_IN_UNIT 0
+#endif
+
+/* The matrix is gathered between the kernels of passes.h, which have no portable forms. */
+#if MLDSA_GATHERS && MLDSA_MULTIPLIES_IN_UNIT && defined(VX_PROVIDES_mldsa_dot_pair) && !defined(MLDSA_LEAN)
+#define MLDSA_SAMPLES_AHEAD 1
+#else
+#define MLDSA_SAMPLES_AHEAD 0
 #endif
 
 #endif

@@ -2,6 +2,7 @@
 #include "common/claim.h"
 #include "mldsa/api.h"
 #include "mldsa/memory.h"
+#include "mldsa/rounding.h"
 
 #define Z_BYTES MLDSA_BYTES(MLDSA_Z_BITS)
 
@@ -33,29 +34,19 @@ static bool hints_are_well_formed(const uint8_t *positions, const uint8_t *ends)
     return true;
 }
 
-/* Algorithm 40, on a field that is already packed and may lie across two bytes. */
-static void use_hint(uint8_t *w1, unsigned position, int32_t low) {
-    const unsigned first = position * MLDSA_W1_BITS / 8, shift = position * MLDSA_W1_BITS % 8;
-    const bool is_split = 8 % MLDSA_W1_BITS != 0 && shift + MLDSA_W1_BITS > 8;
-    const unsigned mask = (1u << MLDSA_W1_BITS) - 1;
-    const unsigned high = (unsigned)(w1[first] | (is_split ? w1[first + 1] << 8 : 0)) >> shift & mask;
-    int moved = (int)high + 2 * (low > 0) - 1;
-    if (MLDSA_W1_VALUES <= mask) { /* or else the mask wraps it round */
-        moved = moved < 0 ? MLDSA_W1_VALUES - 1 : moved == MLDSA_W1_VALUES ? 0 : moved;
-    }
-    const unsigned change = ((high ^ (unsigned)moved) & mask) << shift;
-    w1[first] ^= (uint8_t)change;
-    if (is_split) {
-        w1[first + 1] ^= (uint8_t)(change >> 8);
-    }
+/* Algorithm 40, before the high part is taken: a step of 2 gamma2 moves that by one, modulo its range. */
+ALWAYS_INLINE void use_hint(int32_t *w) {
+    const int32_t low = scaled_low(*w);
+    *w += low > 0 ? 2 * MLDSA_GAMMA2 : -2 * MLDSA_GAMMA2;
 }
 
-static NEVER_INLINE bool z_is_short(const uint8_t *z, mldsa_poly *spare) {
+static NEVER_INLINE bool z_is_short(const uint8_t *z, mldsa_verify_memory *memory) {
     word copy[Z_BYTES / 4];
     for (unsigned j = 0; j < MLDSA_L; j++) {
-        if (mldsa_z_exceeds(aligned_input(z + j * Z_BYTES, copy, Z_BYTES), spare)) {
+        if (mldsa_z_exceeds(aligned_input(z + j * Z_BYTES, copy, Z_BYTES), &memory->spare)) {
             return false;
         }
+        sample_ahead(&memory->rows);
     }
     return true;
 }
@@ -63,13 +54,15 @@ static NEVER_INLINE bool z_is_short(const uint8_t *z, mldsa_poly *spare) {
 /* Row i of w1' = UseHint(h, A z - c t1 2^d), which goes into the commitment. `w` has the row of A z. */
 static NEVER_INLINE void recommit(verify_state *s, mldsa_poly *w, const uint8_t *pk, const uint8_t *positions,
                                   unsigned i) {
-    word spare[MLDSA_WORDS(MLDSA_W1_BITS)];
-    word *const w1 = place_for_w1(&s->commitment, spare, i);
-    recover_row(&s->c, offsets_for_row(&s->memory, &s->c, i), s->memory.products, w1, w, pk, i);
+    recover_row(&s->c, offsets_for_row(&s->memory, &s->c, i), s->memory.products, w, pk, i);
+    sample_ahead(&s->memory.rows);
     const uint8_t *const ends = positions + MLDSA_OMEGA;
     for (unsigned next = i == 0 ? 0 : ends[i - 1], end = ends[i]; next < end; next++) {
-        use_hint((uint8_t *)w1, positions[next], w->coefficients[positions[next]]);
+        use_hint(&w->coefficients[positions[next]]);
     }
+    word spare[MLDSA_WORDS(MLDSA_W1_BITS)];
+    word *const w1 = place_for_w1(&s->commitment, spare, i);
+    pack_high_bits(w1, w);
     commit_row(&s->commitment, w1);
 }
 
@@ -82,19 +75,24 @@ static NEVER_INLINE bool has_challenge(mldsa_commitment *commitment, const uint8
 
 static NEVER_INLINE int verify(const uint8_t *sig, const uint8_t *mu, const uint8_t *pk) {
     verify_state s;
+    mldsa_rows_matrix matrix;
     const uint8_t *const c_tilde = sig, *const h = sig + MLDSA_SIGNATURE_HINTS;
     const mldsa_vector z = {sig + MLDSA_SIGNATURE_Z, Z_BYTES, mldsa_ntt_z};
-    if (!hints_are_well_formed(h, h + MLDSA_OMEGA) || !z_is_short(z.packed, &s.memory.spare)) {
+    mldsa_set_modulus();
+    copy_bytes(s.rho.words, pk, MLDSA_SEED_BYTES);
+    begin_matrix(&s.memory.rows, &matrix, &s.rho);
+    if (!hints_are_well_formed(h, h + MLDSA_OMEGA) || !z_is_short(z.packed, &s.memory)) {
         return -1;
     }
-    copy_bytes(s.rho.words, pk, MLDSA_SEED_BYTES);
     set_challenge(&s.c, c_tilde);
+    begin_recovery(&s.c, pk);
     begin_commitment(&s.commitment, mu);
     begin_rows(&s.memory.rows, &z);
     for (unsigned i = 0; i < MLDSA_K; i++) {
         mldsa_poly *const w =
             multiply_row(&s.memory.rows, &s.memory.work, &s.rho, &z, i, RECOVERS_FROM_TRANSFORM);
         recommit(&s, w, pk, h, i);
+        sample_ahead(&s.memory.rows);
     }
     return has_challenge(&s.commitment, c_tilde) ? 0 : -1;
 }

@@ -3,6 +3,7 @@
 import struct
 
 import pytest
+from public_words import public_words, without
 from support import BASE, FIRMWARE, FULL, SCHEMES, case, distinct_builds, each_soc
 
 from vexsaber.build.firmware import Sources, build_server
@@ -73,6 +74,8 @@ def leftovers(scheme, soc, sources):
             with Simulator(soc).start(image) as session:
                 call = trial.run(session)
                 stack = session.read(RAM_BASE, call.stack_pointer - RAM_BASE)
+                if op == "keygen":  # the other operations have the same public key in both runs
+                    stack = without(public_words(scheme, call.outputs[0]), stack)
                 seen.add((stack, *session.call("dump_units", Out(3072)).outputs))
         yield op, seen
 

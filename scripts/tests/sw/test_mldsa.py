@@ -2,33 +2,39 @@
 
 import hashlib
 import random
-import struct
+from dataclasses import replace
 
 import pytest
-from support import BASE, FULL, SCHEMES, case
+from support import BASE, FIRMWARE, FULL, SCHEMES, WIDE, case
 
-from vexsaber.reference.mldsa import RING, D, Q
+from vexsaber.build.firmware import Sources, build_server
+from vexsaber.reference.mldsa import D, Q
 from vexsaber.reference.ring import N, pack
 from vexsaber.schemes.kernels import expect_residues, to_bytes
 from vexsaber.targets import InOut, Out, Simulator
 
 SETS = ("ml-dsa-44", "ml-dsa-65", "ml-dsa-87")
-PARTS_BITS = 24
+ROW_BITS = 24
 LARGEST_W = 7 * Q // 8
 
 
 @pytest.fixture(
     scope="module",
     params=[
-        pytest.param((name, impl), id=f"{name}-{impl}", marks=[] if name == SETS[0] else [pytest.mark.slow])
+        pytest.param(
+            (name, soc, impl),
+            id=f"{name}-{soc.name}-{impl}",
+            marks=[] if name == SETS[0] and soc == FULL else [pytest.mark.slow],
+        )
         for name in SETS
-        for impl in ("ntt", "ref")
+        for soc, impl in ((FULL, "ntt"), (WIDE, "ntt"), (FULL, "ref"))
     ],
 )
 def kernels(request):
     """The parameters, and a session with the vector or with the portable kernels."""
-    name, impl = request.param
-    with Simulator(FULL).start(SCHEMES[name].image(FULL, impl)) as session:
+    name, soc, impl = request.param
+    with Simulator(soc).start(SCHEMES[name].image(soc, impl)) as session:
+        session.call("mldsa_set_modulus")
         yield SCHEMES[name].reference, session
 
 
@@ -44,15 +50,16 @@ def decomposed(sizes, w):
     return (0, low - 1) if w - low == Q - 1 else ((w - low) // step, low)
 
 
-def as_parts(sizes, pairs):
-    return packed([(low << sizes.w1_bits) + high for high, low in pairs], PARTS_BITS)
+def as_lows(sizes, pairs):
+    """As scaled_low in sw/mldsa/rounding.h."""
+    return packed([low * sizes.w1_values - high for high, low in pairs], ROW_BITS)
 
 
-def around_each_step(sizes):
+def around_each_step(sizes, largest=LARGEST_W):
     """Polynomials with every w at which the high part changes or the low part is 0, and its neighbours."""
     marks = range(0, Q, sizes.gamma2)
     near = [mark + distance - wrap for mark in marks for distance in (-1, 0, 1) for wrap in (0, Q)]
-    values = [w for w in near if abs(w) <= LARGEST_W] + [LARGEST_W, -LARGEST_W]
+    values = [w for w in near if abs(w) <= largest] + [largest, -largest]
     return [(values[at:] + [0] * N)[:N] for at in range(0, len(values), N)]
 
 
@@ -60,27 +67,22 @@ def only(place, value, others=0):
     return [value if n == place else others for n in range(N)]
 
 
-def test_split(kernels):
+def test_high_bits(kernels):
     sizes, session = kernels
-    for w in around_each_step(sizes):
-        pairs = [decomposed(sizes, x) for x in w]
-        wanted = [packed([high for high, _ in pairs], sizes.w1_bits), as_parts(sizes, pairs)]
-        assert session.call("mldsa_split", *map(Out, map(len, wanted)), to_bytes([w], 4)).outputs == wanted
+    for w in around_each_step(sizes, 15 * Q // 16):
+        wanted = packed([decomposed(sizes, x)[0] for x in w], sizes.w1_bits)
+        assert session.call("mldsa_high_bits", Out(len(wanted)), to_bytes([w], 4)).outputs == [wanted]
 
 
-@pytest.mark.parametrize("sign", [0, 1, -1])
-def test_decompose_difference(kernels, sign):
+@pytest.mark.parametrize("sign", [1, -1])
+def test_subtract_c_t1(kernels, sign):
     sizes, session = kernels
     product, offset = sign * 511 * sizes.tau, sign * sizes.tau
-    c_t1 = (product + 512 * offset) << D
-    for difference in around_each_step(sizes):
-        w = [(x + c_t1 + Q // 2) % Q - Q // 2 if sign else x for x in difference]
-        high, low = zip(*(decomposed(sizes, x) for x in difference), strict=True)
-        outputs = Out(N * sizes.w1_bits // 8), InOut(to_bytes([w], 4))
-        call = session.call(
-            "mldsa_decompose_difference", *outputs, packed([product] * N, 16), packed([offset] * N, 8)
-        )
-        assert call.outputs == [packed(high, sizes.w1_bits), to_bytes([low], 4)]
+    w = around_each_step(sizes)[-1]
+    operands = packed([product] * N, 16), packed([offset] * N, 8)
+    (difference,) = session.call("mldsa_subtract_c_t1", InOut(to_bytes([w], 4)), *operands).outputs
+    expect_residues("the difference", difference, [[x - ((product + 512 * offset) << D) for x in w]], 4, Q)
+    assert max(map(abs, memoryview(difference).cast("i"))) <= LARGEST_W
 
 
 def edges(bound):
@@ -90,13 +92,19 @@ def edges(bound):
 
 
 def test_the_bound_on_the_low_part(kernels):
+    """Beside the bound, the low parts include both ends, where a modular product may not be centred."""
     sizes, session = kernels
-    for place, low, is_rejected in edges(sizes.gamma2 - sizes.beta):
-        for high in (0, (Q - 1) // (2 * sizes.gamma2) - 1):
-            before = as_parts(sizes, [(high, x - 3) for x in only(place, low)])
-            call = session.call("mldsa_lower_parts", InOut(before), packed([-3] * N, 16))
-            assert call.value == is_rejected
-            assert call.outputs == [as_parts(sizes, [(high, x) for x in only(place, low)])]
+    lows = [*edges(sizes.gamma2 - sizes.beta), (3, sizes.gamma2, True), (4, 1 - sizes.gamma2, True)]
+    for place, low, is_rejected in lows:
+        for high, wrap in ((0, 0), (sizes.w1_values - 1, Q), (3, Q), (sizes.w1_values - 3, 0)):
+            w = [x - 3 for x in only(place, 2 * sizes.gamma2 * high + low - wrap)]
+            c_s2, wanted = packed([-3] * N, 16), as_lows(sizes, only(place, (high, low), (0, 0)))
+            for call in (
+                session.call("mldsa_lower_row", Out(len(wanted)), to_bytes([w], 4), c_s2),
+                session.call("mldsa_lower_packed_row", InOut(packed(w, ROW_BITS)), c_s2),
+            ):
+                assert call.value == is_rejected
+                assert is_rejected or call.outputs == [wanted]
 
 
 def test_the_bound_on_z(kernels):
@@ -111,7 +119,7 @@ def test_the_bound_on_z(kernels):
 
 def find_hints(sizes, session, pairs, c_t0):
     halves = packed([-x % 128 for x in c_t0] + [-x >> 7 for x in c_t0], 16)
-    return session.call("mldsa_hint_parts", Out(N // 8), as_parts(sizes, pairs), InOut(halves))
+    return session.call("mldsa_hint_row", Out(N // 8), as_lows(sizes, pairs), InOut(halves))
 
 
 def test_hints(kernels):
@@ -143,17 +151,31 @@ def test_round_key(kernels):
     assert call.outputs[:2] == wanted
 
 
-@pytest.mark.parametrize(("bound", "is_short"), [(Q, False), (3 * Q // 4, True)])
-def test_sampling_beside_a_transform_says_if_it_fell_short(bound, is_short):
-    """No seed is known for which five blocks are too few, but a lower bound has that effect."""
-    scheme = SCHEMES[SETS[0]]
-    f = random.Random(0).choices([5 * Q, -5 * Q], k=N)
-    padded = bytes(32) + struct.pack("<II", 0x1F << 16, 0)
-    with Simulator(FULL).start(scheme.image(FULL)) as session:
-        row = Out(4 * (N * scheme.reference.ell + 56))
-        call = session.call("mldsa_intt_sampling", InOut(to_bytes([f], 4)), row, InOut(padded), bound)
-    assert call.value == is_short
-    expect_residues("the inverse", call.outputs[0], [[x << 32 for x in RING.inverse_ntt(f)]], 4, Q)
+def test_what_is_gathered_too_short_is_sampled_anew():
+    """No seed is known for which five blocks are too few. With one less, all entries and some secrets are."""
+    scheme, cycles = SCHEMES[SETS[0]], []
+    for defines in ([], ["MLDSA_BLOCKS_WITHHELD=1"]):
+        image = build_server([scheme.library(FULL) + Sources(defines=defines, flags=())], FULL)
+        with Simulator(FULL).start(image) as session:
+            cycles.append([call.cycles for call in scheme.exercise(session, 0).values()])
+    assert all(usual + 3000 < anew for usual, anew in zip(*cycles, strict=True))
+
+
+def test_a_challenge_may_take_a_second_block():
+    """No seed is known to. Here the first block ends at an early step, or around the last."""
+    scheme, source = SCHEMES[SETS[0]], random.Random(0)
+    library, tau = scheme.library(BASE, "ref"), scheme.reference.tau
+    files = [file for file in library.files if file.name != "keccak_f1600.c"]
+    image = build_server([replace(library, files=[*files, FIRMWARE / "taped_challenge.c"])], BASE)
+    with Simulator(FULL).start(image) as session:
+        for steps_in_first_block in (0, 5, tau - 2, tau - 1, tau):
+            signs, places = source.getrandbits(64), [source.randrange(N - tau) for _ in range(tau)]
+            discarded = [255] * (128 - steps_in_first_block)
+            tape = signs.to_bytes(8, "little") + bytes(discarded + places).ljust(264, b"\0")
+            wanted = [0] * N
+            for step, j in enumerate(places):
+                wanted[N - tau + step], wanted[j] = wanted[j], -1 if signs >> step & 1 else 1
+            assert session.call("taped_challenge", Out(N), tape).outputs == [packed(wanted, 8)]
 
 
 def other_builds():

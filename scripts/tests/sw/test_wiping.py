@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import pytest
 from elftools.elf.elffile import ELFFile
+from public_words import public_words, without
 from support import BASE, BEAT_CONFIGURATIONS, EVERYTHING, FIRMWARE, FULL, PARTIAL, SCHEMES, WIDE, case
 
 from vexsaber.build.firmware import Sources, build_program
@@ -41,10 +42,10 @@ def with_ram_in_order(state):
     return {"ram": ram} | {name: value for name, value in state.items() if name not in parts.values()}
 
 
-def states(image, hardware, coins, folder):
-    """After each operation, every state element by name, without the caller's buffers.
+def states(scheme, image, hardware, coins, folder):
+    """After each operation, every state element by name, without the caller's buffers and what is public.
 
-    A read register of the RAM that shows a word of those buffers is left out too.
+    A read register of the RAM that shows such a word is left out too.
     """
     buffers, dump = callers_buffers(image), folder / "states.json"
     with_coins = replace(image, segments=[*image.segments, (RAM_BASE + buffers.start, coins)])
@@ -53,11 +54,12 @@ def states(image, hardware, coins, folder):
         state = with_ram_in_order({name: bytes.fromhex(value) for name, value in json.loads(line).items()})
         assert state["ram"].startswith(coins, buffers.start)
         callers = {bytes(state["ram"][at : at + 4]) for at in buffers[::4]}
+        public = public_words(scheme, state["ram"][buffers.start + COIN_BYTES :])
         for name in [*filter(READ_REGISTER.search, state)]:
-            if state[name] in callers:
+            if state[name] in callers | public:
                 del state[name]
         state["ram"][buffers.start : buffers.stop] = bytes(len(buffers))
-        yield state
+        yield state | {"ram": without(public, state["ram"])}
 
 
 def leftovers(scheme, soc, library, folder, hardware=None):
@@ -65,7 +67,7 @@ def leftovers(scheme, soc, library, folder, hardware=None):
     program = replace(scheme.headers(soc), files=[FIRMWARE / "operations.c"])
     image = build_program([program, library], soc)
     coins = (random.Random(run).randbytes(COIN_BYTES) for run in range(RUNS))
-    runs = [[*states(image, hardware or soc, each, folder)] for each in coins]
+    runs = [[*states(scheme, image, hardware or soc, each, folder)] for each in coins]
     return [
         {name for other in others for name in first.keys() & other.keys() if other[name] != first[name]}
         for first, *others in zip(*runs, strict=True)

@@ -30,16 +30,14 @@ MLDSA_STEP void set_challenge(mldsa_challenge *c, const uint8_t *c_tilde) {
 
 ALWAYS_INLINE void forget_challenge(void) {}
 
-MLDSA_STEP void expand_signing_key(mldsa_signing_key *key, const uint8_t *sk) {
+MLDSA_STEP void expand_signing_key(mldsa_signing_key *key, const uint8_t *sk, unsigned index) {
     const size_t small_bytes = MLDSA_BYTES(MLDSA_ETA_BITS), t0_bytes = MLDSA_BYTES(MLDSA_D);
     word spare[MLDSA_WORDS(MLDSA_D)];
-    for (unsigned i = 0; i < MLDSA_L + MLDSA_K; i++) {
-        mldsa_ntt_small(i < MLDSA_L ? &key->s1[i] : &key->s2[i - MLDSA_L],
-                        aligned_input(sk + MLDSA_SK_S + i * small_bytes, spare, small_bytes));
-    }
-    for (unsigned i = 0; i < MLDSA_K; i++) {
-        mldsa_unpack_t0(&key->t0[i], aligned_input(sk + MLDSA_SK_T0 + i * t0_bytes, spare, t0_bytes));
-        mldsa_ntt(&key->t0[i]);
+    mldsa_ntt_small(index < MLDSA_L ? &key->s1[index] : &key->s2[index - MLDSA_L],
+                    aligned_input(sk + MLDSA_SK_S + index * small_bytes, spare, small_bytes));
+    if (index < MLDSA_K) {
+        mldsa_unpack_t0(&key->t0[index], aligned_input(sk + MLDSA_SK_T0 + index * t0_bytes, spare, t0_bytes));
+        mldsa_ntt(&key->t0[index]);
     }
 }
 
@@ -55,6 +53,7 @@ ALWAYS_INLINE void multiply(mldsa_product *product, const mldsa_challenge *c, co
     mldsa_intt(product);
 }
 
+/* For an honest key, the low part of w minus c s2 serves as well as that of w - c s2. */
 ALWAYS_INLINE uint32_t subtract_c_s2(const mldsa_challenge *c, const mldsa_signing_key *key,
                                      mldsa_product *product, mldsa_parts *parts, unsigned i) {
     multiply(product, c, &key->s2[i]);
@@ -80,13 +79,16 @@ ALWAYS_INLINE uint32_t find_hints(const mldsa_challenge *c, const mldsa_signing_
     return mldsa_make_hints(parts->hints, parts->low, parts->w1) + too_large * MLDSA_N;
 }
 
+ALWAYS_INLINE void begin_recovery(const mldsa_challenge *c, const uint8_t *pk) {
+    (void)c, (void)pk;
+}
+
 ALWAYS_INLINE void find_offsets(mldsa_offsets *offsets, const mldsa_challenge *c) {
     (void)offsets, (void)c;
 }
 
 ALWAYS_INLINE void recover_row(const mldsa_challenge *c, const mldsa_offsets *offsets,
-                               mldsa_product *products, word *w1, mldsa_poly *w, const uint8_t *pk,
-                               unsigned i) {
+                               mldsa_product *products, mldsa_poly *w, const uint8_t *pk, unsigned i) {
     (void)offsets;
     const size_t length = MLDSA_BYTES(MLDSA_T1_BITS);
     mldsa_poly *const t1 = &products[0], *const c_t1 = &products[1];
@@ -95,5 +97,8 @@ ALWAYS_INLINE void recover_row(const mldsa_challenge *c, const mldsa_offsets *of
     mldsa_multiply(c_t1, c, t1);
     mldsa_subtract(w, c_t1);
     mldsa_intt(w);
+}
+
+ALWAYS_INLINE void pack_high_bits(word *w1, mldsa_poly *w) {
     mldsa_decompose(w1, w);
 }

@@ -10,6 +10,12 @@
  *     work                         -              live           -
  *     nibbles, spare, products     live           -              live
  */
+
+ALWAYS_INLINE void transform_masks(mldsa_poly *out, const word *packed, mldsa_matrix_sampler *sampler) {
+    (void)sampler;
+    mldsa_ntt_mask(out, packed);
+}
+
 #include "mldsa/memory/whole_matrix.h"
 
 typedef struct {
@@ -38,6 +44,17 @@ typedef struct {
         mldsa_product products[RECOVERY_PRODUCTS];
     };
 } mldsa_verify_memory;
+
+typedef struct {
+} mldsa_rows_matrix;
+
+ALWAYS_INLINE void begin_matrix(mldsa_rows *rows, mldsa_rows_matrix *matrix, mldsa_matrix_seed *rho) {
+    (void)rows, (void)matrix, (void)rho;
+}
+
+ALWAYS_INLINE void sample_ahead(mldsa_rows *rows) {
+    (void)rows;
+}
 
 ALWAYS_INLINE void begin_rows(mldsa_rows *rows, const mldsa_vector *vector) {
     for (unsigned j = 0; j < MLDSA_L; j++) {

@@ -52,6 +52,17 @@ typedef struct {
     };
 } mldsa_verify_memory;
 
+typedef struct {
+} mldsa_rows_matrix;
+
+ALWAYS_INLINE void begin_matrix(mldsa_rows *rows, mldsa_rows_matrix *matrix, mldsa_matrix_seed *rho) {
+    (void)rows, (void)matrix, (void)rho;
+}
+
+ALWAYS_INLINE void sample_ahead(mldsa_rows *rows) {
+    (void)rows;
+}
+
 ALWAYS_INLINE void begin_rows(mldsa_rows *rows, const mldsa_vector *vector) {
     (void)rows, (void)vector;
 }
@@ -94,8 +105,15 @@ typedef struct {
 
 _Static_assert(sizeof(mldsa_sums) == sizeof(mldsa_parts), "a row's parts replace just that row's sums");
 
-ALWAYS_INLINE void begin_signing(mldsa_sign_memory *m, mldsa_matrix_seed *rho) {
-    (void)m, (void)rho;
+typedef struct {
+} mldsa_sign_matrix;
+
+ALWAYS_INLINE void begin_signing(mldsa_sign_memory *m, mldsa_sign_matrix *matrix, mldsa_matrix_seed *rho) {
+    (void)m, (void)matrix, (void)rho;
+}
+
+ALWAYS_INLINE void sample_ahead_to_sign(mldsa_sign_memory *m) {
+    (void)m;
 }
 
 ALWAYS_INLINE word *mask_polynomial(mldsa_sign_memory *m, mldsa_secret_seed *seed, unsigned kappa,

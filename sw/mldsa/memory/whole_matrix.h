@@ -1,6 +1,7 @@
 /*
- * Signing and the commitment, for fast.h and overlapped.h. The whole matrix is kept for all attempts, and the
- * mask until its attempt ends. The commitment is hashed in one piece.
+ * Signing and the commitment, for fast.h and gathered.h. The whole matrix is kept for all attempts, and the
+ * mask until its attempt ends. The commitment is hashed in one piece. The strategy gives
+ * transform_masks(out, packed, sampler), which does the work of mldsa_ntt_mask.
  *
  *   signing                        multiply_mask  split_row      the response
  *     matrix, mask                 live           live           live, and the mask becomes z
@@ -10,11 +11,10 @@
  *     products                     -              -              live
  */
 
+typedef mldsa_matrix mldsa_sign_matrix;
+
 typedef struct {
-    union {
-        mldsa_poly entries[MLDSA_K][MLDSA_L];
-        int32_t stream[MLDSA_K * MLDSA_L * MLDSA_N + MLDSA_BLOCK_FIELDS];
-    } matrix;
+    mldsa_matrix_sampler sampler;
     word mask[MLDSA_L][MLDSA_WORDS(MLDSA_Z_BITS)];
     mldsa_poly w[MLDSA_K];
     union {
@@ -26,10 +26,12 @@ typedef struct {
     };
 } mldsa_sign_memory;
 
-ALWAYS_INLINE void begin_signing(mldsa_sign_memory *m, mldsa_matrix_seed *rho) {
-    for (unsigned i = 0; i < MLDSA_K; i++) {
-        mldsa_sample_row(m->matrix.stream + i * MLDSA_L * MLDSA_N, rho, i);
-    }
+ALWAYS_INLINE void begin_signing(mldsa_sign_memory *m, mldsa_sign_matrix *matrix, mldsa_matrix_seed *rho) {
+    mldsa_begin_matrix(&m->sampler, matrix, rho);
+}
+
+ALWAYS_INLINE void sample_ahead_to_sign(mldsa_sign_memory *m) {
+    mldsa_sample_ahead(&m->sampler);
 }
 
 ALWAYS_INLINE void multiply_mask(mldsa_sign_memory *m, mldsa_matrix_seed *rho, mldsa_secret_seed *seed,
@@ -38,8 +40,9 @@ ALWAYS_INLINE void multiply_mask(mldsa_sign_memory *m, mldsa_matrix_seed *rho, m
     for (unsigned j = 0; j < MLDSA_L; j++) {
         mldsa_sample_mask(m->mask[j], seed, kappa + j);
     }
-    mldsa_ntt_mask(m->mask_transform, (const word *)m->mask);
-    mldsa_dot_rows(m->w, (const mldsa_poly(*)[MLDSA_L])m->matrix.entries, m->mask_transform);
+    transform_masks(m->mask_transform, (const word *)m->mask, &m->sampler);
+    mldsa_await_rows(&m->sampler, MLDSA_K);
+    mldsa_dot_rows(m->w, (const mldsa_poly(*)[MLDSA_L])m->sampler.matrix->entries, m->mask_transform);
     mldsa_intt_rows(m->w);
 }
 

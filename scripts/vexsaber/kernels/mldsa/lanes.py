@@ -2,34 +2,53 @@
 
 from vexsaber.kernels.bounds import require_within
 from vexsaber.kernels.generated import Assembly
-from vexsaber.kernels.kernel import Kernel, Register, assembly
+from vexsaber.kernels.kernel import Kernel, PairedKernel, Register, assembly
 from vexsaber.kernels.vector.modular import Arithmetic, Value, fastest
 from vexsaber.kernels.vector.ntt import Ntt, Ring
 from vexsaber.kernels.vector.operators import Vector
-from vexsaber.kernels.vector.ports import Target
+from vexsaber.kernels.vector.ports import Fields, Target
 from vexsaber.reference.mldsa import RING, Q
+from vexsaber.reference.ring import N
 from vexsaber.soc import Soc
 
-VECTORS = 64  # of a polynomial
 TRANSFORMED = 10 * Q  # the bound on a transform
 LANE_RING = Ring(Q, RING.zeta, RING.layers)
-_NEARLY_CENTRED = 7 * Q // 8
+NEARLY_CENTRED = 7 * Q // 8
+
+
+def kernel(name: str, unit: Soc, lane_bits: int = 32) -> Kernel:
+    return PairedKernel(f"mldsa_{name}", unit, lane_bits)
 
 
 def modular_kernel(name: str, unit: Soc) -> tuple[Kernel, Arithmetic]:
-    k = Kernel(f"mldsa_{name}", unit)
-    arithmetic = fastest(k, Q)
-    arithmetic.prepare()
-    return k, arithmetic
+    """One that relies on mldsa_set_modulus, unless it calls `prepare`."""
+    k = kernel(name, unit)
+    return k, fastest(k, Q)
+
+
+def vectors(k: Kernel) -> int:
+    """Those of a polynomial."""
+    return N // k.lanes
+
+
+class BelowTop(Fields):
+    """Coefficients that are packed as their distance below `top`."""
+
+    def __init__(self, k: Kernel, base: Register, width: int, top: int) -> None:
+        super().__init__(k, base, width)
+        self._top = in_every_lane(k, top)
+
+    def load(self, index: int) -> Register:
+        return self._k.vsub(self._top.register, super().load(index))
 
 
 class NearlyCentredNtt(Ntt):
     """Its inverse ends within 7/8 q."""
 
     def store(self, target: Target, index: int, value: Value) -> None:
-        if value.bound > _NEARLY_CENTRED:
+        if value.bound > NEARLY_CENTRED:
             value = self.arithmetic.reduce(value)
-        require_within(value.bound, _NEARLY_CENTRED)
+        require_within(value.bound, NEARLY_CENTRED)
         super().store(target, index, value)
 
 
@@ -37,6 +56,13 @@ def in_every_lane(k: Kernel, value: int) -> Vector:
     """A vector that is set once, outside every loop."""
     with k.outside_loops():
         return Vector(k, k.vdup(value))
+
+
+def in_place(k: Kernel, source: Register) -> Register:
+    """A pointer for stores that need no order, as each depends on the load of what it overwrites."""
+    target = k.pointer(source)
+    target.buffers = {target}
+    return target
 
 
 def plus_multiple(x: Vector, y: Vector, factor: int) -> Vector:
@@ -47,17 +73,6 @@ def plus_multiple(x: Vector, y: Vector, factor: int) -> Vector:
 def raised_if_below(x: Vector, least: int) -> Vector:
     x.k.vcmplt(x.register, least)
     return x.apply("vaddp", Q)
-
-
-def high_part(w: Vector, gamma2: int) -> tuple[Vector, Vector]:
-    """For a w within q - gamma2: its high part, and w as 2 gamma2 times that plus its low part.
-
-    The high part is w / (2 gamma2), with halves rounded towards zero. A reciprocal that is rounded down gives
-    just that.
-    """
-    raised = raised_if_below(w, -gamma2)
-    quotient = raised.apply("vdmulh", (1 << 48) // (2 * gamma2))  # with 17 bits of fraction
-    return quotient.apply("vrdmulh", 1 << (31 - 17)), raised
 
 
 class Range:
@@ -86,11 +101,9 @@ class Range:
 
     def any_outside(self) -> Register:
         """A scalar that is 1 or 0."""
-        k = self._k
-        lanes = [k.vext(self._found, lane) for lane in range(k.lanes)]
-        return k.srli(k.or_(k.or_(*lanes[:2]), k.or_(*lanes[2:])), 31)
+        return self._k.srli(self._k.fold("or", self._found), 31)
 
 
-def fused(kernel: Kernel, *plain: str) -> Assembly:
+def fused(k: Kernel, *plain: str) -> Assembly:
     """A kernel that does the work of these of sw/mldsa/poly.h."""
-    return assembly(kernel).stating(fuses=[f"mldsa_{name}" for name in plain])
+    return assembly(k).stating(fuses=[f"mldsa_{name}" for name in plain])

@@ -5,7 +5,14 @@ from collections.abc import Callable, Iterator
 from vexsaber.kernels.bounds import require_within
 from vexsaber.kernels.generated import Assembly
 from vexsaber.kernels.kernel import Kernel, assembly
-from vexsaber.kernels.mldsa.lanes import LANE_RING, TRANSFORMED, VECTORS, NearlyCentredNtt, modular_kernel
+from vexsaber.kernels.mldsa.lanes import (
+    LANE_RING,
+    TRANSFORMED,
+    NearlyCentredNtt,
+    kernel,
+    modular_kernel,
+    vectors,
+)
 from vexsaber.kernels.vector.modular import Value
 from vexsaber.kernels.vector.ntt import Ntt
 from vexsaber.kernels.vector.operators import Vector
@@ -18,23 +25,26 @@ WHOLE = 32
 
 def _transforms(unit: Soc) -> Iterator[Kernel]:
     k, arithmetic = modular_kernel("ntt", unit)
+    arithmetic.prepare()
     require_within(Ntt(arithmetic, LANE_RING).forward(k.arguments(1)[0], Q), TRANSFORMED)
     yield k
     k, arithmetic = modular_kernel("intt", unit)
+    arithmetic.prepare()
     NearlyCentredNtt(arithmetic, LANE_RING).inverse(k.arguments(1)[0], 5 * Q, arithmetic.radix)
     yield k
 
 
 def _products(name: str, unit: Soc, terms: int, a_bound: int, promised: int) -> Kernel:
     k, arithmetic = modular_kernel(name, unit)
+    arithmetic.prepare()
     out, a, b = k.arguments(3)
     # An offset reaches four polynomials forwards and four back.
-    middle = terms // 2 * VECTORS
-    target, left, right = Vectors(k, out), Vectors(k, a, 16 * middle), Vectors(k, b, 16 * middle)
-    with k.loop(VECTORS // 2):
+    middle = terms // 2 * vectors(k)
+    target, (left, right) = Vectors(k, out), (Vectors(k, base, k.vector_bytes * middle) for base in (a, b))
+    with k.loop(vectors(k) // 2):
         for index in range(2):
             total = None
-            for at in range(index - middle, terms * VECTORS - middle, VECTORS):
+            for at in range(index - middle, terms * vectors(k) - middle, vectors(k)):
                 total = arithmetic.multiply(
                     Value(left.load(at), a_bound), Value(right.load(at), TRANSFORMED), total
                 )
@@ -48,18 +58,17 @@ def _products(name: str, unit: Soc, terms: int, a_bound: int, promised: int) -> 
 
 def _exceeds(unit: Soc) -> Kernel:
     """Gathers the signs of bound - 1 - |x|, where |x| - 1 = ~x for a negative x."""
-    k = Kernel("mldsa_exceeds", unit)
+    k = kernel("exceeds", unit)
     pointer, bound = k.arguments(2)
     source, largest, signs = Vectors(k, pointer), k.addi(bound, -1), k.vdup(0)
     top = k.vdup(largest)
-    with k.loop(VECTORS // 4):
+    with k.loop(vectors(k) // 4):
         for x in map(source.load, range(4)):
             # The multiplier takes one of the two tests off the add pipe.
             below_top = k.vmla(k.copy(top), x, -1)
             k.vor(signs, k.vor(below_top, k.vadd(x, largest)), into=signs)
         source.advance(4)
-    lanes = [k.vext(signs, lane) for lane in range(k.lanes)]
-    k.returns(k.srli(k.or_(k.or_(*lanes[:2]), k.or_(*lanes[2:])), 31))
+    k.returns(k.srli(k.fold("or", signs), 31))
     return k
 
 
@@ -69,7 +78,7 @@ def _raised_if_negative(x: Vector) -> Vector:
 
 def _decompose(unit: Soc, parameters: MlDsa) -> Kernel:
     """As split_high in sw/mldsa/rounding.h."""
-    k, gamma2 = Kernel("mldsa_decompose", unit), parameters.gamma2
+    k, gamma2 = kernel("decompose", unit), parameters.gamma2
     packed, pointer = k.arguments(2)
 
     def split(w: Vector) -> tuple[Vector, Vector]:
@@ -83,7 +92,7 @@ def _decompose(unit: Soc, parameters: MlDsa) -> Kernel:
 
 
 def _power2round(unit: Soc) -> Kernel:
-    k, top = Kernel("mldsa_power2round", unit), 1 << (D - 1)
+    k, top = kernel("power2round", unit), 1 << (D - 1)
     packed, low, pointer = k.arguments(3)
 
     def split(t: Vector) -> tuple[Vector, Vector]:
@@ -96,7 +105,7 @@ def _power2round(unit: Soc) -> Kernel:
 
 def _steps(unit: Soc, parameters: MlDsa) -> Iterator[Kernel]:
     def mldsa(name: str, formula: Callable[..., Vector], *widths: int, in_place: bool = False) -> Kernel:
-        return step(Kernel(f"mldsa_{name}", unit), formula, *widths, in_place=in_place)
+        return step(kernel(name, unit), formula, *widths, in_place=in_place)
 
     def below(top: int) -> Callable[[Vector], Vector]:
         return lambda x: x * -1 + top
@@ -108,7 +117,7 @@ def _steps(unit: Soc, parameters: MlDsa) -> Iterator[Kernel]:
         return
     yield _decompose(unit, parameters)
     yield _power2round(unit)
-    yield step(Kernel("mldsa_pack_t0", unit, lane_bits=16), lambda t0: t0, D, 16)
+    yield step(kernel("pack_t0", unit, lane_bits=16), lambda t0: t0, D, 16)
     yield mldsa("pack_z", below(parameters.gamma1), parameters.z_bits, WHOLE)
     yield mldsa("unpack_z", below(parameters.gamma1), WHOLE, parameters.z_bits)
     yield mldsa("unpack_small", below(parameters.eta), WHOLE, parameters.eta_bits)

@@ -1,49 +1,47 @@
 """The fused steps of sw/mldsa/poly.h. One whose instruction group is absent is left to portable C."""
 
-from collections.abc import Sequence
+from itertools import product
 
 from vexsaber.kernels.bounds import require_within
 from vexsaber.kernels.generated import Assembly
-from vexsaber.kernels.kernel import VECTOR_BYTES, Kernel, Register, assembly
+from vexsaber.kernels.kernel import Kernel, Register, assembly
 from vexsaber.kernels.mldsa.lanes import (
     LANE_RING,
     TRANSFORMED,
-    VECTORS,
+    BelowTop,
     NearlyCentredNtt,
     Range,
     fused,
     in_every_lane,
+    in_place,
+    kernel,
     modular_kernel,
     plus_multiple,
     raised_if_below,
+    vectors,
 )
 from vexsaber.kernels.vector.modular import Value
 from vexsaber.kernels.vector.ntt import Ntt
 from vexsaber.kernels.vector.operators import Vector
-from vexsaber.kernels.vector.ports import Fields, Halfwords, Vectors, lanewise, narrowed, step
+from vexsaber.kernels.vector.ports import Fields, Vectors, lanewise, step
 from vexsaber.reference.mldsa import D, MlDsa, Q
+from vexsaber.reference.ring import N
 from vexsaber.soc import Soc
 
-_AFTER_A_PASS = VECTORS - VECTORS // 8  # from where the outermost pass leaves a port, to the next polynomial
 _SUM_BITS = 24
+_BLOCK_FIELDS = 56
 
 
-class _BelowTop(Fields):
-    """Coefficients that are packed as their distance below `top`."""
-
-    def __init__(self, k: Kernel, base: Register, width: int, top: int) -> None:
-        super().__init__(k, base, width)
-        self._top = in_every_lane(k, top)
-
-    def load(self, index: int) -> Register:
-        return self._k.vsub(self._top.register, super().load(index))
+def _after_a_pass(k: Kernel) -> int:
+    """From where the outermost pass leaves a port, to the next polynomial."""
+    return vectors(k) - vectors(k) // 8
 
 
 def _packed_transform(name: str, unit: Soc, width: int, top: int) -> Kernel:
     k, arithmetic = modular_kernel(name, unit)
     out, packed = k.arguments(2)
     ntt = Ntt(arithmetic, LANE_RING)
-    require_within(ntt.forward(out, 1 << width, _BelowTop(k, packed, width, top)), TRANSFORMED)
+    require_within(ntt.forward(out, 1 << width, BelowTop(k, packed, width, top)), TRANSFORMED)
     return k
 
 
@@ -52,11 +50,11 @@ def _ntt_mask(unit: Soc, parameters: MlDsa) -> Kernel:
     k, arithmetic = modular_kernel("ntt_mask", unit)
     out, packed = k.arguments(2)
     ntt, count = Ntt(arithmetic, LANE_RING), parameters.ell
-    target, source = Vectors(k, out), _BelowTop(k, packed, parameters.z_bits, parameters.gamma1)
+    target, source = Vectors(k, out), BelowTop(k, packed, parameters.z_bits, parameters.gamma1)
     with k.loop(count):
         bound = ntt.first_pass(target, source, parameters.gamma1)
-        target.advance(_AFTER_A_PASS)
-        source.skip(_AFTER_A_PASS)
+        target.advance(_after_a_pass(k))
+        source.skip(_after_a_pass(k))
     bound = ntt.middle_passes(out, bound, count=count)
     require_within(ntt.last_pass(out, bound, count=count), TRANSFORMED)
     return k
@@ -71,7 +69,7 @@ def _intt_rows(unit: Soc, parameters: MlDsa) -> Kernel:
     port = Vectors(k, data)
     with k.loop(parameters.k):
         ntt.first_pass(port, port, bound, inverse_factor=arithmetic.radix)
-        port.advance(_AFTER_A_PASS)
+        port.advance(_after_a_pass(k))
     return k
 
 
@@ -80,40 +78,37 @@ def _polynomials(k: Kernel, base: Register, count: int, first: int = 0) -> tuple
 
     It points at the middle one, since an offset reaches only four polynomials in each direction.
     """
-    middle = count // 2 * VECTORS
-    port = Vectors(k, base, VECTOR_BYTES * (first * VECTORS + middle))
-    return port, range(-middle, count * VECTORS - middle, VECTORS)
+    middle = count // 2 * vectors(k)
+    port = Vectors(k, base, k.vector_bytes * (first * vectors(k) + middle))
+    return port, range(-middle, count * vectors(k) - middle, vectors(k))
 
 
-def _dot_rows(unit: Soc, parameters: MlDsa) -> Kernel:
+def dot_rows(name: str, unit: Soc, height: int, width: int, coefficients: int = N) -> Kernel:
     """Each vector of b is loaded once for all the rows."""
-    k, arithmetic = modular_kernel("dot_rows", unit)
+    k, arithmetic = modular_kernel(name, unit)
     out, a, b = k.arguments(3)
-
-    target, rows = _polynomials(k, out, parameters.k)
-    right, columns = _polynomials(k, b, parameters.ell)
-    matrix = [
-        _polynomials(k, a, parameters.ell, first=row * parameters.ell)[0] for row in range(parameters.k)
-    ]
-    with k.loop(VECTORS, unroll=(1,)):
-        totals: Sequence[Value | None] = [None] * parameters.k
-        for column in columns:
-            factor = Value(right.load(column), TRANSFORMED)
-            entries = [Value(left.load(column), Q) for left in matrix]
-            totals = sums = [
-                arithmetic.multiply(entry, factor, total)
-                for entry, total in zip(entries, totals, strict=True)
-            ]
-        for row, total in zip(rows, sums, strict=True):
+    target, rows = _polynomials(k, out, height)
+    right, columns = _polynomials(k, b, width)
+    matrix = [_polynomials(k, a, width, first=row * width)[0] for row in range(height)]
+    # Four sums at once hide the latency of a product.
+    places = range(2 if height < 4 else 1)
+    with k.loop(coefficients // k.lanes // len(places), unroll=(1,)):
+        totals: dict[tuple[int, int], Value] = {}
+        for column, place in product(columns, places):
+            factor = Value(right.load(column + place), TRANSFORMED)
+            for row, left in zip(rows, matrix, strict=True):
+                entry = Value(left.load(column + place), Q)
+                totals[row, place] = arithmetic.multiply(entry, factor, totals.get((row, place)))
+        for (row, place), total in totals.items():
             require_within(total.bound, 4 * Q)
-            target.store(row, total.register)
+            target.store(row + place, total.register)
         for port in (target, right, *matrix):
-            port.advance(1)
+            port.advance(len(places))
     return k
 
 
 def _z_exceeds(unit: Soc, parameters: MlDsa) -> Kernel:
-    k = Kernel("mldsa_z_exceeds", unit)
+    k = kernel("z_exceeds", unit)
     allowed = Range(k, parameters.beta + 1, 2 * parameters.gamma1 - parameters.beta - 1)
 
     one = in_every_lane(k, 1)
@@ -128,18 +123,21 @@ def _z_exceeds(unit: Soc, parameters: MlDsa) -> Kernel:
 
 
 def _round_key(unit: Soc, parameters: MlDsa) -> Kernel:
-    """With x = t + 2^(d-1) - 1, t1 is the top of x, and the field of t0 is the rest of x inverted."""
-    k, half = Kernel("mldsa_round_key", unit), (1 << (D - 1)) - 1
-    t1, t0, t, s2, spare = k.arguments(5)
+    """With x = t + 2^(d-1) - 1, t1 is the top of x, and the field of t0 is the rest of x inverted.
 
-    def split(product: Vector, s2_field: Vector) -> tuple[Vector, Vector]:
-        x = raised_if_below(plus_multiple(product, s2_field, -1) + (parameters.eta + half), half)
-        return x.apply("vdmulh", 1 << (31 - D)), x
-
-    sources = Vectors(k, t), Fields(k, s2, parameters.eta_bits)
-    lanewise(k, split, [Fields(k, t1, 10), Halfwords(k, spare)], *sources)
-    with narrowed(k):  # 32-bit lanes pack at even widths only
-        lanewise(k, lambda x: [x ^ -1], [Fields(k, t0, D)], Vectors(k, spare))
+    Even and odd coefficients take a vector each, and so all fields move as 16-bit lanes.
+    """
+    k, half = kernel("round_key", unit), (1 << (D - 1)) - 1
+    t1, t0, t, s2 = k.arguments(4)
+    top = in_every_lane(k, (parameters.eta + half) * 0x10001)
+    with k.loop(vectors(k) // 2, {t: 2 * k.vector_bytes}):
+        addends = k.vsub(top.register, k.vldb(s2, parameters.eta_bits, bits=16), bits=16)
+        even, odd = k.load_group(2, t)
+        even = k.vmla(even, k.vand(addends, 0xFFFF), 1)
+        odd = k.vrdmlah(odd, addends, 1 << 15)  # the low half is too small to round up
+        xs = [raised_if_below(Vector(k, x), half) for x in (even, odd)]
+        k.vstb(k.vxor(k.vpacklo(*(x.register for x in xs)), -1), t0, D, bits=16)
+        k.vstb(k.vpackhi(*((x * (1 << (16 - D))).register for x in xs)), t1, 10, bits=16)
     return k
 
 
@@ -149,40 +147,37 @@ def _pack_nibbles(unit: Soc, parameters: MlDsa) -> Kernel:
             return nibble
         return plus_multiple(nibble, nibble.apply("vdmulh", (1 << 15) // 5 + 1), -5)
 
-    return step(Kernel("mldsa_pack_nibbles", unit, lane_bits=16), field, parameters.eta_bits, 16)
+    return step(kernel("pack_nibbles", unit, lane_bits=16), field, parameters.eta_bits, 16)
 
 
-def _accumulate(unit: Soc) -> Kernel:
-    k, arithmetic = modular_kernel("accumulate", unit)
+def _accumulate(name: str, unit: Soc, coefficients: int | None) -> Kernel:
+    """With no number of coefficients, an argument gives the groups of 8, and their trips do not overlap."""
+    k, arithmetic = modular_kernel(name, unit)
     sums, a, b, groups = k.arguments(4)
-    old, new = Fields(k, sums, _SUM_BITS, signed=True), Fields(k, sums, _SUM_BITS)
+    old, new = Fields(k, sums, _SUM_BITS, signed=True), Fields(k, in_place(k, sums), _SUM_BITS)
     left, right, largest = Vectors(k, a), Vectors(k, b), 1 << (_SUM_BITS - 1)
-    with k.loop(groups):
-        totals = [
-            arithmetic.multiply(
-                Value(left.load(index), Q),
-                Value(right.load(index), TRANSFORMED),
-                Value(old.load(index), largest),
-            )
-            for index in range(2)
-        ]
-        for index, total in enumerate(map(arithmetic.reduce, totals)):
+    a_trip = (coefficients or 8) // k.lanes
+    with k.loop(1 if coefficients else groups):
+        for index in range(a_trip):
+            factors = Value(left.load(index), Q), Value(right.load(index), TRANSFORMED)
+            total = arithmetic.reduce(arithmetic.multiply(*factors, Value(old.load(index), largest)))
             require_within(total.bound, largest - 1)
             new.store(index, total.register)
-        left.advance(2)
-        right.advance(2)
+        left.advance(a_trip)
+        right.advance(a_trip)
     return k
 
 
 def _unpack_sums(unit: Soc) -> Kernel:
-    k = Kernel("mldsa_unpack_sums", unit)
+    k = kernel("unpack_sums", unit)
     out, sums = k.arguments(2)
     lanewise(k, lambda x: [x], [Vectors(k, out)], Fields(k, sums, _SUM_BITS, signed=True))
     return k
 
 
 def kernels(unit: Soc, parameters: MlDsa) -> Assembly:
-    text = fused(_dot_rows(unit, parameters), "dot") + fused(_intt_rows(unit, parameters), "intt")
+    dot = dot_rows("dot_rows", unit, parameters.k, parameters.ell)
+    text = fused(dot, "dot") + fused(_intt_rows(unit, parameters), "intt")
     if not unit.has("bitfield"):
         return text
     small = _packed_transform("ntt_small", unit, parameters.eta_bits, parameters.eta)
@@ -195,5 +190,6 @@ def kernels(unit: Soc, parameters: MlDsa) -> Assembly:
         + fused(_z_exceeds(unit, parameters), "unpack_z", "exceeds")
         + fused(_round_key(unit, parameters), "unpack_small", "add", "power2round", "pack_t0")
         + fused(_pack_nibbles(unit, parameters), "pack_small")
-        + assembly(_accumulate(unit), _unpack_sums(unit))
+        + fused(_accumulate("accumulate_block", unit, _BLOCK_FIELDS), "accumulate")
+        + assembly(_accumulate("accumulate", unit, None), _unpack_sums(unit))
     )

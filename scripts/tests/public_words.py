@@ -1,0 +1,23 @@
+"""What an operation may leave on the stack, although it differs from one key to the next."""
+
+import hashlib
+import struct
+
+_BYTES_AN_ENTRY = 5 * 168
+
+
+def public_words(scheme, pk):
+    """ML-DSA does not wipe its matrix. These are the candidates for its coefficients, as words of the RAM."""
+    if scheme.family != "mldsa":
+        return set()
+    sizes = scheme.reference
+    seeds = (bytes([*pk[:32], column, row]) for row in range(sizes.k) for column in range(sizes.ell))
+    stream = b"".join(hashlib.shake_128(seed).digest(_BYTES_AN_ENTRY) for seed in seeds)
+    return {bytes([low, middle, high % 128, 0]) for low, middle, high in struct.iter_unpack("3B", stream)}
+
+
+def without(words, memory):
+    """The memory with zeros in place of those words."""
+    if not words:
+        return bytes(memory)
+    return b"".join(bytes(4) if word in words else word for (word,) in struct.iter_unpack("4s", memory))
