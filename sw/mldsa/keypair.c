@@ -10,8 +10,10 @@
 
 typedef struct {
     mldsa_keypair_memory memory;
-    mldsa_matrix_seed rho;
-    mldsa_secret_seed rho_prime;
+    union {
+        mldsa_secret_seed rho_prime;
+        mldsa_matrix_seed rho; /* once s1 and s2 are sampled */
+    };
     word small[SMALL_BYTES / 4]; /* for a key that is not aligned */
 } keypair_state;
 
@@ -33,7 +35,6 @@ static NEVER_INLINE void derive_seeds(keypair_state *s, uint8_t *pk, uint8_t *sk
     fast_sponge_read(&hash, SHAKE256_RATE, (word *)&seeds, sizeof seeds);
     declassify(seeds.rho, sizeof seeds.rho, "the seed of the matrix");
 
-    copy_blocks(s->rho.words, seeds.rho, sizeof seeds.rho);
     copy_blocks(s->rho_prime.words, seeds.rho_prime, sizeof seeds.rho_prime);
     copy_bytes(pk, seeds.rho, sizeof seeds.rho);
     copy_bytes(sk, seeds.rho, sizeof seeds.rho);
@@ -58,6 +59,7 @@ static NEVER_INLINE void generate(uint8_t *pk, uint8_t *sk, const uint8_t *xi, m
     mldsa_set_modulus();
     derive_seeds(&s, pk, sk, xi);
     mldsa_sample_secrets(sk + MLDSA_SK_S, s.small, &s.memory.nibbles, &s.rho_prime); /* ExpandS */
+    copy_block(s.rho.words, pk);
     begin_matrix(&s.memory.rows, matrix, &s.rho);
     const mldsa_vector s1 = {sk + MLDSA_SK_S, SMALL_BYTES, mldsa_ntt_small};
     begin_rows(&s.memory.rows, &s1);

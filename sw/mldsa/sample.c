@@ -90,9 +90,8 @@ void mldsa_sample_row(int32_t *out, mldsa_matrix_seed *rho, unsigned row) {
 #if MLDSA_GATHERS
 
 /*
- * Gathering takes a fixed number of blocks, and a polynomial for which those are too few is sampled anew.
- * That happens to fewer than one entry in 2^128, and one secret in 100,000. A test defines this to provoke
- * it.
+ * Gathering takes a fixed number of blocks. Those are too few for less than one entry in 2^128 and one secret
+ * in 100,000, which is then sampled anew. A test defines this to provoke that.
  */
 #ifndef MLDSA_BLOCKS_WITHHELD
 #define MLDSA_BLOCKS_WITHHELD 0
@@ -267,12 +266,16 @@ void mldsa_sample_mask(word *packed, mldsa_secret_seed *seed, unsigned counter) 
  */
 typedef struct {
     fast_sponge hash;
-    word block[SHAKE256_RATE / 4 + 1];
+    word *block;
+    uint32_t displaced; /* by that byte, for software's block lies in its state */
 } byte_stream;
 
+#define BLOCK_END (SHAKE256_RATE / 4)
+
 ALWAYS_INLINE const uint8_t *read_block(byte_stream *stream) {
-    fast_sponge_read(&stream->hash, SHAKE256_RATE, stream->block, SHAKE256_RATE);
-    stream->block[SHAKE256_RATE / 4] = UINT8_MAX;
+    current_block(&stream->hash, SHAKE256_RATE, stream->block);
+    stream->displaced = stream->block[BLOCK_END];
+    stream->block[BLOCK_END] = UINT8_MAX;
     return (const uint8_t *)stream->block;
 }
 
@@ -280,6 +283,7 @@ ALWAYS_INLINE const uint8_t *read_block(byte_stream *stream) {
 static NEVER_INLINE const uint8_t *find_place(byte_stream *stream, const uint8_t *next, unsigned i) {
     for (;; next++) {
         if (__builtin_expect(next == (const uint8_t *)stream->block + SHAKE256_RATE, 0)) {
+            stream->block[BLOCK_END] = stream->displaced;
             fast_sponge_next_block(&stream->hash);
             next = read_block(stream);
         }
@@ -291,6 +295,9 @@ static NEVER_INLINE const uint8_t *find_place(byte_stream *stream, const uint8_t
 
 int32_t mldsa_sample_challenge(word *bytes, const uint8_t *seed) {
     byte_stream stream;
+    word spare[BLOCK_END + 1];
+    spare[BLOCK_END] = 0;
+    stream.block = fast_sponge_block_place(&stream.hash, spare);
     int8_t *const c = (int8_t *)bytes;
     fast_shake256_start(&stream.hash, seed, MLDSA_CHALLENGE_BYTES);
     wipe_blocks(bytes, MLDSA_N);

@@ -5,7 +5,7 @@ static const word *tape;
 
 void keccak_f1600(keccak_state *state) {
     for (unsigned i = 0; i < SHAKE256_RATE / 4; i++) {
-        state->words[i] = *tape++;
+        state->words[i] = *tape++ ^ state->words[SHAKE256_RATE / 4]; /* which must stay 0 */
     }
 }
 

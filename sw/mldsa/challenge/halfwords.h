@@ -201,11 +201,12 @@ ALWAYS_INLINE uint32_t find_hints(const mldsa_challenge *c, const mldsa_signing_
 #define EACH_BYTE 0x01010101u
 ALWAYS_INLINE void find_offsets(mldsa_offsets *offsets, const mldsa_challenge *c) {
     const uint8_t *const pairs = (const uint8_t *)c->nibbles;
+    const uint32_t each_byte = value_barrier(EACH_BYTE); /* one product is faster than shifts and sums */
     uint32_t latest = (uint32_t)(128 - c->sum);
     _Pragma("GCC unroll 4") for (unsigned w = 0; w < MLDSA_WORDS(8); w++) {
         const uint32_t apart = pairs[2 * w] | (uint32_t)pairs[2 * w + 1] << 16, bytes = apart | apart << 4;
         const uint32_t twice = 2 * (bytes & EACH_BYTE) - (bytes & 4 * EACH_BYTE); /* a nibble is 0, 1 or 15 */
-        const uint32_t sums = (latest + twice) * EACH_BYTE;
+        const uint32_t sums = (latest + twice) * each_byte;
         offsets->bytes[w] = sums ^ 128 * EACH_BYTE;
         latest = sums >> 24;
     }
