@@ -27,11 +27,23 @@ __attribute__((noipa)) void double_lanes(void) {
 #endif
 }
 
+#ifdef VX_OWN_PAIRED
+_Alignas(4) int32_t pair[8] = {1, 2, 3, 4, -5, 6, 7, 8};
+
+__attribute__((noipa)) void load_pair(void) {
+    vx_vld_p(3, pair, 0, 16);
+    vx_vcmplt_wxp(3, 0);
+}
+#endif
+
 int main(void) {
     for (int term = 3; term <= 12; term += 3) {
         add(term); /* the call */
     }
     double_lanes();
+#ifdef VX_OWN_PAIRED
+    load_pair();
+#endif
     if (spins) {
         puts("spinning");
     }

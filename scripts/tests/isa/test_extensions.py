@@ -366,9 +366,10 @@ def test_the_rtl_refuses_a_table_that_it_does_not_match(name, changes, complaint
 
 
 @pytest.mark.slow
-def test_every_kind_of_datapath_matches_its_model_and_its_timing(mine, simulator):
+@pytest.mark.parametrize("settings", [{}, {"beats": 4, "paired": True}], ids=["plain", "paired"])
+def test_every_kind_of_datapath_matches_its_model_and_its_timing(mine, simulator, settings):
     with extensions.using(mine, VARIED):
-        soc = choose_soc("base", mine=True, spinal=True)
+        soc = choose_soc("base", mine=True, spinal=True, **settings)
         coverage = Coverage(soc)
         for seed in (1, 2, 3):
             image = random_program(soc, seed, 10_000)

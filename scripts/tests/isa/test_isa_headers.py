@@ -101,6 +101,8 @@ def test_loop_reaches_its_label_across_branches_and_calls(assemble):
         ("vadd.h v0, v0", "Missing value"),
         ("vld v0, a0, 2", "offset must be -4096 to 4092 in steps of 4, not 2"),
         ("vld v0, a0, 4096", "offset must be"),
+        ("vld.p v0, a0, 0, 24", "stride must be a power of two from 8 to 1024, not 24"),
+        ("vst.p v0, a0, 8, 16", "offset must be -4096 to 4080 in steps of 16, not 8"),
         ("kabsorb a0, a1, 0", "count must be 1 to 25"),
         ("loop a0, a0, 1f\n1:", "too large"),
         ("1: .zero 16384\nloop a0, a0, 1b", "too large"),

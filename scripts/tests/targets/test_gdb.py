@@ -120,6 +120,15 @@ def test_a_vector_register_can_be_changed_and_its_store_watched():
     assert "lane 42" in output
 
 
+@pytest.mark.slow
+def test_the_twins_are_the_registers_16_to_31():
+    session, _, _ = debug(
+        "break *load_pair; continue; stepi 4; print $v3.i32; print $v19.i32; print $twinpredicate; continue",
+        soc="wide",
+    )
+    assert values(session) == ["{1, 2, 3, 4}", "{-5, 6, 7, 8}", "3"]
+
+
 def test_ctrl_c_and_a_gdb_that_is_told_only_the_port():
     commands = "break main; continue; set var spins = 1; continue; frame; set var spins = 0; detach"
     with waiting(SOURCE, "base") as (run, gdb):

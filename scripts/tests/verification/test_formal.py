@@ -19,7 +19,7 @@ def depth(soc):
     ("harness", "soc"),
     [
         case("CommitHarness", FULL),
-        *(case("HazardHarness", soc) for soc in BEAT_CONFIGURATIONS),
+        *(case("HazardHarness", soc) for soc in (*BEAT_CONFIGURATIONS, WIDE)),
     ],
 )
 def test_properties_hold_and_covers_are_reached(harness, soc, tmp_path):

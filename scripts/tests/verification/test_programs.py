@@ -12,7 +12,6 @@ from support import (
     VECTOR,
     WIDE,
     case,
-    each_soc,
 )
 
 from vexsaber.isa.encoding import encode
@@ -54,7 +53,7 @@ def test_coverage_notices_what_a_tame_program_misses(simulator):
     assert {"vct.w", "add, then add: read after write", "keccak in a branch shadow"} <= {*coverage.missed()}
 
 
-@each_soc([BASE, EVERYTHING])
+@pytest.mark.parametrize("soc", [case(BASE), case(EVERYTHING), case(WIDE, slow=True)])
 def test_edges_of_ram_and_reserved_encodings_trap_as_the_model_does(simulator, soc, replay):
     coverage = Coverage(soc)
     for image in directed.programs_for(soc).values():

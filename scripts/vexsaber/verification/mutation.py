@@ -1,16 +1,17 @@
-"""`make mutate`: put faults into the RTL of `full`, and count how many the regression's checks catch."""
+"""`make mutate`: put faults into the RTL of a rung, and count how many the regression's checks catch."""
 
 import sys
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
+from typing import Literal
 
 import typer
 
 from vexsaber import schemes
 from vexsaber.build.includes import text_folder
 from vexsaber.build.rtl import elaborate
-from vexsaber.soc import RUNGS
+from vexsaber.soc import NAMED_SOCS, Soc
 from vexsaber.support.console import out
 from vexsaber.support.errors import ResultError
 from vexsaber.support.parallel import each_finished
@@ -19,29 +20,29 @@ from vexsaber.verification import checks, directed, equivalence, mutants
 from vexsaber.verification.stimulus import random_program
 
 REQUIRED_SHARE = 0.95
-_SOC = RUNGS["full"]
 
 
-def _checks() -> Iterator[Callable[[Simulator], object]]:
+def _checks(soc: Soc) -> Iterator[Callable[[Simulator], object]]:
     """The quickest first."""
     yield directed.check_devices
-    yield partial(checks.check_program, image=random_program(_SOC, 0, 2_000))
+    yield partial(checks.check_program, image=random_program(soc, 0, 2_000))
     yield partial(checks.check_timing, seed=0)
     yield checks.check_shadows
-    for image in directed.programs_for(_SOC).values():
+    for image in directed.programs_for(soc).values():
         yield partial(checks.check_program, image=image)
     for seed in range(1, 5):
-        yield partial(checks.check_program, image=random_program(_SOC, seed, 15_000))
+        yield partial(checks.check_program, image=random_program(soc, seed, 15_000))
     yield partial(checks.check_timing, seed=1, stretches=250)
     yield partial(checks.check_scheme, scheme=schemes.catalogue()["lightsaber"])
 
 
-def main(count: int = 240, seed: int = 0) -> None:
-    verilog = elaborate(_SOC.elaboration(trace=True)).read_text()
+def main(count: int = 240, seed: int = 0, rung: Literal["full", "wide"] = "full") -> None:
+    soc = NAMED_SOCS[rung]
+    verilog = elaborate(soc.elaboration(trace=True)).read_text()
     chosen = mutants.choose(verilog, count, seed)
     faulty = text_folder({"Soc.v": mutants.instrument(verilog, chosen)}) / "Soc.v"
-    simulator = Simulator(_SOC, max_cycles=1_000_000, verilog=faulty)
-    regression = list(_checks())
+    simulator = Simulator(soc, max_cycles=1_000_000, verilog=faulty)
+    regression = list(_checks(soc))
 
     def run_checks(number: int) -> None:
         for state, check in enumerate(regression):

@@ -273,7 +273,7 @@ class Stimulus:
         end = self.soc.ram_end
         places = [programs.MIDDLE + self.random.randint(1, 3), end - self.random.randrange(0, 72, 4)]
         places += [end - self.random.randrange(16), RAM_BASE - 2**14, end + 2**14, 0x4000_0000, 0x9000_0000]
-        if "stride" in row.operands:  # for the twins alone to pass the end
+        if row.plain and "stride" in row.operands:  # for the twins alone to pass the end
             places.append(end - self.random.choice(row.operands["stride"].values))
         places.append(MEMORY_MAP["BUS_BASE"] + 2**14)
         return [

@@ -23,7 +23,7 @@ from vexsaber.schemes.outside.any_scheme import ANY
 from vexsaber.schemes.outside.building import folder_digest
 from vexsaber.schemes.outside.folder_impl import FolderImpl
 from vexsaber.schemes.outside.settings import Folder
-from vexsaber.soc import NAMED_SOCS, RUNGS, Soc
+from vexsaber.soc import NAMED_SOCS, Soc
 from vexsaber.support import stopping
 from vexsaber.support.errors import InputError, VexSaberError
 from vexsaber.tools import toolchain
@@ -97,10 +97,12 @@ def crossed(socs: Sequence[Soc], words: Sequence[str]) -> list[Soc]:
 
 
 def ablation() -> Iterator[Soc]:
-    base, scalar, full = (RUNGS[name].on(extensions.current()) for name in ("base", "scalar", "full"))
+    base, scalar, _, full, wide = (soc.on(extensions.current()) for soc in NAMED_SOCS.values())
     yield from crossed([full], ["beats=1", "2", "4", "overlap=on", "off"])
     yield from crossed([full], ["taps=8", "32"])
     yield from (full.with_settings([f"{group}=off"]) for group in full.isa.groups if full.has(group))
+    if wide.paired:
+        yield from crossed([wide], ["paired=on", "off"])
     yield from crossed([base], ["keccak=on", "off"])
     yield from (base.with_settings(["zbb=on", "zbkb=on"]), scalar)
 
