@@ -22,7 +22,7 @@ def points(file):
 def test_settings_are_crossed():
     socs = jobs.crossed([FULL], ["beats=1", "2", "overlap=on", "off"])
     assert [soc.settings for soc in socs] == ["beats=1", "beats=1,overlap=off", "", "overlap=off"]
-    assert {"base (keccak=on)", "full (butterfly=off)", "full (beats=4,overlap=off)"} < {
+    assert {"base (keccak=on)", "full (butterfly=off)", "full (beats=4,overlap=off)", "wide (paired=off)"} < {
         s.label for s in jobs.ablation()
     }
 

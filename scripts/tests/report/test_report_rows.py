@@ -5,7 +5,7 @@ import io
 
 import pytest
 from result_rows import SIGNATURE, area_row, build_rows, column, cycle_row, profile, report, save, table
-from support import FULL, RUNGS
+from support import FULL, NAMED_SOCS, RUNGS
 
 from vexsaber.measure.sweep import jobs
 from vexsaber.report.changes import compare
@@ -187,7 +187,7 @@ def test_an_ablation_row_is_named_by_what_was_switched():
     assert switched(RUNGS["base"].with_settings(["butterfly=on"]).label) == "base (butterfly=on)"
     for soc in jobs.ablation():
         settings = switched(soc.label).removeprefix(soc.name).strip(" ()")
-        assert RUNGS[soc.name].with_settings(filter(None, settings.split(","))).label == soc.label
+        assert NAMED_SOCS[soc.name].with_settings(filter(None, settings.split(","))).label == soc.label
 
 
 def test_rows_and_columns_are_chosen_ordered_and_renamed(ladder):
