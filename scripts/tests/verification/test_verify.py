@@ -49,8 +49,8 @@ def junit_cases(file):
 
 
 MODULES = ["instructions", "vector_unit", "keccak_unit", "toeplitz_unit", "serial_link"]
-SMALLEST = ["lightsaber", "ml-kem-512", "ml-dsa-44"]
-LARGER = ["saber", "firesaber", "ml-kem-768", "ml-kem-1024", "ml-dsa-65", "ml-dsa-87"]
+QUICK_SETS = ["lightsaber", "ml-kem-512"]
+OTHER_SETS = ["saber", "firesaber", "ml-kem-768", "ml-kem-1024", "ml-dsa-44", "ml-dsa-65", "ml-dsa-87"]
 
 
 @pytest.mark.parametrize("module", MODULES)
@@ -85,8 +85,8 @@ def test_compliance(passes, soc):
 @pytest.mark.parametrize(
     ("soc", "names"),
     [
-        pytest.param(FULL, SMALLEST, id="full"),
-        pytest.param(FULL, LARGER, id="full-larger", marks=pytest.mark.slow),
+        pytest.param(FULL, QUICK_SETS, id="full"),
+        pytest.param(FULL, OTHER_SETS, id="full-others", marks=pytest.mark.slow),
         pytest.param(BASE, ["lightsaber"], id="base", marks=pytest.mark.slow),
     ],
 )
