@@ -84,7 +84,7 @@ EXPORTED void sampled(int16_t *halfwords, int32_t *words, const uint8_t *seed) {
  * comes between. `out` ends with the two counts, and with the buffer after its wipe.
  */
 EXPORTED void gathered(uint8_t *out, word seed[PADDED_WORDS(34)]) {
-    static vx_units saved, other_task;
+    static vx_units saved;
     struct {
         _Alignas(GATHERED_ROW_BYTES) uint8_t halfwords[GATHERED_BYTES], words[GATHERED_BYTES];
         uint32_t counts[4];
@@ -98,7 +98,7 @@ EXPORTED void gathered(uint8_t *out, word seed[PADDED_WORDS(34)]) {
     result.counts[0] = fast_sponge_deliver(result.halfwords, GATHERED_BYTES);
     fast_sponge_gather_words(SHAKE128_RATE, 8000000, 24, 5);
     vx_save_units(&saved);
-    vx_restore_units(&other_task);
+    fast_sponge_wipe_gathered();
     vx_restore_units(&saved);
     result.counts[1] = fast_sponge_deliver(result.words, GATHERED_BYTES);
     fast_sponge_wipe_gathered();
