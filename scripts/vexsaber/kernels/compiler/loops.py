@@ -44,7 +44,8 @@ _OPENINGS = (
     _Opening(False, TACTICS[0], 2),
     _Opening(False, Tactic(24, 0, 0), 1),
 )
-# Ratios. The search ends near the bound, or near the best form that it has seen, which may not fit.
+# Ratios. The search ends near the bound, or near the best form that it has seen, which may not fit,
+# or when to spare another register gains nothing.
 _NEAR_THE_BOUND, _NEAR_THE_HOPE, _WORTH_REFINING = 1.06, 1.06, 1.15
 _CUTS = 6
 _BRANCH_CYCLES = 2
@@ -128,12 +129,12 @@ class _Search:
             return just_in_time(self._repeated(loop.trips))
         for spared in range(_MOST_SPARED + 1):
             limits: Limits = {**self._limits, "vector": self._limits["vector"] - spared}
-            hoped = inf
+            hoped, earlier = inf, self._least_cost
             for opening in _OPENINGS:
                 hoped = min(hoped, self._explore(opening, limits))
                 if self._best and self._is_within(_NEAR_THE_BOUND):
                     return self._items(self._best)
-            if self._least_cost <= hoped * _NEAR_THE_HOPE:
+            if self._least_cost <= hoped * _NEAR_THE_HOPE or self._least_cost == earlier < inf:
                 break
         return self._items(self._best) if self._best else counted(self._soc, loop.body, loop.trips)
 
