@@ -18,6 +18,9 @@ uint32_t secret_difference(const uint8_t *a, const uint8_t *b, size_t length) {
     if (__builtin_expect(blocks == 0, 0)) {
         return unaligned_difference(a, b, length);
     }
+    if (__builtin_expect(blocks == length, 1)) { /* a tail call, which needs no frame */
+        return block_difference((const word *)a, (const word *)b, blocks);
+    }
     const uint32_t rest = difference_of_each_byte(a, b, blocks, length);
     return rest | block_difference((const word *)a, (const word *)b, blocks);
 }

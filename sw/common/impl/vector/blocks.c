@@ -39,10 +39,19 @@ uint32_t block_difference(const word *a, const word *b, size_t length) {
     return vx_vext_w(SUM, 0) | vx_vext_w(SUM, 1) | vx_vext_w(SUM, 2) | vx_vext_w(SUM, 3);
 }
 
+ALWAYS_INLINE word *wipe_two_blocks(word *blocks) {
+    return vx_vstp(V0, vx_vstp(V0, vx_vstp(V0, vx_vstp(V0, blocks, 16), 16), 16), 16);
+}
+
+/* A branch costs the RAM port up to two cycles. So the odd blocks go first, and then eight a trip. */
 void wipe_blocks(word *blocks, size_t length) {
+    const word *const end = blocks + length / 4;
     vx_vdup_wx(V0, 0);
-    ROLLED for (const word *end = blocks + length / 4; blocks != end;) {
+    ROLLED for (const word *odd_end = blocks + length / 4 % (8 * BLOCK_WORDS); blocks != odd_end;) {
         blocks = vx_vstp(V0, vx_vstp(V0, blocks, 16), 16);
+    }
+    ROLLED while (blocks != end) {
+        blocks = wipe_two_blocks(wipe_two_blocks(wipe_two_blocks(wipe_two_blocks(blocks))));
     }
 }
 

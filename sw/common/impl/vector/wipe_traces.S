@@ -10,6 +10,11 @@
 #define EACH_REGISTER 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
 #define TOP_BYTES (16 * STORE_BYTES) /* of the stack, which the second pass wipes: a store for each register */
 
+/* The Toeplitz unit stores its sums at 16 bytes a cycle. A vector unit with twins is as fast. */
+#if defined(VX_HAS_TOEPLITZ) && !defined(VX_OWN_PAIRED)
+#define SUMS_BYTES 512
+#endif
+
 #ifdef VX_OWN_PAIRED
 #define STORE_BYTES 32
 #define LANEWISE(stem) stem.wxp
@@ -35,6 +40,10 @@ wipe_traces:
     ACCESS(vld, v\n, a3, 0)
     .endr
 
+#ifdef SUMS_BYTES
+    tclear
+#endif
+
     .irp n, EACH_REGISTER
     ACCESS(vst, v15, sp, -STORE_BYTES * (\n + 1))
 #ifdef VX_HAS_BUTTERFLY
@@ -45,6 +54,14 @@ wipe_traces:
     .endr
 
     /* The rest, from the bottom up. The last step may run on into the top. */
+#ifdef SUMS_BYTES
+    addi a3, sp, -SUMS_BYTES
+    bgeu a1, a3, 4f
+3:  tstore a1
+    addi a1, a1, SUMS_BYTES
+    bltu a1, a3, 3b
+4:
+#endif
     bgeu a1, a2, 2f
 #ifdef VX_OWN_PAIRED
 1:  vst.p v0, a1, 0, 16
