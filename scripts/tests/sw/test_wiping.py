@@ -21,7 +21,7 @@ RUNS = 3
 COIN_BYTES = 128
 COINS_SEED = 0
 
-# These follow from which instructions ran, and from no data. docs/verification.md explains why they may differ.
+# These follow from which instructions ran, and from no data. docs/verification.md says why they may differ.
 EXCUSED = re.compile(r"_(mcycle|minstret|tags_\d)$")
 READ_REGISTER = re.compile(r"\.part_\d+_bank_\d_port\d$")
 RAM_PART = re.compile(r"\.part_(\d+)$")
@@ -59,7 +59,11 @@ def states(scheme, image, hardware, coins, folder):
             if state[name] in callers | public:
                 del state[name]
         state["ram"][buffers.start : buffers.stop] = bytes(len(buffers))
-        yield state | {"ram": without(public, state["ram"])}
+        ram = bytearray(without(public, state["ram"]))
+        for address, contents in image.segments:  # an instruction may equal a public word by chance
+            loaded = slice(address - RAM_BASE, address - RAM_BASE + len(contents))
+            ram[loaded] = state["ram"][loaded]
+        yield state | {"ram": ram}
 
 
 def leftovers(scheme, soc, library, folder, hardware=None):
