@@ -128,6 +128,8 @@ def test_no_instruction_hides_a_secret(soc, rounds):
 @pytest.mark.slow
 def test_no_paired_instruction_hides_a_secret():
     assert unsound(WIDE, [row for row in WIDE.instructions if row.plain], 12) == []
+    # Few of the secret bits reach a predicate.
+    assert unsound(WIDE, [WIDE.isa.instructions[name] for name in ("vcmplt.hp", "vaddp.hp")], 600) == []
 
 
 @pytest.fixture

@@ -112,7 +112,7 @@ def load_manifest(file: Path, isa: table.Isa) -> Manifest:
     except ValueError as error:
         raise InputError(f"{file}: {error}") from None
     for part in (manifest, *manifest.variant):
-        if unknown := {*part.needs, *(manifest.only or ())} - set(isa.groups):
+        if unknown := {*part.needs, *(manifest.only or ())} - {*isa.groups, *isa.displaced}:
             raise InputError(f"{file} names the unknown instruction group {min(unknown)!r}")
     return manifest
 
