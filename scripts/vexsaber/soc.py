@@ -228,7 +228,7 @@ class Soc:
     def on(self, path: SearchPath) -> "Soc":
         """The same hardware, with the software of `path`. A rung loses the groups that yield to it."""
         moved = replace(self, path=path)
-        if path == self.path:
+        if path == self.path or self.groups <= _VECTOR:  # none of those yields, so no table need be read
             return moved
         if self.groups <= _WIDE and self.groups.isdisjoint(self.isa.displaced):
             return replace(moved, groups=self.groups.difference(moved.isa.displaced))
