@@ -2,6 +2,7 @@
 #include "common/claim.h"
 #include "mldsa/api.h"
 #include "mldsa/memory.h"
+#include "mldsa/public_hash.h"
 
 /* After api.h, whose sizes it takes. */
 #include "common/overlaps.h"
@@ -44,14 +45,12 @@ static NEVER_INLINE void derive_seeds(keypair_state *s, uint8_t *pk, uint8_t *sk
 /* Row i of (t1, t0) = Power2Round(A s1 + s2). `t` has the product, and is destroyed. */
 static NEVER_INLINE void store_row(keypair_state *s, uint8_t *pk, uint8_t *sk, mldsa_poly *t, unsigned i) {
     spare_row spare;
-    const word *const s2 =
-        aligned_input(sk + MLDSA_SK_S + (MLDSA_L + i) * SMALL_BYTES, s->small, SMALL_BYTES);
+    const word *const s2 = step_input(sk + MLDSA_SK_S + (MLDSA_L + i) * SMALL_BYTES, s->small, SMALL_BYTES);
     uint8_t *const t1 = pk + MLDSA_PK_T1 + i * sizeof spare.t1;
     uint8_t *const t0 = sk + MLDSA_SK_T0 + i * sizeof spare.t0;
-    mldsa_round_key(aligned_output(t1, spare.t1), aligned_output(t0, spare.t0), t, s2,
-                    &s->memory.nibbles.spare);
-    commit_output(t1, spare.t1, sizeof spare.t1);
-    commit_output(t0, spare.t0, sizeof spare.t0);
+    mldsa_round_key(step_output(t1, spare.t1), step_output(t0, spare.t0), t, s2, &s->memory.nibbles.spare);
+    commit_step_output(t1, spare.t1, sizeof spare.t1);
+    commit_step_output(t0, spare.t0, sizeof spare.t0);
 }
 
 static NEVER_INLINE void generate(uint8_t *pk, uint8_t *sk, const uint8_t *xi, mldsa_rows_matrix *matrix) {
@@ -67,7 +66,7 @@ static NEVER_INLINE void generate(uint8_t *pk, uint8_t *sk, const uint8_t *xi, m
         store_row(&s, pk, sk, multiply_row(&s.memory.rows, &s.memory.work, &s.rho, &s1, i, false), i);
         sample_ahead(&s.memory.rows);
     }
-    fast_shake256(sk + MLDSA_SK_PUBLIC_HASH, MLDSA_HASH_BYTES, pk, CRYPTO_PUBLICKEYBYTES);
+    hash_public_key(sk + MLDSA_SK_PUBLIC_HASH, pk);
 }
 
 int crypto_sign_keypair_derand(uint8_t *pk, uint8_t *sk, const uint8_t *coins) {

@@ -54,7 +54,7 @@ MLDSA_STEP void transform_unaligned(mldsa_poly *out, const mldsa_vector *vector,
 
 ALWAYS_INLINE void transform_element(mldsa_poly *out, const mldsa_vector *vector, unsigned j) {
     const uint8_t *const packed = vector->packed + j * vector->polynomial_bytes;
-    if (is_word_aligned(packed)) {
+    if (STEPS_TAKE_ANY_ADDRESS || is_word_aligned(packed)) {
         vector->transform(out, (const word *)packed);
     } else {
         transform_unaligned(out, vector, packed);

@@ -3,8 +3,8 @@
 
 #include "common/claim.h"
 #include "common/coins.h"
-#include "hash/fast.h"
 #include "mldsa/api.h"
+#include "mldsa/public_hash.h"
 
 #define MOST_CONTEXT_BYTES 255
 
@@ -37,7 +37,7 @@ static NEVER_INLINE void hash_message(uint8_t *mu, const uint8_t *tr, const mess
         const uint8_t identifier[] = {0x06, 0x09, 0x60, 0x86, 0x48, 0x01, 0x65, 0x03, 0x04, 0x02, m->hash};
         fast_sponge_absorb(&hash, identifier, sizeof identifier);
     }
-    fast_sponge_absorb(&hash, m->body, m->length);
+    absorb_public(&hash, m->body, m->length);
     fast_sponge_finish(&hash, SHAKE_SUFFIX);
     fast_sponge_squeeze(&hash, mu, MLDSA_HASH_BYTES);
 }
@@ -60,7 +60,7 @@ static int verify(const uint8_t *sig, size_t siglen, const message *m, const uin
     }
     uint8_t mu[MLDSA_HASH_BYTES] WORD_ALIGNED;
     vx_units *const interrupted = CLAIM_KECCAK();
-    fast_shake256(mu, sizeof mu, pk, CRYPTO_PUBLICKEYBYTES);
+    hash_public_key(mu, pk);
     hash_message(mu, mu, m);
     release_keccak(interrupted);
     return crypto_sign_verify_extmu(sig, siglen, mu, pk);

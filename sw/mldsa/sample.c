@@ -249,8 +249,8 @@ void mldsa_sample_secrets(uint8_t *out, word *packed, mldsa_nibbles *spare, mlds
     const size_t length = MLDSA_BYTES(MLDSA_ETA_BITS);
     ROLLED for (unsigned counter = 0; counter < MLDSA_L + MLDSA_K; counter++, out += length) {
         next_nibbles(spare, seed, counter);
-        mldsa_pack_nibbles(aligned_output(out, packed), spare);
-        commit_output(out, packed, length);
+        mldsa_pack_nibbles(step_output(out, packed), spare);
+        commit_step_output(out, packed, length);
     }
 }
 

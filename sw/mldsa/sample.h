@@ -4,6 +4,7 @@
 
 #include "common/secret.h"
 #include "hash/padded.h"
+#include "mldsa/alignment.h"
 #include "mldsa/poly.h"
 #include "mldsa/units.h"
 
@@ -65,7 +66,7 @@ ALWAYS_INLINE void mldsa_forget_samples(void) {
 void mldsa_accumulate_entry(word *sums, const mldsa_poly *b, mldsa_matrix_seed *rho, unsigned row,
                             unsigned column);
 
-/* Algorithm 33: s1 and s2, packed. If `out` is not aligned, each polynomial passes through `packed`. */
+/* Algorithm 33: s1 and s2, packed. If `out` is not aligned, each polynomial may pass through `packed`. */
 void mldsa_sample_secrets(uint8_t *out, word *packed, mldsa_nibbles *spare, mldsa_secret_seed *seed);
 
 /* One packed polynomial of algorithm 34. */

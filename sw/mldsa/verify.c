@@ -43,7 +43,7 @@ ALWAYS_INLINE void use_hint(int32_t *w) {
 static NEVER_INLINE bool z_is_short(const uint8_t *z, mldsa_verify_memory *memory) {
     word copy[Z_BYTES / 4];
     for (unsigned j = 0; j < MLDSA_L; j++) {
-        if (mldsa_z_exceeds(aligned_input(z + j * Z_BYTES, copy, Z_BYTES), &memory->spare)) {
+        if (mldsa_z_exceeds(step_input(z + j * Z_BYTES, copy, Z_BYTES), &memory->spare)) {
             return false;
         }
         sample_ahead(&memory->rows);

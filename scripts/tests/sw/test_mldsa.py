@@ -11,7 +11,7 @@ from vexsaber.build.firmware import Sources, build_server
 from vexsaber.reference.mldsa import D, Q
 from vexsaber.reference.ring import N, pack
 from vexsaber.schemes.kernels import expect_residues, to_bytes
-from vexsaber.targets import InOut, Out, Simulator
+from vexsaber.targets import In, InOut, Out, Simulator
 
 SETS = ("ml-dsa-44", "ml-dsa-65", "ml-dsa-87")
 ROW_BITS = 24
@@ -176,6 +176,24 @@ def test_a_challenge_may_take_a_second_block():
             for step, j in enumerate(places):
                 wanted[N - tau + step], wanted[j] = wanted[j], -1 if signs >> step & 1 else 1
             assert session.call("taped_challenge", Out(N), tape).outputs == [packed(wanted, 8)]
+
+
+@pytest.mark.parametrize("misalign", range(4))
+def test_a_long_message_and_keys_at_any_alignment(misalign):
+    """The message ends just before, at and after the end of a block, which its header has begun."""
+    scheme = SCHEMES[SETS[0]]
+    answer, context = scheme.answer(0), b"context"
+    message = random.Random(0).randbytes(3 * 136 - 64 - 2 - len(context) - 1 + misalign)
+    signature = scheme.sign(answer.sk, message, bytes(32), context)
+    texts = In(message, misalign), len(message), context, len(context)
+    with Simulator(FULL).start(scheme.image(FULL)) as session:
+        keys = Out(scheme.pk_bytes, misalign), Out(scheme.sk_bytes, misalign)
+        assert session.call("crypto_sign_keypair_derand", *keys, answer.seed).outputs == [
+            answer.pk,
+            answer.sk,
+        ]
+        claim = In(signature, misalign), len(signature), *texts, In(answer.pk, misalign)
+        assert session.call("crypto_sign_verify_ctx", *claim).value == 0
 
 
 def other_builds():

@@ -175,6 +175,12 @@ def _unpack_sums(unit: Soc) -> Kernel:
     return k
 
 
+def _any_address(unit: Soc, steps: Assembly) -> Assembly:
+    """The mark that sw/mldsa/alignment.h looks for. It gives way wherever one of these steps does."""
+    names = [*steps.fuses, *(name for plain in steps.fuses.values() for name in plain)]
+    return assembly(kernel("steps_take_any_address", unit)).stating(fuses=names)
+
+
 def kernels(unit: Soc, parameters: MlDsa) -> Assembly:
     dot = dot_rows("dot_rows", unit, parameters.k, parameters.ell)
     text = fused(dot, "dot") + fused(_intt_rows(unit, parameters), "intt")
@@ -182,14 +188,18 @@ def kernels(unit: Soc, parameters: MlDsa) -> Assembly:
         return text
     small = _packed_transform("ntt_small", unit, parameters.eta_bits, parameters.eta)
     z = _packed_transform("ntt_z", unit, parameters.z_bits, parameters.gamma1)
-    return (
-        text
-        + fused(small, "unpack_small", "ntt")
+    on_callers_strings = (
+        fused(small, "unpack_small", "ntt")
         + fused(z, "unpack_z", "ntt")
-        + fused(_ntt_mask(unit, parameters), "ntt_z", "unpack_z", "ntt")
         + fused(_z_exceeds(unit, parameters), "unpack_z", "exceeds")
         + fused(_round_key(unit, parameters), "unpack_small", "add", "power2round", "pack_t0")
         + fused(_pack_nibbles(unit, parameters), "pack_small")
+    )
+    return (
+        text
+        + on_callers_strings
+        + _any_address(unit, on_callers_strings)
+        + fused(_ntt_mask(unit, parameters), "ntt_z", "unpack_z", "ntt")
         + fused(_accumulate("accumulate_block", unit, _BLOCK_FIELDS), "accumulate")
         + assembly(_accumulate("accumulate", unit, None), _unpack_sums(unit))
     )
