@@ -165,8 +165,8 @@ class Kernel:
         """Repeat the body, advancing the pointers in `steps` after each trip.
 
         An innermost loop is software-pipelined, with the best of the factors in `unroll`; a long body gets
-        the smallest. A count in a register must be at least 1; it is destroyed, and the iterations do not
-        overlap.
+        the smallest. If any factor would leave under three trips, the loop is unrolled whole. A count in a
+        register must be at least 1; it is destroyed, and the iterations do not overlap.
         """
         if isinstance(trips, int) and trips < 1:
             raise KernelError(f"{self.name}: a loop makes at least one trip, not {trips}")

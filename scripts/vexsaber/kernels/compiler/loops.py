@@ -161,7 +161,7 @@ class _Search:
         return self._best is not None and self._best.period / self._best.copies <= ratio * self._bound
 
     def _items(self, form: _Rotation) -> list[Item]:
-        items = [*form.before, Loop(form.body, form.rounds, is_scheduled=True), *form.tail]
+        items: list[Item] = [*form.before, Loop(form.body, form.rounds, is_scheduled=True), *form.tail]
         return program.each_block(items, self._live_after, with_own_temporaries)
 
     def _fits(self, form: _Rotation) -> bool:
