@@ -124,7 +124,7 @@ def _bound(case, polynomial, bound, error):
 
 _UNIFORM, _Z, _R0 = "out += `candidate < MLDSA_Q`;", "MLDSA_GAMMA1 - MLDSA_BETA", "MLDSA_GAMMA2 - MLDSA_BETA"
 _HINTS, _LEAST = "(`MLDSA_OMEGA` - hint_count)", "least = `(int32_t)(value_barrier(0 - high) >> 31)`"
-_UP, _BAD_COUNT = "*w += `low > 0` ?", "if (`ends[i] < next || ends[i] > MLDSA_OMEGA`)"
+_UP, _BAD_COUNT = "scaled_low(*w) > `0` ?", "if (`ends[i] < next || ends[i] > MLDSA_OMEGA`)"
 _CANONICAL, _ROW_END = "canonical = `raised_if_negative(t)`", "out[MLDSA_OMEGA + i] = `(uint8_t)count`"
 MLDSA = {
     "a matrix sampler with 783 bytes": _short_sampler(
@@ -173,8 +173,8 @@ MLDSA = {
     "a nonce has 8 bits": fault(
         "the nonce 256", "memory/whole_matrix.h", "seed, `kappa + j`)", "(uint8_t)(kappa + j)"
     ),
-    "a hint at 0 moves up": fault("a hint at a low part of 0", "verify.c", _UP, "low >= 0"),
-    "a hint at 1 moves down": fault("a hint at a low part of 1", "verify.c", _UP, "low > 1"),
+    "a hint at 0 moves up": fault("a hint at a low part of 0", "verify.c", _UP, "-MLDSA_W1_VALUES"),
+    "a hint at 1 moves down": fault("a hint at a low part of 1", "verify.c", _UP, "MLDSA_W1_VALUES"),
     "a hint does not wrap round": fault(
         "the last w before Decompose wraps",
         "verify.c",

@@ -36,8 +36,7 @@ static bool hints_are_well_formed(const uint8_t *positions, const uint8_t *ends)
 
 /* Algorithm 40, before the high part is taken: a step of 2 gamma2 moves that by one, modulo its range. */
 ALWAYS_INLINE void use_hint(int32_t *w) {
-    const int32_t low = scaled_low(*w);
-    *w += low > 0 ? 2 * MLDSA_GAMMA2 : -2 * MLDSA_GAMMA2;
+    *w += scaled_low(*w) > 0 ? 2 * MLDSA_GAMMA2 : -2 * MLDSA_GAMMA2;
 }
 
 static NEVER_INLINE bool z_is_short(const uint8_t *z, mldsa_verify_memory *memory) {
