@@ -182,6 +182,7 @@ _PLOTS: dict[str, Callable[[], Report]] = {
     "saber-profile": lambda: _report(["saber"]),
     "saber-published": lambda: _report(["saber"], _AREAS),
     "ml-kem-768-published": lambda: _report(["ml-kem"], _AREAS),
+    "ml-dsa-65-published": lambda: _report(["ml-dsa"], _AREAS),
     "saber-memory": lambda: _report(["methods"], choice=Choice(socs=["base"])),
 }
 

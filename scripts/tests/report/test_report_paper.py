@@ -5,7 +5,7 @@ import subprocess
 from itertools import combinations
 
 import pytest
-from result_rows import HOSTILE, area_row, build_rows, profile, report, save, table
+from result_rows import HOSTILE, area_row, build_rows, column, profile, report, save, table
 from support import vexsaber
 
 import figures
@@ -90,6 +90,12 @@ def test_every_point_of_the_ablation_is_named_where_it_can_be_read(width):
     assert plots.Plot("", "", figure).render("svg") == plots.Plot("", "", again).render("svg")
 
 
+def named_points(plot):
+    """Matplotlib has no getter for where a line ends."""
+    (axes,) = plot.figure.axes
+    return {line.patchA.get_text(): line._posA_posB[1] for line in axes.patches}
+
+
 def test_plots_take_a_width_have_no_title_and_show_the_users_code(tmp_path):
     builds = ("base", "ntt", 900), ("full", "toeplitz", 10), ("full", "slower/", 500)
     rows = [row for build in builds for row in build_rows(*build, profile=profile(build[2]))]
@@ -102,11 +108,23 @@ def test_plots_take_a_width_have_no_title_and_show_the_users_code(tmp_path):
         assert "slower/" in svg
         assert plot.title not in svg
         assert not plot.figure.get_suptitle() and not any(axes.get_title() for axes in plot.figure.axes)
-    (axes,) = drawn["saber-published"].figure.axes
-    # Matplotlib has no getter for where a line ends.
-    ends = {line.patchA.get_text(): line._posA_posB[1] for line in axes.patches}
-    assert ends["full\nArtix-7, 58.5 MHz on ECP5"] == pytest.approx([17_000, 20])
-    assert ends["high-speed coprocessor\nUltraScale+, 250 MHz"] == pytest.approx([23_686, 6618 + 8034])
+    points = named_points(drawn["saber-published"])
+    assert points["full\nECP5, 58.5 MHz"] == pytest.approx([40_000, 20 / 58.5])
+    assert points["high-speed coprocessor\nUltraScale+, 250 MHz"] == pytest.approx(
+        [23_686, (6618 + 8034) / 250]
+    )
+    times = column(table("published", file), "µs")
+    assert {"9 / 9 / 9", "22 / 26 / 32", "- / 374 / 422"} <= {*times}
+
+
+def test_among_the_published_a_soc_without_a_clock_leaves_the_plot_in_cycles(tmp_path):
+    rows = [*build_rows("base", "ntt", 900), *build_rows("full", "toeplitz", 10)]
+    areas = [area_row("base", 3000), area_row("full", 17_000), area_row("full", 40_000, 58.5)]
+    drawn = plots.every_plot(report(save(tmp_path / "rows.json", [*rows, *areas])), PAGE)
+    points = named_points(next(plot for plot in drawn if plot.name == "saber-published"))
+    assert points["base\nArtix-7, not routed"] == pytest.approx([3000, 1800])
+    assert points["full\nArtix-7, 58.5 MHz on ECP5"] == pytest.approx([17_000, 20])
+    assert points["high-speed coprocessor\nUltraScale+, 250 MHz"] == pytest.approx([23_686, 6618 + 8034])
 
 
 @pytest.mark.slow

@@ -1,4 +1,4 @@
-"""Our runs beside other people's systems: in cycles, area and clock, and in memory."""
+"""Our runs beside other people's systems: in cycles, time and area, and in memory."""
 
 from collections.abc import Iterator, Sequence
 
@@ -27,26 +27,34 @@ def among_published(group: Sequence[Run], costs: Costs) -> Iterator[Sheet]:
         area, routes = costs.area(run), costs.clocks(run)
         flows = [area, *routes] if area and not area.row.fmax_mhz else routes
         if not flows:
-            lines.append([name, None, counts, None, None, None])
+            lines.append([name, None, counts, None, None, None, None])
         for circuit in flows:
             row = circuit.row
             device = marked(f"{circuit.device}, {row.source}", circuit.mark_beside(run))
-            lines.append([name, device, counts, row.fmax_mhz, row.lut, row.dsp])
+            times = _microseconds([run.cycles(op) for op in ops], row.fmax_mhz)
+            lines.append([name, device, counts, row.fmax_mhz, times, row.lut, row.dsp])
             pairs.append((run, circuit))
     names, sources = _cited(theirs)
     for name, figure in zip(names, theirs, strict=True):
-        lines.append([name, figure.device, PerOperation(figure.cycles), figure.mhz, figure.lut, figure.dsp])
+        times = _microseconds(figure.counts, figure.mhz)
+        lines.append(
+            [name, figure.device, PerOperation(figure.cycles), figure.mhz, times, figure.lut, figure.dsp]
+        )
     sentences = [notes(shown), *clock_notes(circuit for _, circuit in pairs), other_rtl_note(pairs)]
     sentences += [
         sources,
-        "A dash: not known to us. Fewer cycles is not less time, and this list is not complete.",
+        "A dash: not known to us. The devices differ, and this list is not complete.",
     ]
-    columns = "system", "device", "cycles", "MHz", "LUT", "DSP"
+    columns = "system", "device", "cycles", "MHz", "µs", "LUT", "DSP"
     title = f"{shown[0].scheme}: among published systems"
-    sheet = Sheet(
-        title, columns, lines, 2, " ".join(filter(None, sentences)), {"cycles": _operations_note(shown)}
-    )
-    yield sheet.without_empty_columns()
+    column_notes = {"cycles": _operations_note(shown), "µs": "A time is the cycles over the clock."}
+    yield Sheet(
+        title, columns, lines, 2, " ".join(filter(None, sentences)), column_notes
+    ).without_empty_columns()
+
+
+def _microseconds(counts: Sequence[int | None], mhz: float | None) -> Cell:
+    return PerOperation([count and round(count / mhz) for count in counts]) if mhz else None
 
 
 def time_against_memory(group: Sequence[Run]) -> Iterator[Sheet]:

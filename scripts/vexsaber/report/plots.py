@@ -74,17 +74,17 @@ class Plot:
 
 class Dot(NamedTuple):
     cost: int
-    cycles: int
+    duration: float  # in cycles, or in microseconds
     label: str
     style: tuple[str, str] = _OURS
     mark: Mark = Mark()
 
 
 def pareto_front(points: Sequence[Dot]) -> list[Dot]:
-    """Those that no other beats in both cost and cycles."""
+    """Those that no other beats in both cost and duration."""
     front: list[Dot] = []
     for point in sorted(points):
-        if not front or point.cycles < front[-1].cycles:
+        if not front or point.duration < front[-1].duration:
             front.append(point)
     return front
 
@@ -296,37 +296,59 @@ def _against_memory(group: Sequence[Run], width: float) -> Figure | None:
 
 
 def _among_published(group: Sequence[Run], costs: Costs, width: float) -> Figure | None:
-    """Without key generation, for which some of them give no figure."""
-    theirs = [
-        Dot(figure.lut, sum(counts), f"{figure.system}\n{_hardware(figure.device, figure.mhz)}", _PUBLISHED)
-        for figure in figures_of(group[0].first.scheme)
-        if figure.lut and len(counts := [count for count in figure.counts[1:] if count]) == 2
-    ]
+    """In time if every SoC is routed, else in cycles. Without key generation, for which some give none."""
     whole = [run for run in group if _is_whole([run])]
     # Variants of a SoC would crowd out the published systems, so they are shown only if there is room.
-    known = [run for run, _ in _with_area(whole, costs)]
+    known = [run for run in leading(whole) if costs.area(run) or costs.clocks(run)]
     plain = [run for run in known if run.is_users or not run.first.settings]
-    pairs = _with_area(
-        foremost(plain if plain and len(known) > _MOST_BESIDE_PUBLISHED else known, _MOST_BESIDE_PUBLISHED),
-        costs,
+    shown = foremost(
+        plain if plain and len(known) > _MOST_BESIDE_PUBLISHED else known, _MOST_BESIDE_PUBLISHED
     )
+    in_time = all(costs.clocks(run) for run in shown)
+    # A routed point has the LUTs of the netlist that gave its clock.
+    pairs = (
+        [(run, route) for run in shown for route in costs.clocks(run)]
+        if in_time
+        else _with_area(shown, costs)
+    )
+
+    def duration(cycles: int, mhz: float | None) -> float:
+        return cycles / mhz if in_time and mhz else cycles
+
+    theirs = [
+        Dot(
+            figure.lut,
+            duration(sum(counts), figure.mhz),
+            f"{figure.system}\n{_hardware(figure.device, figure.mhz)}",
+            _PUBLISHED,
+        )
+        for figure in figures_of(group[0].first.scheme)
+        if figure.lut and figure.mhz and len(counts := [count for count in figure.counts[1:] if count]) == 2
+    ]
     if not theirs or not pairs:
         return None
     ours = []
     for run, circuit in pairs:
-        clocks = [_clock(route, run, circuit.device) for route in costs.clocks(run)] or ["not routed"]
+        routes = [circuit] if in_time else costs.clocks(run)
+        clocks = [_clock(route, run, circuit.device) for route in routes] or ["not routed"]
         cycles = sum(row.cycles for row in run.operations[1:])
         label = f"{_soc_label(run, circuit)}\n{_short(', '.join([circuit.device, *clocks]), 60)}"
-        ours.append(Dot(circuit.row.lut, cycles, label, _style(run), run.mark))
+        ours.append(
+            Dot(circuit.row.lut, duration(cycles, circuit.row.fmax_mhz), label, _style(run), run.mark)
+        )
     notes = [
         "Squares are published by others, and not all published systems are here.",
+        "Our times are simulated cycles over the routed clock."
+        if in_time
+        else "Not every SoC is routed, so these are cycles.",
         f"Our {area_note(circuit for _, circuit in pairs)}",
         "DSP blocks and RAM are not counted.",
         other_rtl_note([*pairs, *((run, route) for run, _ in pairs for route in costs.clocks(run))]),
-        _some_note(pairs, known),
+        _some_note(shown if in_time else pairs, known),
     ]
     operations = " + ".join(row.op for row in whole[0].operations[1:])
-    return _scatter([*theirs, *ours], "LUTs", f"cycles, {operations}", notes, width, with_front=False)
+    axis = f"{'microseconds' if in_time else 'cycles'}, {operations}"
+    return _scatter([*theirs, *ours], "LUTs", axis, notes, width, with_front=False)
 
 
 def _clock(route: Circuit, run: Run, device: str) -> str:
@@ -343,14 +365,14 @@ def _to_name(points: Sequence[Dot], front: Collection[tuple[int, int]]) -> Seque
     if len(points) <= _MOST_NAMES:
         return points
     notable = [point for point in points if point.style == _USERS or point[:2] in front]
-    notable.sort(key=lambda point: (point.style != _USERS, point[:2] not in front, point.cycles))
+    notable.sort(key=lambda point: (point.style != _USERS, point[:2] not in front, point.duration))
     return notable[:_MOST_NAMES]
 
 
 def _scatter(
     points: Sequence[Dot],
     cost: str,
-    cycles: str,
+    duration: str,
     notes: Sequence[str],
     width: float,
     with_front: bool = True,
@@ -365,15 +387,15 @@ def _scatter(
     figure = _figure(width, min(height, _TALLEST), notes)
     axes = figure.add_subplot()
     if len(named) < len(points):
-        axes.plot([p.cost for p in points], [p.cycles for p in points], ".", color="#cccccc", markersize=3)
+        axes.plot([p.cost for p in points], [p.duration for p in points], ".", color="#cccccc", markersize=3)
     for marker, colour in dict.fromkeys(point.style for point in named):
         for on_front, face in ((False, "white"), (True, colour)):
             alike = [p for p in named if p.style == (marker, colour) and (p[:2] in front) == on_front]
-            xs, ys = [p.cost for p in alike], [p.cycles for p in alike]
+            xs, ys = [p.cost for p in alike], [p.duration for p in alike]
             axes.plot(xs, ys, marker, color=colour, markerfacecolor=face, markersize=4)
-    fewest, most = min(point.cycles for point in points), max(point.cycles for point in points)
+    fewest, most = min(point.duration for point in points), max(point.duration for point in points)
     room = max((most / fewest) ** 0.12, 1.6)
-    axes.set(xlabel=cost, ylabel=cycles, yscale="log", ylim=(fewest / room, most * room))
+    axes.set(xlabel=cost, ylabel=duration, yscale="log", ylim=(fewest / room, most * room))
     axes.set_xlim(0, 1.15 * max(1, *(point.cost for point in points)))
     axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if math.log10(most / fewest) < 4 else (1,)))
     axes.yaxis.set_minor_formatter(NullFormatter())
@@ -390,8 +412,18 @@ def _name_points(axes: Axes, points: Sequence[Dot]) -> None:
     figure = axes.figure.figure
     figure.draw_without_rendering()
     figure.set_layout_engine("none")
+    # A name of two lines starts a little above its point. Right on it, it may swing around and never leave.
+    raised = [p for p in points if "\n" in p.label]
+    starts = [p.duration * (1.1 if p in raised else 1) for p in points]
     adjust_text(
-        [axes.text(p.cost, p.cycles, p.label, ha="center", va="center", size=_SMALL) for p in points],
+        [
+            axes.text(p.cost, y, p.label, ha="center", va="center", size=_SMALL)
+            for p, y in zip(points, starts, strict=True)
+        ],
+        x=[p.cost for p in raised] or None,  # it avoids these, and where the names start
+        y=[p.duration for p in raised] or None,
+        target_x=[p.cost for p in points],
+        target_y=[p.duration for p in points],
         ax=axes,
         expand=(1.15, 1.5),  # the room around a name
         force_text=(0.3, 0.6),

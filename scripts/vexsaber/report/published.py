@@ -34,6 +34,9 @@ _HELIUM = "Becker et al., Polynomial multiplication on embedded vector architect
 _NEON = "Becker et al., Neon NTT, table 6"
 _EPRINT = "IACR ePrint 2021/1452"
 _HORCRUX = "vlsi-lab/HORCRUX, Locket README"
+_ADAMS_BRIDGE = "chipsalliance/adams-bridge, docs"
+_DILITHIUM_CORES = "franos-cm/dilithium-comparison, tables 4 and 5"
+_DILITHIUM = "It runs Dilithium3, the forerunner of ML-DSA-65."
 _HORCRUX_AREA = "It adds under 21k LUT to its core, for more schemes than this one."
 
 FIGURES = (
@@ -51,7 +54,7 @@ FIGURES = (
         dsp=13,
     ),
     Published(
-        "saber", "lightweight fixed-function core", (None, 46_705, 52_758), _EPRINT, None, 125, 6713, 32
+        "saber", "lightweight fixed-function core", (None, 46_705, 52_758), _EPRINT, "Artix-7", 125, 6713, 32
     ),
     Published(
         "saber",
@@ -61,6 +64,14 @@ FIGURES = (
         device="UltraScale+",
         mhz=250,
         lut=23_686,
+    ),
+    Published(
+        "saber",
+        "LWRpro, fixed-function",
+        (1066, 1456, 1701),
+        "Zhu et al., abstract",
+        device="40 nm ASIC",
+        mhz=400,
     ),
     Published(
         "saber-plus",
@@ -89,6 +100,14 @@ FIGURES = (
         dsp=2,
         remark="It runs Kyber-768, the forerunner of ML-KEM-768.",
     ),
+    Published(
+        "ml-kem-1024",
+        "Adams Bridge, fixed-function",
+        (6640, 7930, 11_054),
+        _ADAMS_BRIDGE,
+        device="5 nm ASIC",
+        mhz=600,
+    ),
     Published("ml-dsa-65", M4, ("2,516k", "6,193k", "2,416k"), _PQM4),
     Published("ml-dsa-65", _M4_LOW_STACK, ("3,413k", "24,422k", "5,732k"), _PQM4, stack=(4408, 6616, 2712)),
     Published(
@@ -96,7 +115,7 @@ FIGURES = (
         "Apple M1",
         ("152k", "365k", "105k"),
         _NEON,
-        remark="It runs Dilithium3, the forerunner of ML-DSA-65.",
+        remark=_DILITHIUM,
     ),
     Published("ml-dsa-65", "RISC-V extension", ("790k", "6,177k", "913k"), _HORCRUX, remark=_HORCRUX_AREA),
     Published(
@@ -107,10 +126,32 @@ FIGURES = (
         remark="Its signing is of one vector, and no mean.",
     ),
     Published(
+        "ml-dsa-65",
+        "Beckwith et al., fixed-function",
+        (8291, 49_437, 9724),
+        _DILITHIUM_CORES,
+        device="Artix-7",
+        mhz=116,
+        lut=53_187,
+        dsp=16,
+        remark=_DILITHIUM,
+    ),
+    Published(
+        "ml-dsa-65",
+        "Land et al., fixed-function",
+        (33_102, 105_129, 32_050),
+        _DILITHIUM_CORES,
+        device="Artix-7",
+        mhz=145,
+        lut=30_900,
+        dsp=45,
+        remark=_DILITHIUM,
+    ),
+    Published(
         "ml-dsa-87",
         "Adams Bridge, fixed-function",
         ("15.2k", "134k", "18.3k"),
-        "chipsalliance/adams-bridge, docs",
+        _ADAMS_BRIDGE,
         device="5 nm ASIC",
         mhz=600,
     ),
