@@ -8,12 +8,24 @@ _BYTES_AN_ENTRY = 5 * 168
 
 def public_words(scheme, pk):
     """ML-DSA does not wipe its matrix. These are the candidates for its coefficients, as words of the RAM."""
+    if scheme.family == "saber":
+        return _saber_words(scheme, pk)
     if scheme.family != "mldsa":
         return set()
     sizes = scheme.reference
     seeds = (bytes([*pk[:32], column, row]) for row in range(sizes.k) for column in range(sizes.ell))
     stream = b"".join(hashlib.shake_128(seed).digest(_BYTES_AN_ENTRY) for seed in seeds)
     return {bytes([low, middle, high % 128, 0]) for low, middle, high in struct.iter_unpack("3B", stream)}
+
+
+def _saber_words(scheme, pk):
+    """Nor does Saber on the Toeplitz unit. Its entries lie packed, or in halfwords."""
+    seed, rank = bytes(pk[scheme.pk_bytes - 32 : scheme.pk_bytes]), range(scheme.reference.rank)
+    packed = b"".join(scheme.reference.entry_bytes(seed, row, column) for row in rank for column in rank)
+    halfwords = b"".join(
+        struct.pack("<256H", *entry) for row in scheme.reference.matrix(seed) for entry in row
+    )
+    return {word for (word,) in struct.iter_unpack("4s", packed + halfwords)}
 
 
 def without(words, memory):

@@ -44,6 +44,15 @@ ALWAYS_INLINE void zero_words(word *blocks, size_t length) {
 void zero_bytes(void *out, size_t length);
 void wipe_blocks(word *blocks, size_t length);
 
+/* Spares the checks of copy_bytes, where the length is known to be a multiple of a block. */
+ALWAYS_INLINE void copy_whole_blocks(void *out, const void *in, size_t length) {
+    if (__builtin_expect(((uintptr_t)out | (uintptr_t)in) % 4 == 0, 1)) {
+        copy_blocks(out, in, length);
+    } else {
+        copy_unaligned(out, in, length);
+    }
+}
+
 /* Copies one block, such as a seed, where a call would cost more than the copy. */
 ALWAYS_INLINE void copy_block(void *out, const void *in) {
     if (__builtin_expect(((uintptr_t)out | (uintptr_t)in) % 4 == 0, 1)) {

@@ -39,6 +39,10 @@ void secret_copy_if(uint8_t *out, const uint8_t *in, size_t length, uint32_t con
     }
 }
 
+REPLACEABLE void secret_copy_block_if(word *out, const uint8_t *in, uint32_t condition) {
+    secret_copy_if((uint8_t *)out, in, 4 * BLOCK_WORDS, condition);
+}
+
 #ifdef __riscv
 REPLACEABLE __attribute__((naked)) void wipe_traces(__attribute__((unused)) size_t stack_bytes) {
     __asm__("tail vx_wipe_stack");

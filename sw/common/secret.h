@@ -32,6 +32,9 @@ ALWAYS_INLINE uint32_t difference_of_each_byte(const uint8_t *a, const uint8_t *
 /* Copies `in` over `out` if the condition is not zero. */
 void secret_copy_if(uint8_t *out, const uint8_t *in, size_t length, uint32_t condition);
 
+/* The same for one block, such as a key. Only `out` must be word-aligned. */
+void secret_copy_block_if(word *out, const uint8_t *in, uint32_t condition);
+
 /* Zeroes an object even if it is never read again. It uses no unit, and so needs no claim. */
 static __attribute__((unused)) void wipe(void *object, size_t length) {
     const size_t blocks = whole_blocks(object, object, length);

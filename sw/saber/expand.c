@@ -10,9 +10,7 @@ void saber_expand_secret(small_vector out, fast_sponge *hash, packed_poly scratc
 }
 
 void saber_start_matrix(fast_sponge *hash, const uint8_t *seed) {
-    if (!SEEDS_EACH_ENTRY) {
-        fast_shake128_start(hash, seed, SABER_SEED_BYTES);
-    }
+    seek_matrix(hash, seed);
 }
 
 void saber_expand_entry(packed_poly out, fast_sponge *hash, const uint8_t *seed, unsigned row,

@@ -8,6 +8,7 @@
 #define SABER_EXPAND_H
 
 #include "common/bytes.h"
+#include "hash/padded.h"
 #include "saber/stream.h"
 
 /* The whole secret. Uses the sponge and the scratch bytes only while it runs. */
@@ -51,22 +52,30 @@ ALWAYS_INLINE size_t seek_noise(word *scratch, fast_sponge *hash, unsigned j, bo
     return j * NOISE_BYTES;
 }
 
+ALWAYS_INLINE void seek_matrix(fast_sponge *hash, const uint8_t *seed) {
+    if (!SEEDS_EACH_ENTRY) {
+        fast_shake128_start(hash, seed, SABER_SEED_BYTES);
+    }
+}
+
+ALWAYS_INLINE size_t entry_offset(unsigned row, unsigned column) {
+    const size_t index = row * SABER_L + column;
+    /* In the other two sets of Saber+, two entries take five blocks. */
+    return (SEEDS_EACH_ENTRY ? 0 : IS_PLUS ? index % 2 : index) * SABER_BYTES(SABER_EQ);
+}
+
+/* Does nothing unless the entry starts a block. */
 ALWAYS_INLINE size_t seek_entry(word *scratch, fast_sponge *hash, const uint8_t *seed, unsigned row,
                                 unsigned column, bool unrolled) {
-    const size_t length = SABER_BYTES(SABER_EQ), index = row * SABER_L + column;
+    const size_t index = row * SABER_L + column;
     if (SEEDS_EACH_ENTRY) {
-        copy_bytes(scratch, seed, SABER_SEED_BYTES);
-        scratch[SABER_SEED_BYTES / 4] = row | column << 8;
-        fast_shake128_start(hash, (const uint8_t *)scratch, SABER_SEED_BYTES + 2);
-        return 0;
+        copy_block(scratch, seed);
+        end_message(scratch, SABER_SEED_BYTES + 2, row | column << 8, SHAKE_SUFFIX);
+        fast_sponge_start_padded(hash, SHAKE128_RATE, scratch, SABER_SEED_BYTES + 2);
+    } else if (IS_PLUS && index > 0 && index % 2 == 0) {
+        skip_to_block_end(scratch, hash, 2 * SABER_BYTES(SABER_EQ), unrolled);
     }
-    if (IS_PLUS) { /* two entries take five blocks */
-        if (index > 0 && index % 2 == 0) {
-            skip_to_block_end(scratch, hash, 2 * length, unrolled);
-        }
-        return index % 2 * length;
-    }
-    return index * length;
+    return entry_offset(row, column);
 }
 
 #endif

@@ -16,7 +16,7 @@
 #define SK_PUBLIC_HASH (SK_PUBLIC_KEY + CRYPTO_PUBLICKEYBYTES)
 #define SK_REJECTION (SK_PUBLIC_HASH + SEED)
 
-/* Each hash reads two neighbouring fields and may write over one of them. */
+/* G writes the last two. Each holds a hash before or after its own value is needed. */
 typedef struct {
     word message[SEED / 4];
     union {
@@ -29,45 +29,61 @@ typedef struct {
     };
 } transcript;
 
+ALWAYS_INLINE void absorb_pair(fast_sponge *hash, size_t rate, const void *first, const void *second) {
+    fast_sponge_start(hash, rate);
+    fast_sponge_absorb(hash, first, SEED);
+    fast_sponge_absorb(hash, second, SEED);
+    fast_sponge_finish(hash, SHA3_SUFFIX);
+}
+
 /* (key, seed) = G(message || H(pk)) */
-static void derive_key_and_seed(transcript *t) {
-    uint8_t *bytes = (uint8_t *)t;
-    fast_sha3_512(bytes + offsetof(transcript, key), bytes, 2 * SEED);
+WITH_SPONGE void derive_key_and_seed(transcript *t, const uint8_t *public_hash) {
+    fast_sponge hash;
+    absorb_pair(&hash, SHA3_512_RATE, t->message, public_hash);
+    fast_sponge_squeeze(&hash, (uint8_t *)t + offsetof(transcript, key), 2 * SEED);
 }
 
-/* ss = H(key || H(ct)) */
-static void derive_shared_secret(uint8_t *ss, const transcript *t) {
-    fast_sha3_256(ss, (const uint8_t *)t + offsetof(transcript, key), 2 * SEED);
+/* ss = H(key || H(ct)). The memory is wiped during the permutation. */
+WITH_SPONGE void derive_shared_secret(uint8_t *ss, const uint8_t *key, const uint8_t *ciphertext_hash,
+                                      encryption_memory *kept, bool has_compared) {
+    fast_sponge hash;
+    absorb_pair(&hash, SHA3_256_RATE, key, ciphertext_hash);
+    wipe_encryption_memory(kept, has_compared);
+    fast_sponge_squeeze(&hash, ss, SEED);
 }
 
-static NEVER_INLINE void generate(uint8_t *pk, uint8_t *sk, const uint8_t *coins) {
+/* The Keccak unit permutes a block of H(pk) during the copy, and another during the wipe. */
+static NEVER_INLINE void generate(uint8_t *pk, uint8_t *sk, const uint8_t *coins, keypair_memory *kept) {
+    const size_t early = EARLY_KEY_BYTES;
     fast_shake128(pk + SABER_ROUNDED_BYTES, SEED, coins, SEED);
-    saber_pke_keypair(pk, sk, coins + SEED);
-    copy_bytes(sk + SK_PUBLIC_KEY, pk, CRYPTO_PUBLICKEYBYTES);
-    fast_sha3_256(sk + SK_PUBLIC_HASH, pk, CRYPTO_PUBLICKEYBYTES);
-    copy_bytes(sk + SK_REJECTION, coins + 2 * SEED, SEED);
+    saber_pke_keypair(pk, sk, coins + SEED, kept);
+    copy_whole_blocks(sk + SK_PUBLIC_KEY + early, pk + early, CRYPTO_PUBLICKEYBYTES - early);
+    pad_digest(pk, CRYPTO_PUBLICKEYBYTES, ROUNDED_BLOCKS);
+    wipe_keypair_memory(kept);
+    read_digest(sk + SK_PUBLIC_HASH, pk, CRYPTO_PUBLICKEYBYTES);
+    copy_whole_blocks(sk + SK_REJECTION, coins + 2 * SEED, SEED);
 }
 
-static NEVER_INLINE void encapsulate(uint8_t *ct, uint8_t *ss, const uint8_t *pk, const uint8_t *coins) {
+static NEVER_INLINE void encapsulate(uint8_t *ct, uint8_t *ss, const uint8_t *pk, const uint8_t *coins,
+                                     encryption_memory *kept) {
     transcript t;
     fast_sha3_256((uint8_t *)t.message, coins, SEED);
-    fast_sha3_256(t.public_hash, pk, CRYPTO_PUBLICKEYBYTES);
-    derive_key_and_seed(&t);
-    saber_pke_encrypt(ct, NULL, t.message, t.seed, pk);
-    fast_sha3_256(t.ciphertext_hash, ct, CRYPTO_CIPHERTEXTBYTES);
-    derive_shared_secret(ss, &t);
+    hash_and_prepare(kept, t.public_hash, pk);
+    derive_key_and_seed(&t, t.public_hash);
+    saber_pke_encrypt(ct, NULL, t.message, t.seed, pk, kept);
+    finish_digest(t.ciphertext_hash, ct, CRYPTO_CIPHERTEXTBYTES, ROUNDED_BLOCKS);
+    derive_shared_secret(ss, t.key, t.ciphertext_hash, kept, false);
 }
 
-static NEVER_INLINE void decapsulate(uint8_t *ss, const uint8_t *ct, const uint8_t *sk) {
+static NEVER_INLINE void decapsulate(uint8_t *ss, const uint8_t *ct, const uint8_t *sk,
+                                     encryption_memory *kept) {
     transcript t;
-    uint8_t ciphertext_hash[SEED] WORD_ALIGNED; /* until the seed is spent */
-    saber_pke_decrypt(t.message, ciphertext_hash, ct, sk);
-    copy_bytes(t.public_hash, sk + SK_PUBLIC_HASH, SEED);
-    derive_key_and_seed(&t);
-    const uint32_t difference = saber_pke_encrypt(NULL, ct, t.message, t.seed, sk + SK_PUBLIC_KEY);
-    secret_copy_if(t.key, sk + SK_REJECTION, SEED, difference);
-    copy_bytes(t.ciphertext_hash, ciphertext_hash, SEED);
-    derive_shared_secret(ss, &t);
+    uint8_t ciphertext_hash[SEED] WORD_ALIGNED; /* as the seed comes after it */
+    saber_pke_decrypt(t.message, ciphertext_hash, ct, sk, kept);
+    derive_key_and_seed(&t, sk + SK_PUBLIC_HASH);
+    const uint32_t difference = saber_pke_encrypt(NULL, ct, t.message, t.seed, sk + SK_PUBLIC_KEY, kept);
+    secret_copy_block_if((word *)t.key, sk + SK_REJECTION, difference);
+    derive_shared_secret(ss, t.key, ciphertext_hash, kept, true);
 }
 
 int crypto_kem_keypair_derand(uint8_t *pk, uint8_t *sk, const uint8_t *coins) {
@@ -75,7 +91,8 @@ int crypto_kem_keypair_derand(uint8_t *pk, uint8_t *sk, const uint8_t *coins) {
         return -1;
     }
     vx_units *const interrupted = CLAIM_UNITS();
-    generate(pk, sk, coins);
+    keypair_memory kept[KEEPS_MEMORY];
+    generate(pk, sk, coins, kept);
     wipe_traces(STACK_BELOW(crypto_kem_keypair_derand));
     release_units(interrupted);
     return 0;
@@ -86,7 +103,8 @@ int crypto_kem_enc_derand(uint8_t *ct, uint8_t *ss, const uint8_t *pk, const uin
         return -1;
     }
     vx_units *const interrupted = CLAIM_UNITS();
-    encapsulate(ct, ss, pk, coins);
+    encryption_memory kept[KEEPS_MEMORY];
+    encapsulate(ct, ss, pk, coins, kept);
     wipe_traces(STACK_BELOW(crypto_kem_enc_derand));
     release_units(interrupted);
     return 0;
@@ -94,7 +112,8 @@ int crypto_kem_enc_derand(uint8_t *ct, uint8_t *ss, const uint8_t *pk, const uin
 
 int crypto_kem_dec(uint8_t *ss, const uint8_t *ct, const uint8_t *sk) {
     vx_units *const interrupted = CLAIM_UNITS();
-    decapsulate(ss, ct, sk);
+    encryption_memory kept[KEEPS_MEMORY];
+    decapsulate(ss, ct, sk, kept);
     wipe_traces(STACK_BELOW(crypto_kem_dec));
     release_units(interrupted);
     return 0;

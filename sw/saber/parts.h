@@ -3,15 +3,16 @@
 #define SABER_PARTS_H
 
 #include "common/secret.h"
+#include "saber/digest.h"
 #include "saber/expand.h"
 
 #define Q_BYTES SABER_BYTES(SABER_EQ)
 #define P_BYTES SABER_BYTES(SABER_EP)
 
-/* Where the secret and the matrix come from. */
+/* Where the secret and the matrix come from, and where the rounded sums go, unless they are only compared. */
 typedef struct {
     fast_sponge *hash;
-    const uint8_t *secret, *matrix;
+    const uint8_t *secret, *matrix, *output;
 } saber_seeds;
 
 /* Polynomial j of a public key or a ciphertext, in words. */

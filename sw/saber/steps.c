@@ -132,6 +132,12 @@ REPLACEABLE void saber_add_message(word *packed_et, const saber_poly *v, const w
     PACK_PAIRS(packed_et, SABER_ET, hidden_bits(PAIR(v), PACKED_PAIR(message, 1)));
 }
 
+REPLACEABLE uint32_t saber_message_difference(const saber_poly *v, const word *message,
+                                              const uint8_t *expected, packed_poly scratch) {
+    saber_add_message(scratch, v, message);
+    return secret_difference((const uint8_t *)scratch, expected, SABER_BYTES(SABER_ET));
+}
+
 /* Adding 1024 changes nothing modulo 1024, and keeps the low half from borrowing. */
 ALWAYS_INLINE uint32_t recovered_bits(uint32_t v, uint32_t c) {
     const uint32_t raised = residues(v) + IN_BOTH_HALVES(SABER_H2 + (1 << SABER_EP));

@@ -48,8 +48,39 @@ uint32_t saber_round_difference(const saber_poly *v, const uint8_t *expected, pa
 /* (v + h1 - 512 m) >> (10 - eT) */
 void saber_add_message(word *packed_et, const saber_poly *v, const word *message);
 
+/* As saber_round_difference, for the bytes of saber_add_message. */
+uint32_t saber_message_difference(const saber_poly *v, const word *message, const uint8_t *expected,
+                                  packed_poly scratch);
+
 /* (v + h2 - (c << (10 - eT))) >> 9 */
 void saber_recover_message(word *message, const saber_poly *v, const word *packed_et);
+
+/*
+ * These drive the Keccak unit, and have no portable form. The macros below say whether they exist.
+ *
+ * saber_sample of polynomial j of a SHAKE128 stream, which stands there. They read it as stream.h would.
+ */
+void saber_squeeze_secret_0(word *nibbles, packed_poly scratch);
+void saber_squeeze_secret_1(word *nibbles, packed_poly scratch);
+void saber_squeeze_secret_2(word *nibbles, packed_poly scratch);
+void saber_squeeze_secret_3(word *nibbles, packed_poly scratch);
+
+/*
+ * saber_round, to the last polynomial of a word-aligned public key or ciphertext. A digest holds the whole
+ * blocks before that polynomial, and afterwards those before its end.
+ */
+void saber_round_last(word *output, const saber_poly *v);
+
+#if defined(KECCAK_IN_UNIT) && defined(VX_PROVIDES_saber_squeeze_secret_0)
+#define SAMPLES_FROM_KECCAK true
+#else
+#define SAMPLES_FROM_KECCAK false
+#endif
+#if defined(KECCAK_IN_UNIT) && defined(VX_PROVIDES_saber_round_last)
+#define ROUNDS_INTO_KECCAK true
+#else
+#define ROUNDS_INTO_KECCAK false
+#endif
 
 /* For builds that keep their sums packed: see memory.h. */
 void saber_add_packed(word *packed_13, const saber_poly *v);

@@ -29,8 +29,8 @@ FLOORS = {
         (22.2, 26.4, 34.9),
         {"matvec": 16_000, "polymul": 3200, "ntt": 1100, "intt": 1100},
     ),
-    ("saber", "full", "toeplitz"): ((7.7, 9, 10.7), {}),
-    ("saber", "wide", "toeplitz"): ((5.1, 5.7, 6.8), {}),
+    ("saber", "full", "toeplitz"): ((6.6, 7.93, 9.49), {}),
+    ("saber", "wide", "toeplitz"): ((4.2, 4.7, 5.6), {}),
     ("ml-kem-768", "base", "ntt"): ((655, 690, 855), {}),
     ("ml-kem-768", "full", "ntt"): ((10.3, 10.9, 14.9), {}),
     ("ml-dsa-65", "base", "ntt"): ((2700, 6500, 2570), {}),
@@ -40,7 +40,7 @@ FLOORS = {
     ("ml-dsa-65", "full", "lean"): ((87, 410, 100), {}),
 }
 RAM_BYTES = {
-    ("saber", "full", "toeplitz"): (2080, 2200, 2200),
+    ("saber", "full", "toeplitz"): (3950, 2200, 2200),
     ("saber", "base", "lean"): (2950, 3480, 3500),
     ("saber", "full", "lean"): (2080, 2200, 2200),
     ("ml-kem-768", "base", "lean"): (2900, 2900, 2900),
@@ -57,7 +57,7 @@ CODE_BYTES = {
 # How many times the default's cycles `lean` may take.
 LEAN_SLOWDOWNS = {
     ("saber", "base"): 1.33,
-    ("saber", "full"): 1.04,
+    ("saber", "full"): 1.17,
     ("ml-kem-768", "base"): 1.13,
     ("ml-kem-768", "full"): 1.4,
 }

@@ -34,11 +34,8 @@ slow = pytest.mark.slow
 def with_planted_functions(scheme):
     planted = scheme.headers(FULL) + Sources(files=[FIRMWARE / "planted.c"])
     library, comparison = scheme.library(FULL), SW / "common" / "secret.c"
-    # Without its kernel, Saber's fused comparison is the portable one, which calls secret_difference.
-    unfused = {
-        name: text.replace("saber_round_difference", "unused_kernel")
-        for name, text in library.generated.items()
-    }
+    # Without their kernels, Saber's fused comparisons are the portable ones, which call secret_difference.
+    unfused = {name: text.replace("_difference", "_unused") for name, text in library.generated.items()}
     rest = replace(library, files=[file for file in library.files if file != comparison], generated=unfused)
     renamed = Sources(files=[comparison], defines=[*library.defines, "secret_difference=unused"])
     return build_server([rest, renamed, planted], FULL)

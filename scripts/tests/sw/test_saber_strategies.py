@@ -12,9 +12,11 @@ from vexsaber.targets import In, Out
 SABER = SCHEMES["saber"]
 
 
+@pytest.mark.parametrize("impl", ["toeplitz", "lean"])
 @pytest.mark.parametrize("misalign", range(4))
-def test_sums_that_borrow_the_secret_key_at_every_alignment(simulator, misalign):
-    with simulator(FULL, random_state=1).start(SABER.image(FULL, "toeplitz")) as session:
+def test_the_units_at_every_alignment(simulator, impl, misalign):
+    """The sums of `lean` borrow the secret key, and `toeplitz` has kernels for aligned outputs alone."""
+    with simulator(FULL, random_state=1).start(SABER.image(FULL, impl)) as session:
         assert len(SABER.exercise(session, 0, misalign)) == 3
 
 
@@ -47,6 +49,22 @@ def test_the_comparison_sees_every_coefficient_and_no_spare_bit(simulator, soc):
         assert difference(rounded) == 0
         for n in range(N):
             assert difference([*rounded[:n], rounded[n] ^ (1 << (n % 10)), *rounded[n + 1 :]]) != 0
+
+
+@each_soc([BASE, FULL])
+def test_the_comparison_of_the_hidden_message_sees_every_coefficient(simulator, soc):
+    source = random.Random(0)
+    v, message = source.choices(range(-(1 << 15), 1 << 15), k=N), source.choices(range(2), k=N)
+    hidden = [((x + 4 - 512 * bit) >> 6) % 16 for x, bit in zip(v, message, strict=True)]
+    with simulator(FULL).start(SABER.image(soc)) as session:
+
+        def difference(fields):
+            arguments = to_bytes([v], 2), pack(message, 1), pack(fields, 4), Out(416)
+            return session.call("saber_message_difference", *arguments).value
+
+        assert difference(hidden) == 0
+        for n in range(N):
+            assert difference([*hidden[:n], hidden[n] ^ (1 << (n % 4)), *hidden[n + 1 :]]) != 0
 
 
 @each_soc([BASE, FULL])

@@ -39,6 +39,26 @@ uint32_t block_difference(const word *a, const word *b, size_t length) {
     return vx_vext_w(SUM, 0) | vx_vext_w(SUM, 1) | vx_vext_w(SUM, 2) | vx_vext_w(SUM, 3);
 }
 
+void secret_copy_block_if(word *out, const uint8_t *in, uint32_t condition) {
+    if (__builtin_expect(!is_word_aligned(in), 0)) {
+        secret_copy_if((uint8_t *)out, in, 4 * BLOCK_WORDS, condition);
+        return;
+    }
+    vx_vld(V0, out, 0);
+    vx_vld(V1, out, 16);
+    vx_vld(V2, in, 0);
+    vx_vld(V3, in, 16);
+    const uint32_t mask = nonzero_mask(condition);
+    vx_vxor_w(V2, V2, V0);
+    vx_vxor_w(V3, V3, V1);
+    vx_vand_wx(V2, V2, mask);
+    vx_vand_wx(V3, V3, mask);
+    vx_vxor_w(V0, V0, V2);
+    vx_vxor_w(V1, V1, V3);
+    vx_vst(V0, out, 0);
+    vx_vst(V1, out, 16);
+}
+
 ALWAYS_INLINE word *wipe_two_blocks(word *blocks) {
     return vx_vstp(V0, vx_vstp(V0, vx_vstp(V0, vx_vstp(V0, blocks, 16), 16), 16), 16);
 }
