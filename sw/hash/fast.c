@@ -18,42 +18,53 @@ ALWAYS_INLINE bool moves_whole_lanes(size_t position, const uint8_t *bytes, size
 
 #if defined(KECCAK_IN_UNIT) && defined(VX_HAS_BITFIELD)
 
-/* Fields of eight bits load and store at any address, so an unaligned lane passes through a vector. */
+/*
+ * Eight fields are as many bytes as each has bits, and load and store at any address. So unaligned lanes pass
+ * through vectors, and three lanes fit two. A larger buffer would deepen the stack that every call wipes.
+ */
 #define MOVES_UNALIGNED_LANES true
-#define BYTE_BITS 8
+enum { FIRST_BYTES = 13, SECOND_BYTES = 3 * LANE_BYTES - FIRST_BYTES };
+#ifdef KECCAK_SPARES_STACK
+#define BUFFER_LANES 1
+#else
+#define BUFFER_LANES 3
+#endif
 
 /* A hash function does not wipe the vector unit, so this overwrites what the lanes have left there. */
-ALWAYS_INLINE void forget_lanes(word lane[2]) {
+ALWAYS_INLINE void forget_lanes(word *buffer) {
     static const word zeros[4];
     vx_vld(0, zeros, 0);
-    vx_vstb_h(0, lane, BYTE_BITS);
+    vx_vld(1, zeros, 0);
+    vx_vstb_h(0, buffer, LANE_BYTES);
 }
 
-/* Each lane is loaded while the one before is absorbed. */
-ALWAYS_INLINE void absorb_unaligned(size_t first, const uint8_t *in, size_t count, word lane[2]) {
-    const uint8_t *const end = in + count * LANE_BYTES;
-    in = vx_vldb_h(0, in, BYTE_BITS);
-    ROLLED for (; in != end; first++) {
-        vx_vstb_h(0, lane, BYTE_BITS);
-        in = vx_vldb_h(0, in, BYTE_BITS);
-        vx_kabsorb(lane, first, 1);
+ALWAYS_INLINE void absorb_unaligned(size_t first, const uint8_t *in, size_t count, word *buffer) {
+    const size_t end = first + count;
+    ROLLED for (; BUFFER_LANES == 3 && first + 3 <= end; first += 3) {
+        in = vx_vldb_h(1, vx_vldb_h(0, in, FIRST_BYTES), SECOND_BYTES);
+        vx_vstb_h(1, vx_vstb_h(0, buffer, FIRST_BYTES), SECOND_BYTES);
+        vx_kabsorb(buffer, first, 3);
     }
-    vx_vstb_h(0, lane, BYTE_BITS);
-    vx_kabsorb(lane, first, 1);
-    forget_lanes(lane);
+    ROLLED for (; first != end; first++) {
+        in = vx_vldb_h(0, in, LANE_BYTES);
+        vx_vstb_h(0, buffer, LANE_BYTES);
+        vx_kabsorb(buffer, first, 1);
+    }
+    forget_lanes(buffer);
 }
 
-ALWAYS_INLINE void squeeze_unaligned(size_t first, uint8_t *out, size_t count, word lane[2]) {
+ALWAYS_INLINE void squeeze_unaligned(size_t first, uint8_t *out, size_t count, word *lane) {
     ROLLED for (const size_t end = first + count; first != end; first++) {
         vx_ksqueeze(lane, first, 1);
-        vx_vldb_h(0, lane, BYTE_BITS);
-        out = vx_vstb_h(0, out, BYTE_BITS);
+        vx_vldb_h(0, lane, LANE_BYTES);
+        out = vx_vstb_h(0, out, LANE_BYTES);
     }
     forget_lanes(lane);
 }
 
 #else
 #define MOVES_UNALIGNED_LANES false
+#define BUFFER_LANES 1
 #define absorb_unaligned(first, in, count, lane) __builtin_unreachable()
 #define squeeze_unaligned(first, out, count, lane) __builtin_unreachable()
 #endif
@@ -63,7 +74,7 @@ ALWAYS_INLINE size_t absorb(keccak_state *state, size_t rate, size_t position, c
                             size_t length) {
     while (length > 0) {
         size_t step;
-        word lane[2];
+        word lane[2 * BUFFER_LANES];
         if (moves_whole_lanes(position, in, length)) {
             step = smaller(length, rate - position) / LANE_BYTES * LANE_BYTES;
             keccak_absorb(state, position / LANE_BYTES, (const word *)in, step / LANE_BYTES);
@@ -109,7 +120,7 @@ ALWAYS_INLINE size_t squeeze(keccak_state *state, size_t rate, size_t position, 
             position = 0;
         }
         size_t step;
-        word lane[2];
+        word lane[2 * BUFFER_LANES];
         if (moves_whole_lanes(position, out, length)) {
             step = smaller(length, rate - position) / LANE_BYTES * LANE_BYTES;
             keccak_squeeze(state, position / LANE_BYTES, (word *)out, step / LANE_BYTES);

@@ -61,12 +61,19 @@ ALWAYS_INLINE void keccak_absorb(keccak_state *state, size_t first, const word *
 ALWAYS_INLINE void keccak_squeeze(keccak_state *state, size_t first, word *out, size_t count) {
     const word *lane = state->words + 2 * first;
     const word *const end = out + 2 * count;
-    ROLLED for (bool more = true; more; more = out != end) {
+    if (count % 2) { /* the loop takes two */
         const uint32_t low = lane[0], high = lane[1];
         out[0] = low;
         out[1] = high;
         lane += 2;
         out += 2;
+    }
+    ROLLED for (; out != end; lane += 4, out += 4) {
+        const uint32_t first_low = lane[0], first_high = lane[1], low = lane[2], high = lane[3];
+        out[0] = first_low;
+        out[1] = first_high;
+        out[2] = low;
+        out[3] = high;
     }
 }
 

@@ -89,6 +89,10 @@ def builds():
     for name in ("saber", "ml-kem-768", "ml-dsa-44"):
         for soc in RUNGS.values() if name == "ml-dsa-44" else (BASE, FULL):
             yield case(name, "lean", soc, soc, slow=soc != FULL)
+    # Saber wipes most of its memory by itself on the Toeplitz unit, in a way that depends on the rank.
+    for name, soc in (("saber", FULL), ("saber", WIDE), ("firesaber", FULL), ("saber-plus", FULL)):
+        yield case(name, None, soc, soc, slow=True)
+    yield case("firesaber", None, FULL.with_settings(["binomial=off"]), FULL, slow=True)
     # Without `butterfly` the register file has other ports, so that needs hardware of its own.
     for soc in (
         *PARTIAL,

@@ -46,7 +46,7 @@ ALWAYS_INLINE void finish_row(keypair_memory *memory, const saber_seeds *seeds, 
     if (!SAMPLES_FROM_KECCAK) {
         saber_sample(memory->small[row + 1], memory->noise[row]);
     }
-    UNROLLED for (unsigned column = 1; column < (SEEDS_EACH_ENTRY ? 0 : SABER_L); column++) {
+    UNROLLED for (unsigned column = 1; !SEEDS_EACH_ENTRY && column < SABER_L; column++) {
         word *const place = memory->waiting[row][column - 1];
         read_stream(place, seeds->hash, seek_entry(place, seeds->hash, seeds->matrix, row, column, true),
                     Q_BYTES);
