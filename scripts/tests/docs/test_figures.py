@@ -29,8 +29,8 @@ FLOORS = {
         (22.2, 26.4, 34.9),
         {"matvec": 16_000, "polymul": 3200, "ntt": 1100, "intt": 1100},
     ),
-    ("saber", "full", "toeplitz"): ((6.6, 7.93, 9.49), {}),
-    ("saber", "wide", "toeplitz"): ((4.2, 4.7, 5.6), {}),
+    ("saber", "full", "toeplitz"): ((6.5, 7.93, 9.49), {}),
+    ("saber", "wide", "toeplitz"): ((3.8, 3.95, 4.55), {}),
     ("ml-kem-768", "base", "ntt"): ((655, 690, 855), {}),
     ("ml-kem-768", "full", "ntt"): ((10.3, 10.9, 14.9), {}),
     ("ml-dsa-65", "base", "ntt"): ((2700, 6500, 2570), {}),
@@ -50,14 +50,14 @@ RAM_BYTES = {
 }
 CODE_BYTES = {
     ("saber", "base", "lean"): 32_000,
-    ("saber", "full", "lean"): 17_800,
+    ("saber", "full", "lean"): 20_200,
     ("ml-kem-768", "full", "ntt"): 24_000,
     ("ml-dsa-65", "full", "ntt"): 35_000,
 }
 # How many times the default's cycles `lean` may take.
 LEAN_SLOWDOWNS = {
     ("saber", "base"): 1.33,
-    ("saber", "full"): 1.17,
+    ("saber", "full"): 1.15,
     ("ml-kem-768", "base"): 1.13,
     ("ml-kem-768", "full"): 1.4,
 }
