@@ -53,7 +53,7 @@ def _rounding(case, bits, error):
     return fault(case, "steps.c", "+ `(1 << (25 - d))`)", f"(1 << (25 - d)) + {error} * (d == {bits})")
 
 
-_KEPT, _REFUSAL = "out += `candidate < MLKEM_Q`;", "if (`!mlkem_pke_key_is_reduced(pk)`)"
+_KEPT, _REFUSAL = "out += `candidate < MLKEM_Q`;", "if (`!absorb_and_check_key(pk)`)"
 _TOO_LARGE = ">= `(uint32_t)MLKEM_Q << 20`"
 MLKEM = {
     "a sampler with three blocks": _short_entry("one candidate of its fourth block", 504),
@@ -75,7 +75,10 @@ MLKEM = {
         ],
     ),
     "zeros are accepted": fault(
-        "a ciphertext of all zeros", "kem.c", "SEED, `difference`)", "ct[0] | ct[1] | ct[2] ? difference : 0"
+        "a ciphertext of all zeros",
+        "kem.c",
+        "rejection_key, `difference`)",
+        "ct[0] | ct[1] | ct[2] ? difference : 0",
     ),
     "no modulus check": fault(None, "kem.c", _REFUSAL, "0"),
     "a modulus check that allows q": fault(None, "steps.c", _TOO_LARGE, "(MLKEM_Q + 1u) << 20"),

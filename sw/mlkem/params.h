@@ -16,5 +16,6 @@
 #define MLKEM_SEED_BYTES 32
 #define MLKEM_BYTES(width) (MLKEM_N * (width) / 8)
 #define MLKEM_VECTOR_BYTES(width) (MLKEM_K * MLKEM_BYTES(width))
+#define MLKEM_EK_BYTES (MLKEM_VECTOR_BYTES(12) + MLKEM_SEED_BYTES)
 
 #endif

@@ -7,7 +7,7 @@
 #ifndef MLKEM_STAGES_H
 #define MLKEM_STAGES_H
 
-#include "common/bytes.h"
+#include "common/secret.h"
 #include "mlkem/fused.h"
 
 /* Comes first in an operation. */
@@ -62,7 +62,7 @@ ALWAYS_INLINE void encode_sum(uint8_t *out, mlkem_poly *sum, mlkem_poly *transfo
     }
 }
 
-/* Of a sum of products. One of the three functions below finishes it, and destroys the sum. */
+/* Of a sum of products. One of the functions below finishes it, and destroys the sum. */
 ALWAYS_INLINE void begin_inverse(mlkem_poly *sum) {
     if (MLKEM_IS_FUSED) {
         mlkem_intt_rows(sum);
@@ -96,6 +96,24 @@ ALWAYS_INLINE void finish_v(uint8_t *out, mlkem_poly *sum, const word *noise, co
         mlkem_compress_v(aligned_output(out, (word *)spare), sum);
         commit_output(out, (word *)spare, MLKEM_BYTES(MLKEM_DV));
     }
+}
+
+/* Zero exactly if finish_u would give `u`. */
+ALWAYS_INLINE uint32_t u_difference(const uint8_t *u, mlkem_poly *sum, const word *noise, mlkem_poly *spare) {
+    if (MLKEM_IS_FUSED) {
+        return mlkem_intt_columns_u_difference(u, sum, noise);
+    }
+    finish_u((uint8_t *)spare, sum, noise, spare);
+    return secret_difference((uint8_t *)spare, u, MLKEM_BYTES(MLKEM_DU));
+}
+
+ALWAYS_INLINE uint32_t v_difference(const uint8_t *v, mlkem_poly *sum, const word *noise, const word *message,
+                                    mlkem_poly *spare) {
+    if (MLKEM_IS_FUSED) {
+        return mlkem_intt_columns_v_difference(v, sum, noise, message);
+    }
+    finish_v((uint8_t *)spare, sum, noise, message, spare);
+    return secret_difference((uint8_t *)spare, v, MLKEM_BYTES(MLKEM_DV));
 }
 
 /* Compresses the decompressed v minus the inverse. `spare_words` has room for v. */

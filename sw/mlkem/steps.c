@@ -53,6 +53,36 @@ int16_t *mlkem_reject_up_to(int16_t *restrict out, const word *restrict block, c
     return out;
 }
 
+#if MLKEM_GATHERS
+/* Three lanes at a time, since a few coefficients are missing, and a whole block would take stack. */
+void mlkem_complete_entry(mlkem_poly *entry, size_t count, word padded_seed[MLKEM_PADDED_SEED_WORDS],
+                          uint32_t indices) {
+    enum { LANES = 3, FIELDS = 64 * LANES / 12 };
+    fast_sponge hash;
+    end_message(padded_seed, MLKEM_SEED_BYTES + 2, indices, SHAKE_SUFFIX);
+    fast_sponge_load_padded(&hash, SHAKE128_RATE, padded_seed, MLKEM_SEED_BYTES + 2);
+    ROLLED for (unsigned block = 0; block <= MLKEM_GATHERED_BLOCKS; block++) {
+        fast_sponge_next_block(&hash);
+    }
+    for (size_t lane = 0;; lane += LANES) {
+        if (lane == SHAKE128_RATE / KECCAK_LANE_BYTES) {
+            fast_sponge_next_block(&hash);
+            lane = 0;
+        }
+        word fields[2 * LANES];
+        keccak_squeeze(&hash.state, lane, fields, LANES);
+        UNROLLED for (unsigned i = 0; i < FIELDS; i++) {
+            const uint32_t candidate = unsigned_field(fields, i, 12);
+            entry->coefficients[count] = (int16_t)candidate;
+            count += candidate < MLKEM_Q;
+            if (count == MLKEM_N) {
+                return;
+            }
+        }
+    }
+}
+#endif
+
 ALWAYS_INLINE void sample(mlkem_poly *restrict out, const word *restrict noise, unsigned eta) {
     EACH_COEFFICIENT(2 * eta, AT(out) = (int16_t)binomial_field(GROUP_OF(noise, 2 * eta), i, eta));
 }

@@ -32,7 +32,8 @@ FLOORS = {
     ("saber", "full", "toeplitz"): ((6.5, 7.93, 9.49), {}),
     ("saber", "wide", "toeplitz"): ((3.8, 3.95, 4.55), {}),
     ("ml-kem-768", "base", "ntt"): ((655, 690, 855), {}),
-    ("ml-kem-768", "full", "ntt"): ((10.3, 10.9, 14.9), {}),
+    ("ml-kem-768", "full", "ntt"): ((7.6, 8.3, 11.7), {}),
+    ("ml-kem-768", "wide", "ntt"): ((4.85, 5.1, 7.15), {}),
     ("ml-dsa-65", "base", "ntt"): ((2700, 6500, 2570), {}),
     ("ml-dsa-65", "full", "ntt"): ((31, 162, 36.4), {}),
     ("ml-dsa-65", "wide", "ntt"): ((20, 98, 24.5), {}),
@@ -44,14 +45,14 @@ RAM_BYTES = {
     ("saber", "base", "lean"): (2950, 3480, 3500),
     ("saber", "full", "lean"): (2080, 2200, 2200),
     ("ml-kem-768", "base", "lean"): (2900, 2900, 2900),
-    ("ml-kem-768", "full", "lean"): (2780, 2820, 2820),
+    ("ml-kem-768", "full", "lean"): (2668, 2716, 2700),
     ("ml-dsa-65", "base", "lean"): (3500, 7500, 3420),
     ("ml-dsa-65", "full", "lean"): (2820, 7350, 3250),
 }
 CODE_BYTES = {
     ("saber", "base", "lean"): 32_000,
     ("saber", "full", "lean"): 20_200,
-    ("ml-kem-768", "full", "ntt"): 24_000,
+    ("ml-kem-768", "full", "ntt"): 33_000,
     ("ml-dsa-65", "full", "ntt"): 35_000,
 }
 # How many times the default's cycles `lean` may take.
@@ -59,7 +60,7 @@ LEAN_SLOWDOWNS = {
     ("saber", "base"): 1.33,
     ("saber", "full"): 1.15,
     ("ml-kem-768", "base"): 1.13,
-    ("ml-kem-768", "full"): 1.4,
+    ("ml-kem-768", "full"): 1.33,
 }
 CORTEX_M55 = {
     ("saber", "helium-ntt"): {"ntt": 2027, "intt": 2559, "polymul": 7194},

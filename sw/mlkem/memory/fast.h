@@ -1,6 +1,7 @@
 /*
- * The fewest cycles. The vector stays in the form that a product reads fastest, and a whole row of the
- * matrix is sampled before it is multiplied, so that its k products are summed in registers.
+ * The default, unless overlapped.h can be used. The vector stays in the form that a product reads fastest,
+ * and a whole row of the matrix is sampled before it is multiplied, so that its k products are summed in
+ * registers.
  *
  *               making the vector     sampling a row            multiplying    finishing a sum
  *     vector    written               live                      read           live
@@ -10,7 +11,7 @@
 #ifndef MLKEM_MEMORY_FAST_H
 #define MLKEM_MEMORY_FAST_H
 
-#include "mlkem/sample.h"
+#include "mlkem/schedule.h"
 #include "mlkem/stages.h"
 
 /* The fused kernels take plain transforms, and mlkem_dot takes prepared ones. */
@@ -18,6 +19,9 @@ typedef union {
     mlkem_poly transforms[MLKEM_K];
     mlkem_prepared prepared[MLKEM_IS_FUSED ? 0 : MLKEM_K];
 } mlkem_vector;
+
+typedef struct {
+} mlkem_public_memory;
 
 typedef struct __attribute__((may_alias)) {
     mlkem_sampler sampler;
@@ -55,14 +59,19 @@ ALWAYS_INLINE void multiply_entries(mlkem_poly *sum, const mlkem_poly row[MLKEM_
     }
 }
 
+ALWAYS_INLINE mlkem_schedule new_schedule(mlkem_memory *m, mlkem_public_memory *unwiped, bool transposed) {
+    (void)unwiped;
+    return (mlkem_schedule){.sampler = &m->sampler, .transposed = transposed};
+}
+
 ALWAYS_INLINE void choose_matrix(mlkem_memory *m, const uint8_t *seed) {
     copy_block(m->matrix_seed, seed);
 }
 
-ALWAYS_INLINE void multiply_row(mlkem_memory *m, unsigned row, bool transposed) {
+ALWAYS_INLINE void multiply_row(mlkem_memory *m, const mlkem_schedule *schedule, unsigned row) {
     int16_t *const entries = (int16_t *)((uint8_t *)m + offsetof(mlkem_memory, row));
     ROLLED for (unsigned column = 0; column < MLKEM_K; column++) {
-        start_entry(&m->sampler, m->matrix_seed, row, column, transposed);
+        start_entry(&m->sampler, m->matrix_seed, entry_indices(row, column, schedule->transposed));
         read_entry(&m->sampler, entries + column * MLKEM_N, true);
     }
     multiply_entries(&m->sum, m->row, &m->vector);

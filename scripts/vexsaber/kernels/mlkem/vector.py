@@ -5,7 +5,7 @@ from functools import partial
 
 from vexsaber.kernels.bounds import require_within
 from vexsaber.kernels.generated import Assembly
-from vexsaber.kernels.kernel import VECTOR_BYTES, Kernel, Register, assembly
+from vexsaber.kernels.kernel import VECTOR_BYTES, Kernel, PairedKernel, Register, assembly
 from vexsaber.kernels.vector.modular import Arithmetic, Barrett, Value, fastest
 from vexsaber.kernels.vector.ntt import Ntt, Ring
 from vexsaber.kernels.vector.operators import Vector
@@ -108,17 +108,29 @@ def _decompressed(y: Vector, d: int) -> Vector:
     return (y << (15 - d)).apply("vrdmulh", Q)
 
 
-def _is_reduced(unit: Soc) -> Kernel:
+class Excess:
     """Counts the fields that 2^12 - q carries into bit 12. A rounded product shifts and adds at once."""
-    k = Kernel("mlkem_is_reduced", unit, lane_bits=WHOLE)
-    (packed,) = k.arguments(1)
-    counts = [k.vdup(0) for _ in range(2)]
-    with k.loop(_TILES, unroll=(8,)):
-        for count in counts:
-            k.vrdmlah(count, k.vadd(k.vldb(packed, 12), 2**12 - Q), 2**14 // 2**12)
-    total = k.vor(*counts)
-    words = [k.vext(total, lane) for lane in range(4)]
-    k.returns(k.sltiu(k.or_(k.or_(*words[:2]), k.or_(*words[2:])), 1))
+
+    def __init__(self, k: Kernel, packed: Register) -> None:
+        self._k, self._packed = k, packed
+        self._counts = [k.vdup(0) for _ in range(2)]
+
+    def count(self, vectors: int) -> None:
+        """Among the next fields."""
+        k = self._k
+        for n in range(vectors):
+            k.vrdmlah(self._counts[n % 2], k.vadd(k.vldb(self._packed, 12), 2**12 - Q), 2**14 // 2**12)
+
+    def is_none(self) -> Register:
+        return self._k.sltiu(self._k.fold("or", self._k.vor(*self._counts)), 1)
+
+
+def _is_reduced(unit: Soc) -> Kernel:
+    k = PairedKernel("mlkem_is_reduced", unit, lane_bits=WHOLE)
+    excess = Excess(k, *k.arguments(1))
+    with k.loop(_TILES // k.twins, unroll=(8,)):
+        excess.count(2)
+    k.returns(excess.is_none())
     return k
 
 
