@@ -360,7 +360,7 @@ def _hardware(device: str | None, mhz: float | None) -> str:
     return f"{device or 'device not known'}, {text(mhz)} MHz" if mhz else device or "device not known"
 
 
-def _to_name(points: Sequence[Dot], front: Collection[tuple[int, int]]) -> Sequence[Dot]:
+def _to_name(points: Sequence[Dot], front: Collection[tuple[int, float]]) -> Sequence[Dot]:
     """Of too many, the user's and those on the Pareto front."""
     if len(points) <= _MOST_NAMES:
         return points
