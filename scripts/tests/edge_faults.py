@@ -192,7 +192,9 @@ MLDSA = {
     ),
     "a count may fall": fault("a count of hints that falls", "verify.c", _BAD_COUNT, "ends[i] > MLDSA_OMEGA"),
     "a count may pass omega": fault("a count of omega + 1", "verify.c", _BAD_COUNT, "ends[i] < next"),
-    "positions must rise across polynomials": fault("at position 255", "verify.c", "next > `first`", "0"),
+    "positions must rise across polynomials": fault(
+        "at position 255", "verify.c", "previous = `-1`", "next ? positions[next - 1] : -1"
+    ),
     "a verifier lets z be on its bound": fault(
         "one coefficient of z on its lower", "fused.c", f"spare, `{_Z}`", f"{_Z} + 1"
     ),

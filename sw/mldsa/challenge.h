@@ -3,7 +3,7 @@
  *
  *   mldsa_challenge      c, as that file's products need it
  *   mldsa_signing_key    s1, s2 and t0, likewise
- *   mldsa_parts          a row of w, decomposed; in the end, its member `hints` holds a bit a coefficient
+ *   mldsa_parts          a row of w, for the checks; in the end, its `hints` hold a bit a coefficient
  *   mldsa_product        room for one product, which is free between steps
  *   mldsa_offsets        what recover_row needs beside c
  *
@@ -19,7 +19,7 @@
  *   find_hints(c, key, products, parts, i)          their number, or more than omega if c t0 is too large;
  *                                                   it takes two products
  *
- * Verification. It takes the last two for every row in turn.
+ * Verification. It takes the first once, and the last two for every row in turn.
  *
  *   begin_recovery(c, pk)
  *   find_offsets(offsets, c)

@@ -30,16 +30,16 @@ static NEVER_INLINE void derive_seeds(keypair_state *s, uint8_t *pk, uint8_t *sk
     } seeds;
     word padded[PADDED_WORDS(MLDSA_SEED_BYTES + 2)];
     fast_sponge hash;
-    copy_bytes(padded, xi, MLDSA_SEED_BYTES);
+    copy_block(padded, xi);
     end_message(padded, MLDSA_SEED_BYTES + 2, MLDSA_L << 8 | MLDSA_K, SHAKE_SUFFIX);
     fast_sponge_start_padded(&hash, SHAKE256_RATE, padded, MLDSA_SEED_BYTES + 2);
     fast_sponge_read(&hash, SHAKE256_RATE, (word *)&seeds, sizeof seeds);
     declassify(seeds.rho, sizeof seeds.rho, "the seed of the matrix");
 
     copy_blocks(s->rho_prime.words, seeds.rho_prime, sizeof seeds.rho_prime);
-    copy_bytes(pk, seeds.rho, sizeof seeds.rho);
-    copy_bytes(sk, seeds.rho, sizeof seeds.rho);
-    copy_bytes(sk + MLDSA_SK_KEY, seeds.K, sizeof seeds.K);
+    copy_block(pk, seeds.rho);
+    copy_block(sk, seeds.rho);
+    copy_block(sk + MLDSA_SK_KEY, seeds.K);
 }
 
 /* Row i of (t1, t0) = Power2Round(A s1 + s2). `t` has the product, and is destroyed. */

@@ -20,8 +20,8 @@ static bool hints_are_well_formed(const uint8_t *positions, const uint8_t *ends)
         if (ends[i] < next || ends[i] > MLDSA_OMEGA) {
             return false;
         }
-        for (const unsigned first = next; next < ends[i]; next++) {
-            if (next > first && positions[next - 1] >= positions[next]) {
+        for (int previous = -1; next < ends[i]; previous = positions[next++]) {
+            if (previous >= positions[next]) {
                 return false;
             }
         }
@@ -78,7 +78,7 @@ static NEVER_INLINE int verify(const uint8_t *sig, const uint8_t *mu, const uint
     const uint8_t *const c_tilde = sig, *const h = sig + MLDSA_SIGNATURE_HINTS;
     const mldsa_vector z = {sig + MLDSA_SIGNATURE_Z, Z_BYTES, mldsa_ntt_z};
     mldsa_set_modulus();
-    copy_bytes(s.rho.words, pk, MLDSA_SEED_BYTES);
+    copy_block(s.rho.words, pk);
     begin_matrix(&s.memory.rows, &matrix, &s.rho);
     if (!hints_are_well_formed(h, h + MLDSA_OMEGA) || !z_is_short(z.packed, &s.memory)) {
         return -1;

@@ -1,8 +1,7 @@
 /*
  * The strategy for a SoC with all the units. The Keccak unit gathers the matrix in the background, an entry
- * beside each pass of a transform. It runs ahead of the rows that are multiplied, so the whole matrix is
- * kept. Rows are multiplied two at a time. memory.h describes the interface, and whole_matrix.h gives
- * signing's part.
+ * beside each short step of other work. It runs ahead of the products, so the whole matrix is kept. Rows are
+ * multiplied two at a time. memory.h describes the interface, and whole_matrix.h gives signing's part of it.
  *
  *   key generation, verification   sampling s1 and s2,   multiply_row   the rest of a row
  *                                  checking z

@@ -4,7 +4,7 @@
  * transform_masks(out, packed, sampler), which does the work of mldsa_ntt_mask.
  *
  *   signing                        multiply_mask  split_row      the response
- *     matrix, mask                 live           live           live, and the mask becomes z
+ *     sampler, mask                live           live           live, and the mask becomes z
  *     mask_transform               live           -              -
  *     w                            written        live           live, if `parts` points into it
  *     parts                        -              written        live
