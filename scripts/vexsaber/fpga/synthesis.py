@@ -27,9 +27,9 @@ _COMMANDS = {XC7: "synth_xilinx -family xc7 -flatten -nowidelut", ECP5: "synth_e
 _MAPPING = [
     # ABC would count a LUT of six inputs as nearly two, as if the router put two smaller ones in a site.
     "setattr -mod -set abc9_lut 1 =LUT?",
-    # With wires of 0.4 ns, a path of 6 ns is short enough. Without that slack, a module mapped alone grows.
-    "scratchpad -set synth_xilinx.abc9.W 400",
-    "scratchpad -set abc9.D 6000",
+    # With wires of 0.8 ns, a path of 4 ns is short enough. Without that slack, a module mapped alone grows.
+    "scratchpad -set synth_xilinx.abc9.W 800",
+    "scratchpad -set abc9.D 4000",
     # It weighs 16 cuts for each node, not 8. Yosys has no setting for that, so it follows the default of -R.
     'scratchpad -set abc9.if.R "0 -C 16"',
 ]
@@ -38,7 +38,7 @@ _NO_PRE_ADDERS = [
     "select -assert-none r:USE_DPORT=TRUE",
 ]
 _HALF_BLOCKS = [
-    "# nextpnr times the addresses and data only of 18-kbit blocks, and shortens no path that it does not time.",
+    "# nextpnr times the addresses and data only of 18-kbit blocks, and shortens only what it times.",
     "memory_libmap -lib +/xilinx/brams_xc4v.txt -D HAS_CONFLICT_BUG c:*part_*_lane_*",
     'setparam -set OPTION_MODE "HALF" t:$__XILINX_BLOCKRAM_TDP_',
 ]

@@ -25,7 +25,7 @@ _OPERATORS = {
 _STATEMENT = re.compile(r"(?P<head>\s*(?:assign )?(?P<target>\w+)(?:\[[^=]*\])? <?= )(?P<value>.*);")
 # In the core, only what our plugins named. Stall conditions can take their name from the trace.
 OUR_PLUGINS = re.compile(
-    "Custom|Loop|Logic|Packed|Modmul|ThirdSource|StoreFault|UnitMemory|Vector|Keccak|Toeplitz"
+    "Custom|Prediction|Loop|Logic|Packed|Modmul|ThirdSource|StoreFault|UnitMemory|Vector|Keccak|Toeplitz"
     "|StallPlugin|TracePlugin"
 )
 # Not ours: SpinalHDL's queue, and the terms of VexRiscv's decoder, which are named after one of its outputs.

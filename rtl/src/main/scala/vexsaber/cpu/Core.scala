@@ -18,7 +18,6 @@ class Core(config: SocConfig, resetVector: Long) extends Area {
     cmdForkOnSecondStage = false,
     cmdForkPersistence = false,
     catchAccessFault = true,
-    prediction = STATIC,
     pendingMax = 3
   )
   private val loadStore = new DBusSimplePlugin(catchAddressMisaligned = true, catchAccessFault = true)
@@ -37,6 +36,7 @@ class Core(config: SocConfig, resetVector: Long) extends Area {
     new MulPlugin,
     new DivPlugin,
     new BranchPlugin(earlyBranch = false, catchAddressMisaligned = true),
+    new PredictionPlugin(config),
     new StoreFaultPlugin
   )
 
