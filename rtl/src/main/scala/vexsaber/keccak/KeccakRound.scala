@@ -20,6 +20,6 @@ object KeccakRound {
     .toMap
     .withDefaultValue(0)
 
-  /** The lane that pi moves to (x, y). Any five along a row come from five different columns. */
+  /** The lane that pi moves to (x, y). */
   def source(x: Int, y: Int): Int = (x + 3 * y) % 5 + 5 * (x % 5)
 }

@@ -133,11 +133,10 @@ class KeccakUnit(soc: SocConfig) extends Component {
     val arriving = Delay(choose.valid && choose.transfer.absorb, 2, init = False)
     val firstBank = RegNext(access.word(1 downto 0))
     val lane = Delay(choose.transfer.lane, 2)
-    val before = Delay(choose.value, 2)
     val lanes = RegNext(UIntToOh(lane, KeccakRound.Lanes).andMask(arriving)) init (0)
-    val value = RegNext(before ^ (io.ram.words(firstBank + 1) ## io.ram.words(firstBank)))
-    state.io.writes := lanes
-    state.io.written := value
+    val value = RegNext(io.ram.words(firstBank + 1) ## io.ram.words(firstBank))
+    state.io.absorbs := lanes
+    state.io.absorbed := value
   }
 }
 
