@@ -118,7 +118,7 @@ def test_no_state_depends_on_a_secret(name, impl, soc, hardware, tmp_path):
 
 
 def test_a_wipe_of_one_copy_of_the_registers_is_noticed(tmp_path):
-    """Instructions can no longer see the other copies, until a reset selects one of them."""
+    """Instructions can no longer see the other copies, but they are still in the chip."""
     scheme = SCHEMES["ml-kem-512"]
     library = scheme.library(FULL)
     (wipe,) = (file for file in library.files if file.name == "wipe_traces.S")
