@@ -34,7 +34,7 @@ def test_properties_hold_and_covers_are_reached(harness, soc, tmp_path):
         case("SamplerHarness", FULL, 16),
         case("GatherHarness", FULL, 60),
         case("ToeplitzHarness", FULL, 526),
-        case("ToeplitzHarness", WIDE, 274),
+        case("ToeplitzHarness", WIDE, 158),
     ],
 )
 def test_a_background_unit_keeps_to_its_cycles_and_bytes(harness, soc, cycles, tmp_path):
