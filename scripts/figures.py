@@ -169,7 +169,9 @@ _BLOCKS: dict[str, Callable[[], str]] = {
     "ml-dsa": lambda: _cycles("ml-dsa", "keygen", "sign", "verify"),
     "time": _times,
     "lean": lambda: _tables(_report(_LEAN_FILES, choice=_LEAN), "memory"),
-    "ablation": lambda: "\n".join([_ablation("base", "scalar"), _keccak(), *map(_ablation, ["full", "wide"])]),
+    "ablation": lambda: "\n".join(
+        [_ablation("base", "scalar"), _keccak(), *map(_ablation, ["full", "wide"])]
+    ),
     "methods": _methods,
     "area": lambda: _tables(_report(areas=[*_AREAS, "clock-ulx3s"]), "area"),
     "gates": lambda: _tables(_report(areas=["gates"]), "gates"),
