@@ -38,6 +38,10 @@ vx_clear_registers:
 #ifdef VX_HAS_KECCAK
     kclear
 #endif
+#ifdef VX_OWN_GATHER
+    kappend 128 /* zeros, over the whole buffer */
+    csrw VX_CSR_GATHERED, zero
+#endif
 #ifdef VX_HAS_TOEPLITZ
     tclear
 #endif

@@ -1,7 +1,8 @@
-"""No call finds what another left in an extension's registers."""
+"""No call finds what another left in an extension's registers, or in the Keccak unit's buffer."""
 
 import pytest
 import toy_folders as toys
+from support import FULL
 
 import vexsaber
 from vexsaber import extensions
@@ -59,12 +60,33 @@ uint32_t in_csr(uint32_t word) { __asm__ volatile("csrrw %0, 0x8C0, %0" : "+r"(w
 """,
 }
 
+IN_BUFFER = """
+#include <vexsaber/isa.h>
+uint32_t in_buffer(uint32_t word) {
+    uint32_t rows[256] __attribute__((aligned(16)));
+    const uint32_t count = vx_kdeliver(rows, 64), lane[2] = {word, word};
+    vx_kabsorb(lane, 0, 1);
+    vx_write_gathered(1016);
+    vx_kappend(1);
+    return count + rows[255];
+}
+"""
+
+
+def carried(session, function):
+    session.call(function, 7)
+    return session.call(function, 0).value
+
+
+def test_the_keccak_units_buffer(tmp_path):
+    (source := tmp_path / "calls.c").write_text(IN_BUFFER)
+    with Simulator(FULL).start(build_server(Sources(files=[source]), FULL)) as session:
+        assert carried(session, "in_buffer") == 1024 + 7
+        with session.isolated():
+            assert carried(session, "in_buffer") == 0
+
 
 def test_a_csr_and_a_plugins_own_register(tmp_path):
-    def carried(session, function):
-        session.call(function, 7)
-        return session.call(function, 0).value
-
     with extensions.using(toys.written(tmp_path / "keeper", EXTENSION)):
         soc = vexsaber.choose_soc("base", keeper=True)
         image = build_server(Sources(files=[tmp_path / "keeper" / "calls.c"]), soc)
