@@ -9,8 +9,10 @@ from vexsaber.model.diagram import beat_diagram
 from vexsaber.model.machine import Machine
 from vexsaber.model.state import Cause
 from vexsaber.model.timing import predict, straight_line
+from vexsaber.report import manual
 from vexsaber.soc import RAM_BASE, Soc
 from vexsaber.support.errors import InputError
+from vexsaber.verification.stimulus import Stimulus, alignment
 
 DATA = RAM_BASE + 0x1000
 POINTER, NEXT = 10, 11
@@ -73,7 +75,7 @@ def test_the_group_goes_with_four_beats_only():
     assert Soc.from_features(WIDE.features, WIDE.path) == WIDE
 
 
-def extension(tmp_path, name="mine", group="", entry='format = "user"', more=""):
+def extension(tmp_path, name="mine", group="", entry='format = "user"', more="", last="rs2"):
     (folder := tmp_path / "mine").mkdir()
     (folder / "isa.toml").write_text(
         f"""
@@ -83,7 +85,7 @@ def extension(tmp_path, name="mine", group="", entry='format = "user"', more="")
         {group}
         [instructions.mine_op]
         group = "{name}"
-        operands = ["rd", "rs1", "rs2"]
+        operands = ["rd", "rs1", "{last}"]
         pipe = "scalar"
         latency = 1
         summary = "Mine"
@@ -119,6 +121,18 @@ def test_only_the_group_that_is_in_its_way_yields_to_an_extension(tmp_path, lost
         if name != lost:
             with pytest.raises(InputError, match=f"{lost} cannot go with this extension"):
                 soc.with_settings([f"{lost}=on"])
+
+
+@pytest.mark.parametrize("name", ["lanes", "rows", "blocks"])
+def test_an_extensions_operand_does_not_take_its_meaning_from_ours_of_that_name(tmp_path, name):
+    more = f'[operands]\n{name} = {{ bits = "21:20", scale = 4 }}'
+    entry = 'format = "user"\nmemory = "load"\nbytes = 16'
+    with extension(tmp_path, entry=entry, more=more, last=name) as path:
+        soc = FULL.on(path).with_settings(["mine=on"])
+        row, stimulus = soc.isa.instructions["mine_op"], Stimulus(soc, 0)
+        assert (row.count_operand, alignment(row)) == (None, 4)
+        assert {stimulus.operands(row)[name] for _ in range(100)} == {0, 4, 8, 12}
+        assert "| scalar | 1 |" in manual._entry([row])
 
 
 def test_an_extension_cannot_pair_a_scalar_instruction(tmp_path):

@@ -37,7 +37,9 @@ class Instruction:
     @property
     def count_operand(self) -> str | None:
         """The operand that says for how many cycles it moves data, if there is one. It multiplies `bytes`."""
-        return next((name for name in ("count", "steps", "lanes", "rows") if name in self.operands), None)
+        # These two yield with `gather`, so an extension may have operands of its own with their names.
+        of_buffer = ("lanes", "rows") if self.definition.pipe == "keccak" else ()
+        return next((name for name in ("count", "steps", *of_buffer) if name in self.operands), None)
 
     def encode(self, *values: int) -> int:
         """The word for these operands, given in assembly order."""

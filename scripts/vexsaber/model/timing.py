@@ -91,7 +91,7 @@ class Demand:
             drains="csr" in row.operands,
             divides=row.name in _DIVISIONS,
             multiplies=definition.multiplies,
-            passes=0 if "rows" in row.operands else blocks or 1,
+            passes=0 if row.count_operand == "rows" else blocks or 1,
             permutations=blocks,
             paired=row.plain is not None,
         )

@@ -76,9 +76,9 @@ def _timing(row: Instruction) -> str:
     added = f" + {row.count_operand}" if row.count_operand else ""
     product = " + 8192 / taps + taps / 4" if definition.multiplies else ""
     hold = f", holds {definition.hold}{added}" if definition.hold else ""
-    if "rows" in row.operands:
+    if row.count_operand == "rows":
         return f"{definition.latency}{hold}"
-    if "blocks" in row.operands:
+    if definition.pipe == "keccak" and "blocks" in row.operands:
         return f"{definition.latency} + blocks x (24{added})"
     return f"{definition.latency}{added}{product}{hold}"
 

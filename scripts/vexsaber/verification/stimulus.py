@@ -65,7 +65,7 @@ def alignment(row: Instruction) -> int:
     """Of the addresses that a vector access accepts."""
     if row.definition.group == "bitfield":
         return 1
-    if "rows" in row.operands:
+    if row.count_operand == "rows":
         return 16
     return 2 if row.name in ("vstc.h", "ksample.h") else 4
 
@@ -111,7 +111,7 @@ class Stimulus:
         if name in ("offset", "step") and self.random.random() < 0.9:
             return operand.scale * self.random.randint(-6, 6)
         if name in ("count", "steps", "lanes", "blocks") and self.random.random() < 0.6:
-            return self.random.randint(1, 3)
+            return self.random.choice(values[:3])
         return self.random.choice((values[0], values[-1], *self.random.choices(values, k=4)))
 
     def operands(self, row: Instruction) -> dict[str, int]:
