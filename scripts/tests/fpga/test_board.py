@@ -193,6 +193,14 @@ def test_wrong_ports(tmp_path):
             id="toeplitz",
             marks=pytest.mark.slow,
         ),
+        pytest.param(
+            BASE.with_settings(["gather=on"]),
+            "column_7[readRow]",
+            "column_7[readRow == 63 ? 31 : readRow]",
+            "from kgather.w",
+            id="buffer",
+            marks=pytest.mark.slow,
+        ),
     ],
 )
 def test_the_self_test_finds_a_faulty_bitstream(soc, right, wrong, complaint):

@@ -1,4 +1,4 @@
-"""Test a board's RAM and multipliers, which open FPGA flows have been known to configure wrongly."""
+"""Test a board's memories and multipliers, which open FPGA flows have been known to configure wrongly."""
 
 import random
 import struct
@@ -9,6 +9,7 @@ from vexsaber.isa import rv32im
 from vexsaber.isa.encoding import csr_addresses, encode
 from vexsaber.isa.table import Instruction
 from vexsaber.model.machine import Machine
+from vexsaber.model.state import BUFFER_BYTES
 from vexsaber.soc import RAM_BASE, ROM_BASE, Soc
 from vexsaber.support.errors import ResultError
 
@@ -49,7 +50,7 @@ def self_test(loader: Loader, soc: Soc) -> None:
 def tested_instructions(soc: Soc) -> list[Instruction]:
     """All that may use a multiplier, and the ratified groups, which the compiler uses unasked.
 
-    Random operands could make a user's own instruction trap.
+    `kgather.w` stands for the Keccak unit's buffer. Random operands could make a user's own instruction trap.
     """
     isa = soc.isa
     ratified = soc.groups.intersection(isa.ratified_groups)
@@ -62,7 +63,8 @@ def tested_instructions(soc: Soc) -> list[Instruction]:
         return is_ratified or (is_ours and may_multiply and definition.latency > 1)
 
     products = [rv32im.INSTRUCTIONS[name] for name in ("mul", "mulh", "mulhsu", "mulhu")]
-    return [*products, *filter(is_tested, soc.instructions)]
+    gathering = [isa.instructions["kgather.w"]] if soc.has_ours("gather") else []
+    return [*products, *filter(is_tested, soc.instructions), *gathering]
 
 
 def wrong_instructions(loader: Loader, soc: Soc) -> list[str]:
@@ -145,7 +147,7 @@ def _load_operands(soc: Soc) -> list[int]:
 
 def _exercise_product(row: Instruction) -> list[int]:
     """The polynomials are whatever lies from the round's operands on. a0 gathers the sums."""
-    pointer, word = _SCALARS["rs1"], _SCALARS["rs2"]
+    pointer = _SCALARS["rs1"]
     return [
         encode("addi", pointer, _NEXT, -_ROUND.size),
         *(
@@ -154,7 +156,29 @@ def _exercise_product(row: Instruction) -> list[int]:
             row.encode(pointer, 1),
             encode("tstore", _SPILL),
         ),
-        encode("addi", pointer, _SPILL, _POLYNOMIAL_BYTES),
+        *_fold_spilled(_POLYNOMIAL_BYTES),
+    ]
+
+
+def _exercise_buffer(row: Instruction) -> list[int]:
+    """The round's operands are the seed. Under the largest bound, six blocks of 22 lanes fill the buffer."""
+    pointer, bound = _SCALARS["rs1"], _SCALARS["rs2"]
+    return [
+        encode("addi", pointer, _NEXT, -_ROUND.size),
+        encode("addi", bound, _ZERO, -1),
+        encode("kclear"),
+        encode("kabsorb", pointer, _ZERO, _ROUND.size // 8),
+        row.encode(bound, 32, 22, 6),
+        encode("kdeliver", _A0, _SPILL, BUFFER_BYTES // 16),
+        *_fold_spilled(BUFFER_BYTES),
+    ]
+
+
+def _fold_spilled(size: int) -> list[int]:
+    """Into a0."""
+    pointer, word = _SCALARS["rs1"], _SCALARS["rs2"]
+    return [
+        encode("addi", pointer, _SPILL, size),
         encode("addi", pointer, pointer, -4),
         encode("lw", word, pointer, 0),
         *_rotated(_A0, _A0),
@@ -174,6 +198,8 @@ def _rotated(result: int, source: int) -> list[int]:
 def _exercise(soc: Soc, row: Instruction) -> list[int]:
     if row.definition.multiplies:
         return _exercise_product(row)
+    if row.definition.pipe == "keccak":
+        return _exercise_buffer(row)
     vectors = iter(range(4))
     values = [
         next(vectors) if operand.kind == "vector" else _SCALARS.get(name, operand.values[-1])
