@@ -10,6 +10,7 @@
 #define KECCAK_LANES 25
 #define BUFFER_LANES 128
 #define BUFFER_ROWS 64
+#define ROW_BYTES 16
 #define SMALL_WORDS 32 /* 256 nibbles */
 
 #define SAVE_CSR(address) __asm__ volatile("csrr %0, " #address : "=r"(*csr++));
@@ -61,13 +62,19 @@ static void save_toeplitz(vx_units *saved) {
 #endif
 
 #ifdef VX_OWN_GATHER
+static void save_buffer(vx_units *saved) {
+    saved->buffer_start = -(uintptr_t)saved->buffer % ROW_BYTES / 4;
+    vx_kdeliver(saved->buffer + saved->buffer_start, BUFFER_ROWS);
+}
+
 /* The only way into the buffer leads through the Keccak state. */
 static void restore_buffer(const vx_units *saved) {
     enum { PIECE = 16 };
+    const uint32_t *const words = saved->buffer + saved->buffer_start % (ROW_BYTES / 4);
     vx_write_gathered(0);
     ROLLED for (unsigned lane = 0; lane < BUFFER_LANES; lane += PIECE) {
         vx_kclear();
-        vx_kabsorb(saved->gathered[lane], 0, PIECE);
+        vx_kabsorb(words + 2 * lane, 0, PIECE);
         vx_kappend(PIECE);
     }
 }
@@ -89,7 +96,7 @@ void vx_save_units(vx_units *saved) {
     vx_ksqueeze(saved->lanes, 0, KECCAK_LANES);
 #endif
 #ifdef VX_OWN_GATHER
-    vx_kdeliver(saved->gathered, BUFFER_ROWS);
+    save_buffer(saved);
 #endif
 #ifdef VX_HAS_TOEPLITZ
     save_toeplitz(saved); /* last, as it may use a vector register */

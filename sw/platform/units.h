@@ -37,7 +37,8 @@ typedef struct {
     uint32_t lanes[25][2];
 #endif
 #ifdef VX_OWN_GATHER
-    uint32_t gathered[128][2] __attribute__((aligned(16)));
+    uint32_t buffer_start; /* the first word at a multiple of 16 bytes, which malloc does not promise */
+    uint32_t buffer[256 + 3];
 #endif
 #ifdef VX_HAS_TOEPLITZ
     uint32_t sums[128];

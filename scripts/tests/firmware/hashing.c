@@ -84,7 +84,11 @@ EXPORTED void sampled(int16_t *halfwords, int32_t *words, const uint8_t *seed) {
  * comes between. `out` ends with the two counts, and with the buffer after its wipe.
  */
 EXPORTED void gathered(uint8_t *out, word seed[PADDED_WORDS(34)]) {
-    static vx_units saved;
+    static _Alignas(16) struct {
+        uint32_t offset; /* since a task's block from malloc may lie anywhere */
+        vx_units units;
+    } task;
+    _Static_assert(_Alignof(vx_units) == 4, "a word's alignment is enough");
     struct {
         _Alignas(GATHERED_ROW_BYTES) uint8_t halfwords[GATHERED_BYTES], words[GATHERED_BYTES];
         uint32_t counts[4];
@@ -97,9 +101,9 @@ EXPORTED void gathered(uint8_t *out, word seed[PADDED_WORDS(34)]) {
     fast_sponge_load_padded(&hash, SHAKE128_RATE, seed, 34);
     result.counts[0] = fast_sponge_deliver(result.halfwords, GATHERED_BYTES);
     fast_sponge_gather_words(SHAKE128_RATE, 8000000, 24, 5);
-    vx_save_units(&saved);
+    vx_save_units(&task.units);
     fast_sponge_wipe_gathered();
-    vx_restore_units(&saved);
+    vx_restore_units(&task.units);
     result.counts[1] = fast_sponge_deliver(result.words, GATHERED_BYTES);
     fast_sponge_wipe_gathered();
     fast_sponge_deliver(result.wiped, GATHERED_BYTES);
