@@ -73,6 +73,9 @@ static NEVER_INLINE void generate(uint8_t *pk, uint8_t *sk, const uint8_t *coins
 static NEVER_INLINE int encapsulate(uint8_t *ct, uint8_t *ss, const uint8_t *pk, const uint8_t *coins,
                                     mlkem_public_memory *unwiped) {
     if (!absorb_and_check_key(pk)) {
+        if (sizeof *unwiped > 0) { /* no matrix will overwrite what randombytes left there */
+            zero_bytes(unwiped, sizeof *unwiped);
+        }
         zero_bytes(ct, CRYPTO_CIPHERTEXTBYTES);
         zero_bytes(ss, CRYPTO_BYTES);
         return -1;

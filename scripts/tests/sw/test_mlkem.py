@@ -7,6 +7,7 @@ from itertools import count, product
 import pytest
 from support import BASE, FULL, SCHEMES, VECTOR, WIDE, case
 
+from vexsaber.build.firmware import Sources, build_server
 from vexsaber.reference.mlkem import Q
 from vexsaber.reference.ring import N, unpack
 from vexsaber.targets import In, InOut, Out
@@ -71,6 +72,28 @@ def test_malformed_keys(simulator, name, soc, impl):
             sk = encoded([4095] * length) + rest
             call = scheme.interface.call(session, "decaps", {"sk": sk, "ct": ct}, misalign=1)
             assert call.outputs == [scheme.decaps(sk, ct)]
+
+
+def test_a_refused_key_leaves_nothing_of_randombytes_on_the_stack(simulator):
+    """No matrix is sampled then, to overwrite the frame that is not wiped."""
+    program = """
+        #include <stdint.h>
+        enum { WORDS = 256, STAIN = 0x5EC12E75 };
+        int crypto_kem_enc_derand(uint8_t *ct, uint8_t *ss, const uint8_t *pk, const uint8_t *coins);
+        int stains_left(uint8_t *ct, uint8_t *ss, const uint8_t *pk) {
+            volatile uint32_t *top;
+            __asm__ volatile("mv %0, sp" : "=r"(top));
+            for (int i = 1; i <= WORDS; i++) top[-i] = STAIN;
+            crypto_kem_enc_derand(ct, ss, pk, pk);
+            int left = 0;
+            for (int i = 1; i <= WORDS; i++) left += top[-i] == STAIN;
+            return left;
+        }"""
+    scheme = SCHEMES["ml-kem-512"]
+    image = build_server([scheme.library(FULL), Sources(generated={"stains.c": program})], FULL)
+    with simulator(FULL).start(image) as session:
+        left = session.call("stains_left", Out(scheme.ct_bytes), Out(32), b"\xff" * scheme.pk_bytes).value
+    assert left < 8  # the padding of a frame
 
 
 def coefficients(stream):
