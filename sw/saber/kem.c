@@ -1,4 +1,4 @@
-/* Saber.KEM: the Fujisaki-Okamoto transform, with implicit rejection, of the scheme in pke.c. */
+/* Saber.KEM: the Fujisaki-Okamoto transform, with implicit rejection, of the scheme in pke.h. */
 #include "common/claim.h"
 #include "common/coins.h"
 #include "common/secret.h"

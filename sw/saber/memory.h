@@ -1,5 +1,5 @@
 /*
- * Memory strategies. pke.c needs four kinds of sums of products. A strategy decides in which order their
+ * Memory strategies. pke.h needs four kinds of sums of products. A strategy decides in which order their
  * terms are made and what is kept meanwhile. Each is one file in memory/, and gives what follows.
  *
  * keypair_memory     For b = A^T s.
