@@ -27,6 +27,17 @@ const state vx_sha256_start = {.words = {0x6A09E667, 0xBB67AE85, 0x3C6EF372, 0xA
 const state vx_sha224_start = {.words = {0xC1059ED8, 0x367CD507, 0x3070DD17, 0xF70E5939, 0xFFC00B31,
                                          0x68581511, 0x64F98FA7, 0xBEFA4FA4}};
 
+#ifdef __riscv_zknh
+
+#include <vexsaber/isa.h>
+
+#define big_sigma0 vx_sha256sum0
+#define big_sigma1 vx_sha256sum1
+#define small_sigma0 vx_sha256sig0
+#define small_sigma1 vx_sha256sig1
+
+#else
+
 ALWAYS_INLINE unit rotate(unit x, unsigned count) {
     return (x >> count) | (x << (32 - count));
 }
@@ -46,5 +57,7 @@ ALWAYS_INLINE unit small_sigma0(unit x) {
 ALWAYS_INLINE unit small_sigma1(unit x) {
     return rotate(x, 17) ^ rotate(x, 19) ^ (x >> 10);
 }
+
+#endif
 
 #include "sha2_generic.h"

@@ -37,6 +37,20 @@ const state vx_sha384_start = {.words = {0xCBBB9D5DC1059ED8, 0x629A292A367CD507,
                                          0x152FECD8F70E5939, 0x67332667FFC00B31, 0x8EB44A8768581511,
                                          0xDB0C2E0D64F98FA7, 0x47B5481DBEFA4FA4}};
 
+#ifdef __riscv_zknh
+
+#include <vexsaber/isa.h>
+
+/* Each instruction gives one word of the result, and takes that word of `x` first. */
+#define BY_WORDS(low, high, x)                                                                               \
+    ((unit)high((uint32_t)((x) >> 32), (uint32_t)(x)) << 32 | low((uint32_t)(x), (uint32_t)((x) >> 32)))
+#define big_sigma0(x) BY_WORDS(vx_sha512sum0r, vx_sha512sum0r, x)
+#define big_sigma1(x) BY_WORDS(vx_sha512sum1r, vx_sha512sum1r, x)
+#define small_sigma0(x) BY_WORDS(vx_sha512sig0l, vx_sha512sig0h, x)
+#define small_sigma1(x) BY_WORDS(vx_sha512sig1l, vx_sha512sig1h, x)
+
+#else
+
 ALWAYS_INLINE unit rotate(unit x, unsigned count) {
     return (x >> count) | (x << (64 - count));
 }
@@ -56,5 +70,7 @@ ALWAYS_INLINE unit small_sigma0(unit x) {
 ALWAYS_INLINE unit small_sigma1(unit x) {
     return rotate(x, 19) ^ rotate(x, 61) ^ (x >> 6);
 }
+
+#endif
 
 #include "sha2_generic.h"

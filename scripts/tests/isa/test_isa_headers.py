@@ -52,7 +52,7 @@ def samples(row):
 def test_disassembly_assembles_to_the_encoders_words(assemble):
     rows = [row for row in instructions(ISA).values() if row.stem != "fence"]
     words = [row.encode(*values) for row in rows for values in samples(row)]
-    ratified = ".option arch, +zba, +zbb, +zbkb, +zbs"
+    ratified = ".option arch, +zba, +zbb, +zbc, +zbkb, +zbkc, +zbs, +zknh"
     assert assemble("\n".join([ratified, *texts(words)])) == words
 
 

@@ -1,5 +1,6 @@
-"""Zba, Zbb, Zbkb and Zbs, against the GNU assembler, QEMU and the instruction model."""
+"""The ratified extensions, against the GNU assembler, QEMU and the instruction model."""
 
+import hashlib
 import random
 import struct
 import subprocess
@@ -16,6 +17,7 @@ from vexsaber.isa.encoding import decode, encode
 from vexsaber.measure.sweep.jobs import ablation
 from vexsaber.model.machine import Machine
 from vexsaber.model.operations.keccak import keccak_f1600
+from vexsaber.schemes.outside.building import COMPAT
 from vexsaber.soc import NAMED_SOCS, RAM_BASE, Soc
 from vexsaber.support.errors import InputError, ResultError
 from vexsaber.targets import InOut, Out
@@ -32,6 +34,10 @@ EXTENSIONS = {
     "zbb": f"{SHARED} clz ctz cpop max maxu min minu sext.b sext.h zext.h orc.b",
     "zbkb": f"{SHARED} pack packh brev8 zip unzip",
     "zbs": "bclr bclri bext bexti binv binvi bset bseti",
+    "zbc": "clmul clmulh clmulr",
+    "zbkc": "clmul clmulh",
+    "zknh": "sha256sig0 sha256sig1 sha256sum0 sha256sum1 "
+    "sha512sig0h sha512sig0l sha512sig1h sha512sig1l sha512sum0r sha512sum1r",
 }
 ROWS = {name: BASE.isa.instructions[name] for names in EXTENSIONS.values() for name in names.split()}
 
@@ -53,7 +59,7 @@ def linked(folder, text, march):
 
 def test_they_are_off_on_every_rung_and_march_follows_them():
     assert {soc.march for soc in NAMED_SOCS.values()} == {"rv32im"}
-    assert RATIFIED.march == "rv32im_zba_zbb_zbkb_zbs"
+    assert RATIFIED.march == "rv32im_zba_zbb_zbc_zbkb_zbkc_zbs_zknh"
     assert with_groups("zbkb", soc=SCALAR).description == "rv32im_zbkb logic modmul packed"
     assert Soc.from_features(RATIFIED.features, RATIFIED.path) == RATIFIED
 
@@ -193,6 +199,17 @@ def test_keccak(simulator, groups, backend, budget):
     assert call.cycles <= budget
 
 
+@pytest.mark.parametrize(("name", "size", "budget"), [("sha256", 64, 2150), ("sha512", 128, 7150)])
+def test_the_sha2_helpers_use_zknh(simulator, name, size, budget):
+    wrapper = f'#include "sha2.h"\nvoid digest(void *out, void *in, int n) {{ {name}(out, in, n); }}'
+    sources = Sources(files=[COMPAT / f"{name}.c"], includes=[COMPAT], generated={"digest.c": wrapper})
+    messages = [random.Random(0).randbytes(5 + blocks * size) for blocks in (1, 2)]
+    with simulator(RATIFIED).start(build_server(sources, with_groups("zknh"))) as session:
+        calls = [session.call("digest", Out(size // 2), each, len(each)) for each in messages]
+    assert [call.outputs for call in calls] == [[hashlib.new(name, each).digest()] for each in messages]
+    assert calls[1].cycles - calls[0].cycles <= budget
+
+
 def test_the_compiler_uses_them_and_a_trap_names_their_groups(simulator):
     source = Sources(generated={"f.c": "unsigned f(unsigned x) { return (x >> 3) | (x << 29); }"})
     image = build_server(source, with_groups("zbb"))
@@ -230,23 +247,50 @@ def extension(tmp_path, group="", name="mine_op", **keys):
 
 
 @pytest.mark.parametrize(
-    "clash",
+    ("clash", "displaced"),
     [
-        {"group": "bit = 12"},
-        {"name": "rol"},
-        {"format": '"ratified"', "function": ROWS["andn"].definition.function},
+        ({"group": "bit = 12"}, "zbb"),
+        ({"group": "bit = 19"}, "zknh"),
+        ({"name": "rol"}, "zbb zbkb"),
+        ({"name": "clmul"}, "zbc zbkc"),
+        ({"format": '"ratified"', "function": ROWS["clmulr"].definition.function}, "zbc"),
+        ({"name": "clmulr", "group": "bit = 11"}, "zba zbc"),
     ],
-    ids=["bit", "name", "encoding"],
+    ids=str,
 )
-def test_they_give_way_to_an_extension_that_was_written_without_them(tmp_path, clash):
+def test_only_those_in_its_way_give_way_to_an_extension(tmp_path, clash, displaced):
     hardware = SCALAR.elaboration(trace=False)
     with extension(tmp_path, **clash) as path:
-        assert [row.name for row in with_groups("mine", soc=BASE.on(path)).instructions] == [
+        base, others = BASE.on(path), EXTENSIONS.keys() - displaced.split()
+        assert [row.name for row in with_groups("mine", soc=base).instructions] == [
             clash.get("name", "mine_op")
         ]
         assert SCALAR.on(path).elaboration(trace=False) == hardware
-        with pytest.raises(InputError, match=r"zbs cannot go with this extension: .*mine.isa\.toml"):
-            with_groups("zbs", soc=BASE.on(path))
+        assert with_groups("mine", *others, soc=base).march == with_groups(*others).march
+        for group in displaced.split():
+            with pytest.raises(InputError, match=rf"{group} cannot go with this extension: .*mine.isa\.toml"):
+                with_groups(group, soc=base)
+
+
+def test_a_fault_beside_a_clash_is_the_one_that_is_named(tmp_path):
+    with (
+        pytest.raises(InputError, match="unknown format"),
+        extension(tmp_path, "", "clmul", format='"x"') as path,
+    ):
+        table.load(path)
+
+
+def test_users_have_13_bits_and_take_them_from_the_ratified_groups_first(tmp_path):
+    def displaced_by(count):
+        (folder := tmp_path / str(count)).mkdir()
+        more = "".join(f'[groups.more{number}]\nsummary = "More"\n' for number in range(count - 1))
+        with extension(folder, more) as path:
+            return set(table.load(path).displaced)
+
+    assert [displaced_by(count) for count in (4, 5, 11)] == [set(), {"zknh"}, set(EXTENSIONS)]
+    assert displaced_by(13) == {*EXTENSIONS, "gather", "paired"}
+    with pytest.raises(InputError, match="all 24 bits"):
+        displaced_by(14)
 
 
 @pytest.mark.parametrize(

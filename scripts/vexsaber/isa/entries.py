@@ -2,6 +2,7 @@
 
 import tomllib
 from collections.abc import Collection, Mapping, Sequence
+from itertools import combinations
 from typing import Any, NoReturn
 
 from pydantic import ValidationError
@@ -16,6 +17,17 @@ _SHAREABLE = ("operands", "formats", "forms")
 _MOST_INSTRUCTIONS = 500  # in one file: every pair is checked for an overlap
 
 
+Key = tuple[str, str]  # a section of the file, and a name in it
+
+
+class Clash(InputError):
+    """An entry wants a name, a bit or an encoding that the project's entry `holder` has."""
+
+    def __init__(self, message: str, holder: Key) -> None:
+        super().__init__(message)
+        self.holder = holder
+
+
 class Entries:
     """`document` has every folder's entries, and `origins` says whose each is, by section and name.
 
@@ -23,7 +35,7 @@ class Entries:
     """
 
     def __init__(self, folders: Sequence[Extension], without: Collection[str] = ()) -> None:
-        self.origins: dict[tuple[str, str], Extension] = {}
+        self.origins: dict[Key, Extension] = {}
         sections: dict[str, dict[str, Any]] = {section: {} for section in Document.model_fields}
         for folder in folders:
             document = _read(folder)
@@ -34,11 +46,16 @@ class Entries:
                     first = self.origins.setdefault((section, name), folder)
                     is_alike = sections[section].setdefault(name, entry) == entry and section in _SHAREABLE
                     if first != folder and not is_alike:
-                        raise InputError(f"{folder.isa}: {section}.{name}: {first.isa} has that name already")
+                        message = f"{folder.isa}: {section}.{name}: {first.isa} has that name already"
+                        raise self._error(message, (section, name))
         self.document = Document.model_construct(None, **sections)
 
-    def refuse(self, section: str, name: str, reason: str) -> NoReturn:
-        raise InputError(f"{self.origins[section, name].isa}: {section}.{name}: {reason}")
+    def refuse(self, section: str, name: str, reason: str, holder: Key | None = None) -> NoReturn:
+        """`holder` is the entry that is in its way, if one is."""
+        raise self._error(f"{self.origins[section, name].isa}: {section}.{name}: {reason}", holder)
+
+    def _error(self, message: str, holder: Key | None) -> InputError:
+        return Clash(message, holder) if holder and self.origins[holder] == PROJECT else InputError(message)
 
     def require_known(self, section: str, name: str, wanted_in: str, wanted: str) -> None:
         """The entry `name` refers to the entry `wanted`."""
@@ -51,6 +68,17 @@ class Entries:
         """`name` for a message about the entry `beside`, with its file if that is another."""
         origin = self.origins[section, name]
         return name if origin == self.origins[section, beside] else f"{name} in {origin.isa}"
+
+
+def groups_behind(holder: Key, gone: Collection[str]) -> Sequence[str]:
+    """The fewest groups that take this entry of the project along when they give way. None, if it stays."""
+    section, name = holder
+    document = _without(_read(PROJECT), gone)
+    willing = [each for each, group in document.groups.items() if group.gives_way]
+    if name in getattr(_without(document, willing), section):
+        return ()
+    choices = (chosen for count in range(len(willing)) for chosen in combinations(willing, count + 1))
+    return next(chosen for chosen in choices if name not in getattr(_without(document, chosen), section))
 
 
 def _read(folder: Extension) -> Document:

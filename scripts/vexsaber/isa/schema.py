@@ -73,6 +73,11 @@ class Group(Entry):
     summary: Line
 
     @property
+    def gives_way(self) -> bool:
+        """Whether it leaves the table when an extension needs its name, its bit or one of its encodings."""
+        return self.ratified or self.yields
+
+    @property
     def has_bit(self) -> bool:
         """If not, the table chooses one."""
         return "bit" in self.model_fields_set

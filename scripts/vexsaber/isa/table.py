@@ -1,17 +1,14 @@
 """Build the instruction table from the `isa.toml` files of the search path, and check its encodings."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import cache
-from itertools import combinations
 
-from vexsaber.extensions import PROJECT, SearchPath
+from vexsaber.extensions import SearchPath
 from vexsaber.isa import rules, rv32im
-from vexsaber.isa.entries import Entries
+from vexsaber.isa.entries import Clash, Entries, Key, groups_behind
 from vexsaber.isa.rows import Instruction, Isa
-from vexsaber.isa.schema import GROUP_BITS, VECTOR_PIPES, Definition, Form, Group, Pairing, deposit
-from vexsaber.support.errors import InputError
+from vexsaber.isa.schema import GROUP_BITS, PAIRED, VECTOR_PIPES, Definition, Form, Group, Pairing, deposit
 
 __all__ = ["VECTOR_PIPES", "Instruction", "Isa", "load"]
 
@@ -22,24 +19,14 @@ _MOST_FUNCTIONS_TRIED = 1024
 def load(path: SearchPath) -> Isa:
     """Our groups give way, as few as will do, to an extension with a name, bit or encoding of theirs."""
     folders = [folder for folder in path.folders if folder.isa.exists()]
-    try:
-        return _table(Entries(folders))
-    except InputError as clash:
-        for left_out in _concessions():
-            with suppress(InputError):
-                isa = _table(Entries(folders, without=left_out))
-                return replace(isa, displaced=dict.fromkeys(left_out, str(clash)))
-        raise
-
-
-def _concessions() -> Iterator[list[str]]:
-    """The sets of groups that may give way, smallest first. The ratified ones go together."""
-    groups = Entries([PROJECT]).document.groups
-    parts = [[name for name, group in groups.items() if group.ratified]]
-    parts += [[name] for name, group in groups.items() if group.yields]
-    for count in range(1, len(parts) + 1):
-        for chosen in combinations(parts, count):
-            yield [name for part in chosen for name in part]
+    displaced: dict[str, str] = {}
+    while True:
+        try:
+            return replace(_table(Entries(folders, without=displaced)), displaced=displaced)
+        except Clash as clash:
+            if not (in_the_way := groups_behind(clash.holder, displaced)):
+                raise
+            displaced |= dict.fromkeys(in_the_way, str(clash))
 
 
 def _table(entries: Entries) -> Isa:
@@ -71,18 +58,23 @@ def _require_distinct(entries: Entries, section: str, kind: str, values: Mapping
     holders: dict[int, str] = {}
     for name, value in values.items():
         if (first := holders.setdefault(value, name)) != name:
-            entries.refuse(section, name, f"it has the same {kind} as {entries.other(section, first, name)}")
+            reason = f"it has the same {kind} as {entries.other(section, first, name)}"
+            entries.refuse(section, name, reason, (section, first))
 
 
 def _placed_groups(entries: Entries) -> dict[str, Group]:
-    """A group without a bit takes the highest that is free."""
+    """A group without a bit takes the highest that is free, or else that of one of ours that gives way."""
     groups = entries.document.groups
     bits = {name: group.bit for name, group in groups.items() if group.has_bit}
     _require_distinct(entries, "groups", "bit", bits)
     free = [bit for bit in range(GROUP_BITS) if bit not in bits.values()]
     for name in groups:
         if name not in bits and not free:
-            entries.refuse("groups", name, f"all {GROUP_BITS} bits of the features register are taken")
+            # The ratified ones go first, as no rung has them.
+            willing = [each for each, group in groups.items() if group.gives_way]
+            first = max(willing, key=lambda each: (groups[each].ratified, bits[each]), default=None)
+            reason = f"all {GROUP_BITS} bits of the features register are taken"
+            entries.refuse("groups", name, reason, ("groups", first) if first else None)
         bits[name] = bits[name] if name in bits else free.pop()
     return {name: group.model_copy(update={"bit": bits[name]}) for name, group in groups.items()}
 
@@ -103,27 +95,36 @@ def _placed_rows(entries: Entries) -> dict[str, list[Instruction]]:
                 break
         else:
             advice = "; without `function` it takes a free one" if definition.has_function else ", as all do"
-            entries.refuse("instructions", key, f"its encoding overlaps that of {rival}{advice}")
+            assert rival
+            name, holder = rival
+            entries.refuse("instructions", key, f"its encoding overlaps that of {name}{advice}", holder)
         placed[key] = rows
     return placed
 
 
 def _rival(
     entries: Entries, key: str, rows: list[Instruction], placed: Mapping[str, list[Instruction]]
-) -> str | None:
-    """The instruction that has some word of `rows` already."""
+) -> tuple[str, Key | None] | None:
+    """The instruction that has some word of `rows` already: its name for a message, and its entry."""
     for at, row in enumerate(rows):
         for other in (*rv32im.INSTRUCTIONS.values(), *rows[:at]):
             if row.overlaps(other):
-                return other.name
+                return other.name, None
         for other_key, others in placed.items():
             for other in others:
                 if row.name == other.name:
-                    holder = entries.other("instructions", other_key, key)
-                    entries.refuse("instructions", key, f"{holder} has the name {row.name} already")
+                    reason = (
+                        f"{entries.other('instructions', other_key, key)} has the name {row.name} already"
+                    )
+                    entries.refuse("instructions", key, reason, _holder(other_key, other))
                 if row.overlaps(other) and not (row.is_case_of(other) or other.is_case_of(row)):
-                    return entries.other("instructions", other_key, key)
+                    return entries.other("instructions", other_key, key), _holder(other_key, other)
     return None
+
+
+def _holder(key: str, row: Instruction) -> Key:
+    """The entry that must go to free this row of the entry `key`."""
+    return ("groups", PAIRED) if row.plain else ("instructions", key)
 
 
 def _rows(entries: Entries, key: str, definition: Definition) -> list[Instruction]:

@@ -37,6 +37,14 @@ def join(fields: Iterable[int], width: int) -> int:
     return sum([unsigned(field, width) << (width * i) for i, field in enumerate(fields)])
 
 
+def carryless(x: int, y: int) -> int:
+    """The product of two polynomials over GF(2)."""
+    product = 0
+    for bit in range(y.bit_length()):
+        product ^= x * (y & (1 << bit))
+    return product
+
+
 def ones(x: Lanes) -> Lanes:
     return Lanes(lane.bit_count() for lane in x)
 

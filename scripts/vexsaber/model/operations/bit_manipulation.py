@@ -1,8 +1,8 @@
-"""Zba, Zbb, Zbkb and Zbs, as the RISC-V specification has them. `pack` is in scalar.py."""
+"""Zba, Zbb, Zbc, Zbkb, Zbkc and Zbs, as the RISC-V specification has them. `pack` is in scalar.py."""
 
 # `min`, `max` and `zip` here are instructions, and hide Python's functions of those names.
 
-from vexsaber.model.notation import halves, join, signed, split, unsigned
+from vexsaber.model.notation import carryless, halves, join, signed, split, unsigned
 
 
 def sh1add(rs1: int, rs2: int) -> int:
@@ -136,3 +136,15 @@ def bext(rs1: int, rs2: int) -> int:
 
 def bexti(rs1: int, shamt: int) -> int:
     return (rs1 >> shamt) & 1
+
+
+def clmul(rs1: int, rs2: int) -> int:
+    return carryless(rs1, rs2)
+
+
+def clmulh(rs1: int, rs2: int) -> int:
+    return carryless(rs1, rs2) >> 32
+
+
+def clmulr(rs1: int, rs2: int) -> int:
+    return carryless(rs1, rs2) >> 31

@@ -6,7 +6,7 @@ import vexriscv.VexRiscv
 import vexsaber.cpu.CustomPlugin
 import vexsaber.soc.SocConfig
 
-/** Zba, Zbb, Zbkb and Zbs. They share instructions, so one plugin builds those that the SoC has.
+/** The ratified extensions. They share instructions, so one plugin builds those that the SoC has.
   * Every result is combinational in execute, so no timing depends on data.
   */
 class BitManipulationPlugin(soc: SocConfig) extends CustomPlugin(soc, _.ratified) {
@@ -52,12 +52,36 @@ class BitManipulationPlugin(soc: SocConfig) extends CustomPlugin(soc, _.ratified
         val chosen = UIntToOh(amount)
         val replacement = Mux(op.is("binv", "binvi"), ~a, op.is("bset", "bseti") #* 32)
         (a & ~chosen) | (replacement & chosen)
-      }
+      },
+      of("clmul", "clmulh", "clmulr") {
+        // Reversed factors give the reversed product, so the gates of the low word serve for bits 62:31 too.
+        val isLow = op.is("clmul")
+        val product = lowCarrylessProduct(Mux(isLow, a, a.reversed), Mux(isLow, b, b.reversed))
+        Mux(isLow, product, Mux(op.is("clmulh"), product.reversed |>> 1, product.reversed))
+      },
+      of("sha256sum0")(bigSigma(a, 2, 13, 22)),
+      of("sha256sum1")(bigSigma(a, 6, 11, 25)),
+      of("sha256sig0")(smallSigma(a, 7, 18, 3)),
+      of("sha256sig1")(smallSigma(a, 17, 19, 10)),
+      of("sha512sum0r")(bigSigma(b ## a, 28, 34, 39)),
+      of("sha512sum1r")(bigSigma(b ## a, 14, 18, 41)),
+      of("sha512sig0l")(smallSigma(b ## a, 1, 8, 7)),
+      of("sha512sig0h")(smallSigma(a ## b, 1, 8, 7) >> 32),
+      of("sha512sig1l")(smallSigma(b ## a, 19, 61, 6)),
+      of("sha512sig1h")(smallSigma(a ## b, 19, 61, 6) >> 32)
     ).flatten
 
     instructions.find(row => !results.exists { case (stems, _) => row.is(stems: _*) }).foreach(_.refuseAsUnbuilt())
     result(execute, results.map { case (stems, value) => value.andMask(op.is(stems: _*)) }.reduceBalancedTree(_ | _))
   }
+
+  private def lowCarrylessProduct(a: Bits, b: Bits): Bits =
+    (0 until 32).map(bit => (a |<< bit).andMask(b(bit))).reduceBalancedTree(_ ^ _)
+
+  private def bigSigma(word: Bits, rotations: Int*): Bits = rotations.map(word.rotateRight(_)).reduce(_ ^ _)
+
+  private def smallSigma(word: Bits, first: Int, second: Int, shift: Int): Bits =
+    word.rotateRight(first) ^ word.rotateRight(second) ^ (word |>> shift)
 
   /** Counts in each half, and combines the two. A count's top bit is set only if its word is all zeros. */
   private def trailingZeros(word: Bits): Bits =
