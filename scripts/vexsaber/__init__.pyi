@@ -1,12 +1,16 @@
 from vexsaber.api.measuring import bench as bench
 from vexsaber.api.measuring import choose_soc as choose_soc
+from vexsaber.api.measuring import kat as kat
 from vexsaber.api.measuring import leaks as leaks
 from vexsaber.api.measuring import synth as synth
 from vexsaber.api.measuring import use_extensions as use_extensions
 from vexsaber.api.programs import Program as Program
+from vexsaber.api.programs import ProgramRun as ProgramRun
 from vexsaber.api.programs import build_program as build_program
+from vexsaber.api.programs import run as run
 from vexsaber.api.result_files import load_results as load_results
 from vexsaber.api.result_files import save_results as save_results
+from vexsaber.measure.known_answers import KatReport as KatReport
 from vexsaber.measure.leaks import LeakReport as LeakReport
 from vexsaber.results import AreaRow as AreaRow
 from vexsaber.results import CycleRow as CycleRow

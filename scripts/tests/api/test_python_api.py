@@ -2,6 +2,7 @@
 
 import array
 import ast
+import hashlib
 import inspect
 import json
 import pkgutil
@@ -12,16 +13,20 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+import toy_folders as toys
 from support import FULL, SCHEMES
 from support import vexsaber as command
+from typer.main import get_command
 
 import figures
 import vexsaber
 from vexsaber import InputError, Out, ResultError
+from vexsaber.cli import app
 from vexsaber.fpga.boards import BOARDS, Area
 from vexsaber.fpga.design import Design
 from vexsaber.fpga.rows import synthesized
 from vexsaber.results import rtl_digest
+from vexsaber.schemes.outside.settings import LISTS, SINGLES
 from vexsaber.support.paths import PACKAGE, ROOT
 
 MANUAL = (ROOT / "docs" / "python.md").read_text()
@@ -66,6 +71,26 @@ def test_every_name_is_typed_and_documented_and_hides_no_module():
         assert re.search(rf"`{name}\b", MANUAL), name
         if inspect.isfunction(function := getattr(vexsaber, name)):
             assert {*inspect.signature(function).parameters, "return"} == set(function.__annotations__)
+
+
+# The options that a function leaves to another of the API, and the parameters that have other names.
+ELSEWHERE = {"--set", "--with", "--json"}
+RENAMED = {"--no-dsp": "dsp", "-o": "out"}
+FUNCTIONS = {name: name for name in ("bench", "kat", "leaks", "run", "synth")} | {"build": "build_program"}
+
+
+@pytest.mark.parametrize("name", FUNCTIONS)
+def test_a_function_takes_every_option_of_its_command(name):
+    parameters = inspect.signature(getattr(vexsaber, FUNCTIONS[name])).parameters
+    taken = {*parameters, *((*LISTS, *SINGLES) if "code_options" in parameters else ())}
+    options = {option for each in get_command(app).commands[name].params for option in each.opts} - ELSEWHERE
+    wanted = {RENAMED.get(option, option.removeprefix("--").replace("-", "_")) for option in options}
+    assert len(wanted) > 5 and wanted - taken == set()
+
+
+def test_the_manual_names_the_commands_that_have_no_function():
+    (sentence,) = re.findall(r"These are commands only: (.*?)\.", MANUAL, re.DOTALL)
+    assert set(re.findall("`(.*?)`", sentence)) == get_command(app).commands.keys() - FUNCTIONS.keys()
 
 
 def test_the_manuals_examples_run(tmp_path):
@@ -125,6 +150,26 @@ def test_synth_gives_rows_that_share_a_file_with_cycles(rows, tmp_path):
     assert area.lut == sum(unit["lut"] for unit in area.units.values())
     vexsaber.save_results([*rows, area], tmp_path / "both.json")
     assert f"{area.lut:,}" in command("report", tmp_path / "both.json")
+
+
+@pytest.mark.parametrize(
+    ("wrong", "complaint"),
+    [
+        ({"seed": 2}, "needs --route"),
+        ({"route": True, "seed": [-1]}, "seed cannot"),
+        ({"liberty": "no.lib"}, "no.lib"),
+    ],
+)
+def test_synth_refuses_bad_arguments_before_it_synthesizes(wrong, complaint):
+    with pytest.raises(InputError, match=complaint):
+        vexsaber.synth("base", **wrong)
+
+
+def test_kat_reports_what_passed():
+    (report,) = vexsaber.kat(limit=2)
+    assert (report.title, report.passed) == ("saber on full with toeplitz", 2)
+    with pytest.raises(InputError, match="limit cannot be 0"):
+        vexsaber.kat(limit=0)
 
 
 def test_choosing_a_soc():
@@ -209,3 +254,42 @@ def test_a_schemes_functions_can_be_called_in_the_cycles_that_bench_gives(rows):
             call = library.call(f"{prefix}crypto_kem_dec", Out(32), answer["ct"], answer["sk"])
         assert (call.outputs, call.instructions) == ([answer["ss"]], rows[2].instructions)
         assert abs(call.cycles - rows[2].cycles) <= slack
+
+
+def test_a_program_takes_the_options_for_your_code(tmp_path):
+    body = '#include "far.h"\nint f(void) { return FAR + DEFINED + FLAG; }'
+    toys.written(tmp_path, {"f.c": body, "far/far.h": "#define FAR 100"})
+    options = {"include": tmp_path / "far", "define": "DEFINED=20", "cflags": "-DFLAG=3"}
+    with vexsaber.build_program(tmp_path / "f.c", "base", out=tmp_path / "built", **options) as built:
+        assert built.call("f").value == 123
+    assert "<f>:" in (tmp_path / "built" / "firmware.lst").read_text()
+    with pytest.raises(InputError, match="no-such-cc"):
+        vexsaber.build_program(tmp_path / "f.c", "base", compiler="no-such-cc", **options)
+
+
+def test_a_folder_can_be_called_alone_or_through_a_program(tmp_path):
+    folder = toys.pqclean(tmp_path / "toy")
+    body = '#include "params.h"\nint KEYGEN();\nint f(void *pk, void *sk) { return KEYGEN(pk, sk); }'
+    toys.written(tmp_path, {"f.c": body})
+    coins = bytes(range(16))
+    for files, function in ([tmp_path / "f.c"], "f"), ([], "PQCLEAN_TOY_crypto_kem_keypair"):
+        with vexsaber.build_program(files, "base", scheme="any", impl_dir=folder) as built:
+            call = built.call(function, Out(16), Out(32), coins=coins)
+        assert call.outputs[0] == hashlib.shake_256(coins).digest(16)
+
+
+def test_run_gives_the_output_the_regions_and_the_recordings(tmp_path):
+    main = 'vx_region_begin("greet"); puts("Hello"); vx_region_end(); return STATUS;'
+    text = f'#include <stdio.h>\n#include "platform/platform.h"\nint main(void) {{ {main} }}'
+    file = toys.written(tmp_path, {"main.c": text}) / "main.c"
+    recordings = {"trace": tmp_path / "trace.txt", "flame": tmp_path / "stacks.txt"}
+    done = vexsaber.run(file, "base", define="STATUS=0", lines=True, **recordings)
+    assert (done.status, done.printed, [row.op for row in done.rows]) == (0, b"Hello\n", ["greet"])
+    assert sum(done.lines.values()) == sum(done.profile.kinds.values()) > done.rows[0].cycles
+    assert all("main" in each.read_text() for each in recordings.values())
+    vexsaber.save_results(done.rows, tmp_path / "regions.json")
+
+    failed = vexsaber.run(file, "base", define="STATUS=3", lockstep=True)
+    assert (failed.status, failed.rows) == (3, []) and "match the model" in failed.remarks[0]
+    with pytest.raises(InputError, match="would overwrite"):
+        vexsaber.run(file, "base", trace=file)

@@ -1,19 +1,22 @@
-"""Choose hardware, and measure and check on it, as the commands `bench`, `leaks` and `synth` do."""
+"""Choose hardware, and measure and check on it, as the commands `bench`, `kat`, `leaks` and `synth` do."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
-from vexsaber import extensions, results
-from vexsaber.api.result_files import with_provenance
-from vexsaber.fpga import rows, synthesis
+from vexsaber import extensions
+from vexsaber.api.arguments import optional_path, require_at_least
+from vexsaber.api.result_files import rows_of
 from vexsaber.fpga.boards import DEFAULT_BOARD
-from vexsaber.fpga.design import Design
+from vexsaber.measure.areas import measure_areas
 from vexsaber.measure.choices import Names, Socs, chosen_board, chosen_soc, chosen_socs
 from vexsaber.measure.comparison import Request, chosen_points, compare
+from vexsaber.measure.known_answers import KatReport, check_answers
 from vexsaber.measure.leaks import LeakReport, check
+from vexsaber.measure.profiling import save_stacks
 from vexsaber.results import AreaRow, CycleRow
+from vexsaber.results.outputs.guard import guarding, optional
 from vexsaber.schemes.outside.settings import Value, chosen_code, chosen_public
 from vexsaber.soc import Soc
-from vexsaber.support.errors import InputError
 
 
 def use_extensions(*folders: str | Path) -> None:
@@ -40,6 +43,7 @@ def bench(
     impl_dir: Value = None,
     kernels: bool = False,
     profile: bool = False,
+    flame: str | Path | None = None,
     seeds: int | None = None,
     port: str | None = None,
     max_cycles: int | None = None,
@@ -51,20 +55,57 @@ def bench(
     `code_options` are those for your code, such as `define` and `cflags`: each a value, or a list.
     A wrong output raises `ResultError`, and gives no rows.
     """
+    require_at_least(1, max_cycles=max_cycles)
     request = Request(
         scheme=scheme,
         soc=soc,
         impl=impl,
         code=chosen_code(impl_dir, is_for_program=False, **code_options),
         kernels=kernels,
-        profile=profile,
+        profile=profile or flame is not None,
         seeds=seeds,
         port=port,
         max_cycles=max_cycles,
     )
-    comparison = compare(request)
-    comparison.require_success()
-    return with_provenance(comparison.requested_rows, comparison.provenance)
+    with guarding(optional("--flame", optional_path(flame)), request.code.named_files):
+        comparison = compare(request)
+        comparison.require_success()
+        if flame is not None:
+            save_stacks(comparison.folded_stacks, Path(flame))
+    return rows_of(comparison.results, CycleRow)
+
+
+def kat(
+    file: str | Path | None = None,
+    scheme: Names = None,
+    soc: Socs = None,
+    impl: Names = None,
+    *,
+    impl_dir: Value = None,
+    expected: str | Path | None = None,
+    limit: int | None = None,
+    port: str | None = None,
+    max_cycles: int | None = None,
+    **code_options: Value,
+) -> list[KatReport]:
+    """Run known answers as `vexsaber kat` does, and return a report for each implementation and SoC.
+
+    A wrong answer raises `ResultError`.
+    """
+    require_at_least(1, limit=limit, max_cycles=max_cycles)
+    code = chosen_code(impl_dir, is_for_program=False, **code_options)
+    reports = check_answers(
+        optional_path(file),
+        scheme,
+        soc,
+        impl,
+        code,
+        expected=optional_path(expected),
+        limit=limit,
+        port=port,
+        max_cycles=max_cycles,
+    )
+    return list(reports)
 
 
 def leaks(
@@ -82,22 +123,29 @@ def leaks(
 
     A leak raises `ResultError`, which names each line that `public` does not.
     """
-    if runs < 0:
-        raise InputError(f"runs cannot be {runs}")
+    require_at_least(0, runs=runs)
+    require_at_least(1, max_cycles=max_cycles)
     declared, code = chosen_public(public), chosen_code(impl_dir, is_for_program=False, **code_options)
     points = chosen_points(scheme, chosen_socs(soc, None, default="full"), impl, code, max_cycles)
     return [check(point, public=declared, more_runs=runs, max_cycles=max_cycles) for point in points]
 
 
-def synth(soc: Socs = "full", board: str = DEFAULT_BOARD, *, dsp: bool = True) -> list[AreaRow]:
+def synth(
+    soc: Socs = "full",
+    board: str = DEFAULT_BOARD,
+    *,
+    dsp: bool = True,
+    liberty: str | Path | None = None,
+    route: bool = False,
+    seed: int | Sequence[int] = (),
+) -> list[AreaRow]:
     """Synthesize with Yosys, and return the rows that `vexsaber synth --json` writes, one for each SoC.
 
-    A design that does not fit the board raises `ResultError`.
+    The arguments are that command's options. A design that does not fit the board raises `ResultError`.
     """
-    socs = chosen_socs(soc, None, default="full")
-    measured = []
-    for design in [Design(each, chosen_board(board), dsp=dsp) for each in socs]:
-        netlist = synthesis.synthesize(design)
-        synthesis.check_fit(design, netlist)
-        measured.append(rows.synthesized(design, netlist))
-    return with_provenance(measured, results.provenance(socs, "synthesis"))
+    seeds = [seed] if isinstance(seed, int) else [*seed]
+    for each in seeds:
+        require_at_least(0, seed=each)
+    socs, cells = chosen_socs(soc, None, default="full"), optional_path(liberty)
+    measured = measure_areas(socs, chosen_board(board), dsp=dsp, liberty=cells, route=route, seeds=seeds)
+    return rows_of(measured, AreaRow)

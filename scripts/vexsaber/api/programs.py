@@ -1,20 +1,32 @@
-"""Build a user's C, and call its functions on a simulated SoC or on a board."""
+"""Build a user's C, and run it or call its functions, on a simulated SoC or on a board."""
 
 import operator
 import weakref
 from collections.abc import Iterable
 from contextlib import ExitStack
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 
+from vexsaber.api.arguments import optional_path, require_at_least
+from vexsaber.api.result_files import rows_of
 from vexsaber.build.image import Image
-from vexsaber.measure import program
-from vexsaber.measure.choices import Names, chosen_schemes, chosen_soc
-from vexsaber.measure.comparison import board_at
+from vexsaber.measure import program, running
+from vexsaber.measure.choices import Names, chosen_soc
+from vexsaber.measure.comparison import board_at, one_point
+from vexsaber.measure.profiling import Sample, save_stacks
+from vexsaber.measure.recording import DEFAULT_MAX_MB, Recording, waves_file
+from vexsaber.results import CycleRow, Profile
+from vexsaber.results.outputs.guard import guarding, require_apart
+from vexsaber.schemes.outside.settings import Code, Value, chosen_code
 from vexsaber.soc import Soc
 from vexsaber.support.errors import InputError
+from vexsaber.support.folders import Filled
 from vexsaber.targets import Argument, Call, In, InOut, Out, Session, Simulator
+from vexsaber.targets.debug.artifacts import write_artifacts
 from vexsaber.targets.simulator import DEFAULT_MAX_CYCLES
+
+Files = str | Path | Iterable[str | Path]
 
 _WORD_VALUES = range(-(1 << 31), 1 << 32)
 
@@ -78,21 +90,126 @@ class Program:
 
 
 def build_program(
-    files: str | Path | Iterable[str | Path],
+    files: Files,
     soc: str | Soc = "full",
     *,
     scheme: Names = None,
     impl: str | None = None,
+    impl_dir: Value = None,
+    out: str | Path | None = None,
     port: str | None = None,
     max_cycles: int = DEFAULT_MAX_CYCLES,
+    **code_options: Value,
 ) -> Program:
-    """Compile C and assembly files as `vexsaber run` does, so that any global function can be called.
+    """Compile C and assembly files as `vexsaber build` does, so that any global function can be called.
 
     The functions of `scheme` can be called too: by their plain names, or of several, in their namespaces.
+    `code_options` are those for your code, such as `cflags`, `define`, `include` and `compiler`.
+    Without files they build what `bench` would measure. The folder `out` gets the ELF file and its listing.
     """
-    paths = [Path(files)] if isinstance(files, str | Path) else [Path(file) for file in files]
-    chosen = program.Setup(chosen_soc(soc, None), chosen_schemes(scheme), impl and impl.strip().lower())
-    return Program(program.build_callable(paths, chosen, with_schemes=bool(scheme)), port, max_cycles)
+    require_at_least(1, max_cycles=max_cycles)
+    paths, chosen, impl = _paths(files), chosen_soc(soc, None), impl and impl.strip().lower()
+    code = chosen_code(impl_dir, is_for_program=bool(paths), **code_options)
+    if folder := None if out is None else Filled(Path(out), "build"):
+        require_apart("out", folder.earlier_files(), [*paths, *code.named_files])
+    is_program = bool(paths) or code == Code()
+    setup = program.Setup(chosen, program.libraries(scheme, impl, code) if is_program else [], impl, code)
+    if is_program:
+        image = program.build_callable(paths, setup, with_schemes=bool(scheme))
+    else:
+        image = one_point(scheme, chosen, impl, code).image()
+    if folder:
+        write_artifacts(image, program.replaceable(image, paths, setup), folder)
+    return Program(image, port, max_cycles)
+
+
+@dataclass
+class ProgramRun:
+    """What a program did, from its start to its exit."""
+
+    status: int = 0
+    printed: bytes = b""
+    rows: list[CycleRow] = field(default_factory=list)  # one for each region, unless the program failed
+    profile: Profile | None = None
+    lines: dict[tuple[str, str], int] = field(default_factory=dict)  # cycles by function and line, most first
+    remarks: list[str] = field(default_factory=list)  # the beat diagram, or the verdict of the lockstep
+
+
+def run(
+    files: Files,
+    soc: str | Soc | None = None,
+    *,
+    scheme: Names = None,
+    impl: str | None = None,
+    impl_dir: Value = None,
+    port: str | None = None,
+    gdb: int | None = None,
+    trace: str | Path | None = None,
+    waves: bool = False,
+    fst: bool = False,
+    function: str | None = None,
+    from_cycle: int | None = None,
+    to_cycle: int | None = None,
+    max_mb: int = DEFAULT_MAX_MB,
+    profile: bool = False,
+    lines: bool = False,
+    flame: str | Path | None = None,
+    beats: str | None = None,
+    lockstep: bool = False,
+    max_cycles: int = DEFAULT_MAX_CYCLES,
+    **code_options: Value,
+) -> ProgramRun:
+    """Build a program and run its `main`, as `vexsaber run` does. The arguments are that command's options.
+
+    A trap or a hang raises `ResultError`. An exit status other than 0 does not.
+    """
+    require_at_least(0, gdb=gdb, from_cycle=from_cycle, to_cycle=to_cycle)
+    require_at_least(1, max_mb=max_mb, max_cycles=max_cycles)
+    if not (paths := _paths(files)):
+        raise InputError("there is no program to run")
+    recording = Recording(
+        waves=waves_file(paths[0], waves=waves, fst=fst),
+        trace=optional_path(trace),
+        function=function,
+        from_cycle=from_cycle,
+        to_cycle=to_cycle,
+        max_mb=max_mb,
+        profile=profile,
+        lines=lines,
+        flame=optional_path(flame),
+    )
+    request = running.Request(
+        files=paths,
+        soc=soc,
+        scheme=scheme,
+        impl=impl,
+        code=chosen_code(impl_dir, is_for_program=True, **code_options),
+        recording=recording,
+        port=port,
+        gdb=gdb,
+        beats=beats,
+        lockstep=lockstep,
+        max_cycles=max_cycles,
+    )
+    done, printed = ProgramRun(), bytearray()
+
+    def keep_profile(sample: Sample, image: Image) -> None:
+        done.profile = sample.profile
+        if lines:
+            done.lines = dict(sample.by_line(image).most_common())
+        if flame:
+            save_stacks(sample.folded(), recording.flame)
+
+    with guarding(request.outputs, [*paths, *request.code.named_files]):
+        outcome = running.run(request, printed.extend, keep_profile)
+    done.status, done.printed, done.remarks = outcome.status, bytes(printed), [*outcome.remarks]
+    if outcome.status == 0 and any(region.cycles for region in outcome.regions.finished.values()):
+        done.rows = rows_of(outcome.results(), CycleRow)
+    return done
+
+
+def _paths(files: Files) -> list[Path]:
+    return [Path(files)] if isinstance(files, str | Path) else [Path(file) for file in files]
 
 
 def _passed(number: int, value: object) -> Argument:

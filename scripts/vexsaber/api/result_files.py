@@ -24,7 +24,7 @@ def load_results(file: str | Path) -> list[Row]:
 
 
 def save_results(rows: Iterable[Row], file: str | Path) -> None:
-    """Write rows from `bench`, `synth` and `load_results` as a result file, which `vexsaber report` takes.
+    """Write measured or loaded rows as a result file, which `vexsaber report` takes.
 
     A file has one provenance, so rows from different tools, or versions of an extension, are refused.
     So is an existing file, unless it is a result file with such rows alone, and no sweep's.
@@ -35,11 +35,17 @@ def save_results(rows: Iterable[Row], file: str | Path) -> None:
     provenances = []
     for row in rows:
         if not isinstance(row, Row) or row.origin.provenance is None:
-            raise InputError(f"only rows from bench, synth and load_results can be saved, unlike {row!r}")
+            raise InputError(
+                f"only rows from bench, synth, run and load_results can be saved, unlike {row!r}"
+            )
         provenances.append(row.origin.provenance)
     content = Results(provenance=_common(provenances), results=rows)
     with guarding([Output("save_results", Path(file), kinds.result_file_of(rows))]):
         save_result_file(content, Path(file))
+
+
+def rows_of(content: Results, kind: type[AnyRow]) -> list[AnyRow]:
+    return with_provenance((row for row in content.results if isinstance(row, kind)), content.provenance)
 
 
 def with_provenance(rows: Iterable[AnyRow], provenance: Mapping[str, Any]) -> list[AnyRow]:

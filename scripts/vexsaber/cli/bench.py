@@ -6,8 +6,8 @@ import typer
 from typer import Option
 
 from vexsaber.cli import code_options, options
-from vexsaber.cli.profiles import save_stacks
-from vexsaber.measure.comparison import Request, compare
+from vexsaber.measure.comparison import Request, compare, refuse_on_board
+from vexsaber.measure.profiling import save_stacks
 from vexsaber.report import tables
 from vexsaber.report.sheet import show
 from vexsaber.results.outputs import kinds
@@ -47,7 +47,7 @@ def bench(
       vexsaber bench --scheme any --impl-dir my-kem --define LEVEL=1 --soc base --seeds 1
       vexsaber bench --port /dev/ttyUSB1
     """
-    options.refuse_on_board(port, profile=profile, flame=flame)
+    refuse_on_board(port, profile=profile, flame=flame)
     request = Request(
         scheme=scheme,
         soc=soc,
@@ -61,7 +61,7 @@ def bench(
         max_cycles=max_cycles,
     )
     stacks = optional("--flame", flame)
-    with growing(json_file, kinds.CYCLES, stacks, code_options.named_files(code)) as result_file:
+    with growing(json_file, kinds.CYCLES, stacks, code.named_files) as result_file:
         comparison = compare(request, result_file.save_part)
         if not comparison.failures:
             result_file.save_whole(comparison.results)

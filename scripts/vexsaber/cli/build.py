@@ -6,15 +6,13 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from vexsaber.build.elf import global_symbols
-from vexsaber.build.firmware import PLATFORM, UNITS
 from vexsaber.cli import code_options, options
 from vexsaber.measure import program
+from vexsaber.measure.comparison import one_point
 from vexsaber.report.sheet import Sheet, show
 from vexsaber.results.outputs.guard import require_apart
 from vexsaber.schemes.outside.settings import Code
 from vexsaber.support.console import err, printable
-from vexsaber.support.errors import InputError
 from vexsaber.support.folders import Filled
 from vexsaber.targets.debug import artifacts
 
@@ -47,17 +45,14 @@ def build(
     """
     chosen = options.chosen_soc(soc, settings)
     folder = Filled(output, "build")
-    require_apart("--out", folder.earlier_files(), [*(files or ()), *code_options.named_files(code)])
+    require_apart("--out", folder.earlier_files(), [*(files or ()), *code.named_files])
+    libraries = program.libraries(scheme, impl, code) if files else []
+    setup = program.Setup(chosen, libraries, impl and impl.lower(), code)
     if files:
-        setup = program.Setup(chosen, options.libraries(scheme, impl, code), impl and impl.lower(), code)
-        image, objects = program.build_from_sources(files, setup), program.library_objects(files, setup)
+        image = program.build_from_sources(files, setup)
     else:
-        points = options.chosen_points(scheme, [chosen], [impl] if impl else None, code)
-        if len(points) != 1:
-            raise InputError(f"`build` takes one scheme and one implementation, but that names {len(points)}")
-        image = points[0].image()
-        platform = {f"{source.name}.o" for source in (*PLATFORM.files, *UNITS.files)}
-        objects = [file for file in image.objects if file.name not in platform]
-    if definitions := artifacts.write_artifacts(image, global_symbols(objects)[1], folder):
+        image = one_point(scheme, chosen, impl, code).image()
+    replaceable = program.replaceable(image, files or [], setup)
+    if definitions := artifacts.write_artifacts(image, replaceable, folder):
         show(Sheet("Replaceable functions", ("function", "the definition that was linked"), definitions))
     err.print(printable(f"Wrote {output}."))

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 from typer import Option
 
 from vexsaber.schemes.outside.listing import idle_patterns
-from vexsaber.schemes.outside.settings import Code, chosen_code
+from vexsaber.schemes.outside.settings import chosen_code
 from vexsaber.support.console import err, printable
 
 
@@ -50,10 +50,6 @@ def for_schemes(command: Command) -> Command:
 def for_programs(command: Command) -> Command:
     """Likewise, without those that find and check a scheme."""
     return _with_options(command, _BUILDING)
-
-
-def named_files(code: Code) -> list[Path | None]:
-    return [file for folder in code.folders for file in (*folder.sources, folder.header, folder.rsp)]
 
 
 def _with_options(command: Command, options: dict[str, object]) -> Command:

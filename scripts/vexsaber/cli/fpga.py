@@ -11,18 +11,19 @@ from typer import Argument, Option
 from vexsaber import results
 from vexsaber.cli import options
 from vexsaber.fpga import bitstream as bitstreams
-from vexsaber.fpga import gates, link, programmer, rows, synthesis, virtual
+from vexsaber.fpga import link, programmer, rows, synthesis, virtual
 from vexsaber.fpga.boards import DEFAULT_BOARD, DEFAULT_MHZ
 from vexsaber.fpga.design import Design
-from vexsaber.fpga.flows import BITSTREAM, Route, best_first, choose_flow, router
+from vexsaber.fpga.flows import BITSTREAM, Route, choose_flow
+from vexsaber.measure.areas import Built, measure_areas
 from vexsaber.report import tables
 from vexsaber.report.circuits import circuits
 from vexsaber.report.sheet import Cell, Sheet, show
-from vexsaber.results import Results, Row
+from vexsaber.results import Results
 from vexsaber.results.outputs import kinds
 from vexsaber.results.outputs.growing import growing
 from vexsaber.results.outputs.guard import guarding, optional, save_result_file
-from vexsaber.support.console import err, out
+from vexsaber.support.console import err, out, printable
 from vexsaber.support.errors import InputError
 
 commands = typer.Typer()
@@ -40,7 +41,7 @@ def synth(
     board_name: options.BoardName = DEFAULT_BOARD,
     dsp: Dsp = True,
     liberty: Annotated[
-        Path | None, Option(metavar="FILE", help="Also count gate equivalents, in this library of cells.")
+        Path | None, Option(metavar="FILE", help="Also give the gates and the longest path in these cells.")
     ] = None,
     route: Annotated[
         bool, Option("--route", help="Also place and route, for the clock and the critical path.")
@@ -58,34 +59,28 @@ def synth(
       vexsaber synth --soc base --route --seed 1,2,3
     """
     board, socs = options.chosen_board(board_name), options.chosen_socs(soc, settings, default="full")
-    if seed and not route:
-        raise InputError("--seed is the router's, so it needs --route")
-    seeds = options.numbers("--seed", seed) or [1]
+    seeds = options.numbers("--seed", seed)
     with growing(json_file, kinds.AREAS, others=[liberty]) as result_file:
-        library = gates.read_library(liberty) if liberty else None
-        tools = router(Design(socs[0], board), "open").tools() if route else None
-        measured: list[Row] = []
-        for each in socs:
-            design = Design(each, board, dsp=dsp)
-            # What is routed has no borders between its units, and so has other figures.
-            netlist = synthesis.synthesize(design, by_unit=not route)
-            if route:
-                routes = best_first(router(design, "open").routes(seeds))
-                _show_routes(design, routes)
-                row = rows.routed(design, routes[0])
-            else:
-                show(_units_sheet(design, netlist))
-                row = rows.synthesized(design, netlist)
-            if library:
-                row = rows.with_gates(row, gates.gate_equivalents(each, library), library.name)
-                for sheet in tables.gates(circuits([row])):
-                    show(sheet)
-            measured.append(row)
-            if json_file:
-                save = result_file.save_whole if len(measured) == len(socs) else result_file.save_part
-                provenance = results.provenance(socs, "routing" if route else "synthesis", tools)
-                save(Results(provenance=provenance, results=measured))
-            synthesis.check_fit(design, netlist)
+
+        def show_and_save(built: Built, so_far: Results) -> None:
+            _show_built(built)
+            save = result_file.save_whole if len(so_far.results) == len(socs) else result_file.save_part
+            save(so_far)
+
+        measure_areas(
+            socs, board, dsp=dsp, liberty=liberty, route=route, seeds=seeds, on_progress=show_and_save
+        )
+
+
+def _show_built(built: Built) -> None:
+    if built.routes:
+        _show_routes(built.design, built.routes)
+    else:
+        show(_units_sheet(built.design, built.netlist))
+    for sheet in tables.gates(circuits([built.row])):
+        show(sheet)
+    if path := built.row.longest_path:
+        out.print(printable(f"The longest path runs from {path.start} to {path.end}.\n"))
 
 
 def _units_sheet(design: Design, netlist: synthesis.Netlist) -> Sheet:

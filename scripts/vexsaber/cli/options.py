@@ -7,21 +7,16 @@ from typer import Option
 
 from vexsaber.fpga.boards import BOARDS
 from vexsaber.measure.choices import chosen_board, chosen_schemes, chosen_soc, chosen_socs, one_of, split
-from vexsaber.measure.comparison import MOST_SEEDS, board_at, chosen_points, fitted
-from vexsaber.schemes.base import Scheme
-from vexsaber.schemes.outside.any_scheme import ANY
-from vexsaber.schemes.outside.settings import Code
+from vexsaber.measure.comparison import MOST_SEEDS, chosen_points
 from vexsaber.support.errors import InputError
 
 # What the options stand for is shared with the Python API.
 __all__ = [
-    "board_at",
     "chosen_board",
     "chosen_points",
     "chosen_schemes",
     "chosen_soc",
     "chosen_socs",
-    "fitted",
     "one_of",
     "split",
 ]
@@ -77,20 +72,3 @@ def numbers(option: str, values: Names) -> list[int]:
     if wrong := [name for name in split(values) if not (name.isdecimal() and len(name) < 10)]:
         raise InputError(f"{option} takes whole numbers, not {wrong[0]!r}")
     return [int(name) for name in split(values)]
-
-
-def libraries(schemes: Names, impl: str | None, code: Code) -> list[Scheme]:
-    """The schemes that a program may call."""
-    if not code.folders:
-        return chosen_schemes(schemes)
-    if impl or split(schemes) not in ([], [ANY]):
-        raise InputError(
-            "--impl-dir takes the place of our libraries, so a program gets no --scheme or --impl"
-        )
-    return []
-
-
-def refuse_on_board(port: str | None, **options: object) -> None:
-    for name, value in options.items():
-        if port and value:
-            raise InputError(f"--{name} reads the simulator's signals, so it cannot go with --port")

@@ -3,6 +3,7 @@
 import math
 import sys
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -54,9 +55,13 @@ def report(
     scheme: Annotated[Names, Option(metavar="NAMES", help="Only the rows of these schemes.")] = None,
     soc: Annotated[Names, Option(metavar="NAMES", help="Only these SoCs, with any settings.")] = None,
     impl: Annotated[Names, Option(metavar="NAMES", help="Only these implementations.")] = None,
+    op: Annotated[Names, Option(metavar="NAMES", help="Only these operations, kernels or regions.")] = None,
     row: Annotated[
         Names,
         Option(metavar="PATTERN", help="Only such rows, as in 'full *'. Repeat it to give their order."),
+    ] = None,
+    baseline: Annotated[
+        str | None, Option(metavar="ROW", help="The row that speed-ups are over. [default: software on base]")
     ] = None,
     column: Annotated[Names, Option(metavar="NAMES", help="Only these columns, in this order.")] = None,
     rename: Annotated[
@@ -81,6 +86,7 @@ def report(
       vexsaber report cycles.json area.json --out report.html --plots figures
       vexsaber report cycles.json --table cycles --column encaps,speed-up --width column --out cycles.tex
       vexsaber report cycles.json --soc base,full --rename 'full toeplitz=This work'
+      vexsaber report plain.json mine.json --baseline 'base (zbkc=on)' --op encaps,decaps
       vexsaber report new.json --against old.json --threshold 1
     """
     if threshold is not None and not against:
@@ -97,12 +103,18 @@ def report(
         schemes=options.split(scheme),
         socs=options.split(soc),
         impls=options.split(impl),
+        ops=options.split(op),
         rows=row or (),
+        baseline=baseline,
         columns=options.split(column),
         renames=rename or (),
     )
     new = _load(files, choice, is_compared=bool(against))
-    changes = compare(_load(against, choice, is_compared=True), new, threshold) if against else None
+    changes = (
+        compare(_load(against, replace(choice, baseline=None), is_compared=True), new, threshold)
+        if against
+        else None
+    )
     plots = _plots(new, plot_folder, points or PAGE) if plot_folder else {}
     contents: dict[Output, str | bytes] = {Output("--out", output): write(new, points)} if output else {}
     contents |= {Output("--plots", file): plot for file, plot in plots.items()}
@@ -125,7 +137,7 @@ def _require_pass(changes: Changes, threshold: float) -> None:
     if changes.uncompared:
         failures.append(
             f"{changes.uncompared} figure(s) could not be compared. Measure both sides alike, "
-            "or choose the rows with --scheme, --soc, --impl or --row."
+            "or choose the rows with --scheme, --soc, --impl, --op or --row."
         )
     if failures:
         raise ResultError(", and ".join(failures))

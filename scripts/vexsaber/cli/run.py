@@ -2,35 +2,31 @@
 
 import sys
 from collections.abc import Iterable
-from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 from typer import Argument, Option
 
-from vexsaber import extensions, results
 from vexsaber.build.image import Image
 from vexsaber.cli import code_options, options
-from vexsaber.cli.recording import DEFAULT_MAX_MB, Recording
-from vexsaber.measure import program
-from vexsaber.measure.comparison import folder_provenance
+from vexsaber.measure import running
+from vexsaber.measure.profiling import Sample, save_stacks
+from vexsaber.measure.recording import DEFAULT_MAX_MB, Recording, waves_file
 from vexsaber.measure.regions import Regions
+from vexsaber.report import tables
 from vexsaber.report.sheet import Sheet, show
 from vexsaber.results.outputs import kinds
 from vexsaber.results.outputs.guard import guarding, optional, save_result_file
 from vexsaber.schemes.outside.settings import Code
-from vexsaber.soc import Soc
-from vexsaber.support.console import err, printable
-from vexsaber.support.errors import InputError
-from vexsaber.targets import Simulator, Target
-from vexsaber.targets.debug import packets
-from vexsaber.targets.debug.gdb import GdbTarget
+from vexsaber.support.console import err, out, printable
 from vexsaber.targets.simulator import DEFAULT_MAX_CYCLES
 
 commands = typer.Typer()
 
 _PART = "Waveforms and the trace cover only"
+_TOP_LINES = 20
 
 
 @commands.command()
@@ -87,14 +83,8 @@ def run(
       vexsaber run sw/apps/examples/vector_sum.c --trace trace.txt --function scale_and_add
       vexsaber run sw/apps/examples/vector_sum.c --gdb 3333
     """
-    options.refuse_on_board(
-        port, waves=waves, fst=fst, trace=trace, profile=profile, lines=lines, flame=flame
-    )
-    options.refuse_on_board(port, beats=beats, lockstep=lockstep, gdb=gdb is not None)
-    if gdb is not None and (lockstep or beats):
-        raise InputError("--gdb, --lockstep and --beats need a run each")
     recording = Recording(
-        waves=Path(f"{files[0].stem}.{'fst' if fst else 'vcd'}") if waves or fst else None,
+        waves=waves_file(files[0], waves=waves, fst=fst),
         trace=trace,
         function=function,
         from_cycle=from_cycle,
@@ -104,50 +94,43 @@ def run(
         lines=lines,
         flame=flame,
     )
-    outputs = [
-        *optional("--json", json_file, kinds.REGIONS),
-        *optional("--trace", trace),
-        *optional("--flame", flame),
-        *optional("--fst" if fst else "--waves", recording.waves),
-    ]
-    with guarding(outputs, [*files, *code_options.named_files(code)]):
-        libraries, regions = options.libraries(scheme, impl, code), Regions()
-        with ExitStack() as stack:
-            listener = None if gdb is None else stack.enter_context(packets.listen(gdb))
-            board = stack.enter_context(options.board_at(port, max_cycles, extensions.current()))
-            chosen = (
-                board.soc if board and not (soc or settings) else options.chosen_soc(soc or "full", settings)
-            )
-            image = program.build(files, program.Setup(chosen, libraries, impl and impl.lower(), code))
-            target: Target = board or stack.enter_context(
-                recording.of(Simulator(chosen, max_cycles), image, files[0].name)
-            )
-            if listener and isinstance(target, Simulator):
-                target = GdbTarget(target, listener)
-            status, remarks = program.run(
-                target, image, _pass_on, regions.take, lockstep=lockstep, diagram_of=beats
-            )
-            _remark(remarks)
-        _show_regions(files[0].name, regions)
-        if status:
+    request = running.Request(
+        files=files,
+        soc=soc,
+        settings=settings,
+        scheme=scheme,
+        impl=impl,
+        code=code,
+        recording=recording,
+        port=port,
+        gdb=gdb,
+        beats=beats,
+        lockstep=lockstep,
+        max_cycles=max_cycles,
+    )
+    name, outputs = files[0].name, [*optional("--json", json_file, kinds.REGIONS), *request.outputs]
+    with guarding(outputs, [*files, *code.named_files]):
+        outcome = running.run(request, _pass_on, partial(_show_profile, name, recording))
+        _remark(outcome.remarks)
+        _show_regions(name, outcome.regions)
+        if outcome.status:
             _remark([f"The program failed, so {json_file} is not written."] if json_file else [])
-            raise typer.Exit(_exit_status(status))
+            raise typer.Exit(_exit_status(outcome.status))
         if json_file:
-            measured = _region_results(files[0].name, regions, image, target, chosen, impl, code)
-            save_result_file(measured, json_file)
+            save_result_file(outcome.results(), json_file)
 
 
-def _region_results(
-    name: str, regions: Regions, image: Image, target: Target, chosen: Soc, impl: str | None, code: Code
-) -> results.Results:
-    library = ", ".join(folder.label for folder in code.folders) or (impl or "default").lower()
-    rows = regions.rows(name, library, image, target)
-    built = code.folders[0] if code.folders else code
-    for row in rows if code != Code() else []:
-        row.compiler = built.compilation.description
-        row.flags = built.compilation.recorded_flags(built.defines)
-    provenance = results.provenance([chosen, target.soc], target.description)
-    return results.Results(provenance=provenance | folder_provenance(code.folders), results=[*rows])
+def _show_profile(name: str, recording: Recording, sample: Sample, image: Image) -> None:
+    for sheet in tables.profile_sheets([(name, sample.profile)], functions=True):
+        show(sheet)
+    if recording.lines:
+        by_line = sample.by_line(image)
+        rows = [
+            (line, function, cycles, 100 * cycles / by_line.total())
+            for (function, line), cycles in by_line.most_common(_TOP_LINES)
+        ]
+        show(Sheet(f"{name}: cycles in each line", ("line", "function", "cycles", "%"), rows))
+    out.print(save_stacks(sample.folded(), recording.flame))
 
 
 def _show_regions(name: str, regions: Regions) -> None:

@@ -82,7 +82,7 @@ def sweep(
         runs = [{**run, "runs": seeds, "max_cycles": max_cycles} for run in (*ours, *theirs)]
         shared = {"fingerprint": fingerprint, "rung": each.name, "settings": each.settings}
         wanted += [Job.model_validate(shared | task) for task in (*runs, *builds)]
-    with guarding([Output("--json", json_file, kinds.SWEEP)], code_options.named_files(code)):
+    with guarding([Output("--json", json_file, kinds.SWEEP)], code.named_files):
         state, failures = runner.sweep(wanted, json_file, scheduler)
     done = Report({json_file: state})
     for sheet in tables.cycle_sheets(done.cycles, kernels=False):

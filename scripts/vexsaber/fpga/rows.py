@@ -1,19 +1,19 @@
 """Synthesis and routing figures as rows of a result file."""
 
-from collections.abc import Mapping
 from dataclasses import asdict
 
 from vexsaber.fpga.boards import Area
 from vexsaber.fpga.design import Design
 from vexsaber.fpga.flows import Route
+from vexsaber.fpga.gates import Mapped
 from vexsaber.fpga.synthesis import Netlist
-from vexsaber.results import AreaRow, rtl_digest
+from vexsaber.results import AreaRow, extension_names, rtl_digest
 
 
 def _row(design: Design, area: Area, step: str, **more: object) -> AreaRow:
     names = {"soc": design.soc.name, "settings": design.soc.settings, "board": design.board.name}
     source = step if design.dsp else f"{step} without DSPs"
-    origin = {"source": source, "rtl": rtl_digest(design.soc)}
+    origin = {"source": source, "rtl": rtl_digest(design.soc), "extension": extension_names(design.soc)}
     return AreaRow.model_validate({**names, **asdict(area), **origin, **more})
 
 
@@ -22,12 +22,12 @@ def synthesized(design: Design, netlist: Netlist) -> AreaRow:
     return _row(design, netlist.total, "synthesis", fmax_mhz=None, units=units)
 
 
-def with_gates(row: AreaRow, by_unit: Mapping[str, int], library: str) -> AreaRow:
+def with_gates(row: AreaRow, mapped: Mapped, library: str) -> AreaRow:
     areas = row.units or {}  # which a routed netlist lacks
+    by_unit = mapped.gate_equivalents
     units = {name: {**areas.get(name, {}), "gate_equivalents": count} for name, count in by_unit.items()}
-    return row.model_copy(
-        update={"units": units, "gate_equivalents": sum(by_unit.values()), "library": library}
-    )
+    whole = {"gate_equivalents": sum(by_unit.values()), "longest_path": mapped.longest_path}
+    return row.model_copy(update={"units": units, "library": library, **whole})
 
 
 def routed(design: Design, route: Route) -> AreaRow:

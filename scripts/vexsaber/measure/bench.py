@@ -13,9 +13,8 @@ from vexsaber.measure import profiling
 from vexsaber.measure.checking import Checker, Checks
 from vexsaber.measure.point import Point
 from vexsaber.measure.sharing import Share, share_runs, with_progress
-from vexsaber.results import CycleRow, as_one_run
+from vexsaber.results import CycleRow, as_one_run, extension_names
 from vexsaber.schemes.base import Scheme
-from vexsaber.soc import RUNGS
 from vexsaber.support.errors import InputError, blamed_on
 from vexsaber.targets import Call, Session, Simulator, Target
 
@@ -33,29 +32,31 @@ def check(point: Point, checker: Checker) -> Checks:
     """Raises ResultError for wrong code."""
     if not point.is_users:
         return checker.briefly()
-    if point.impl.has_own_api and not checker.is_emulated:
-        _check_on_base(point, checker)
+    # The RTL has time for few cases, but most folders also build for the emulator's plain RV32IM.
+    if point.impl.has_own_api and not checker.is_emulated and (portable := _emulated_on_base(point, checker)):
+        with blamed_on("built for base"):
+            portable.thoroughly()
     return checker.thoroughly()
 
 
-def _check_on_base(point: Point, checker: Checker) -> None:
-    """The RTL has time for few cases, but most folders also build for the emulator's plain RV32IM."""
-    base = replace(point, soc=replace(RUNGS["base"].on(point.soc.path), ram_bytes=point.soc.ram_bytes))
+def _emulated_on_base(point: Point, checker: Checker) -> Checker | None:
+    """A checker of the same code built for `base`, if it builds and the emulator can run it."""
+    base = point.on_base
+    if base == point:
+        return checker if checker.is_emulated else None
     try:
         image = base.image(["keygen"] if checker.may_lack_functions else ())
     except InputError:
-        return
+        return None
     portable = replace(checker, title=str(base), image=image)
-    if portable.is_emulated:
-        with blamed_on("built for base"):
-            portable.thoroughly()
+    return portable if portable.is_emulated else None
 
 
 def _affordable_runs(point: Point, checker: Checker) -> int:
-    """In coarse steps, so that the rungs seldom differ. Our schemes always get theirs."""
-    if point.scheme.implementations(point.soc):
+    """By a folder's length on `base`, since a speed-up needs the same seeds there. Our schemes get theirs."""
+    if not point.is_outside:
         return point.usual_runs
-    length = sum(checker.lengths.values())
+    length = sum((_emulated_on_base(point, checker) or checker).lengths.values())
     return min(
         next((runs for runs in (100, 10, 3) if runs * length <= MEASURING_BUDGET), 1), point.usual_runs
     )
@@ -150,6 +151,7 @@ def _row(
         scheme=point.scheme.name,
         soc=point.soc.name,
         settings=point.soc.settings,
+        extension=extension_names(point.soc, point.impl.folders(point.scheme, point.soc)),
         impl=point.impl.label,
         op=op,
         cycles=round(mean(cycles)),

@@ -82,8 +82,7 @@ def compare(request: Request, on_progress: Callable[[Results], None] = lambda _:
     """`on_progress` gets all results so far whenever they grow, so that an interruption loses none."""
     if request.seeds is not None and not 1 <= request.seeds <= MOST_SEEDS:
         raise InputError(f"seeds must be from 1 to {MOST_SEEDS}, not {request.seeds}")
-    if request.port and request.profile:
-        raise InputError("a profile reads the simulator's signals, so it cannot go with a board's port")
+    refuse_on_board(request.port, profile=request.profile)
     socs = chosen_socs(request.soc, request.settings)
     code, max_cycles = request.code, request.max_cycles
     with board_at(request.port, board_patience(request.scheme, max_cycles), socs[0].path) as board:
@@ -155,6 +154,14 @@ def chosen_points(
     return ours + theirs if beside_ours else theirs + ours
 
 
+def one_point(names: Names, soc: Soc, impl: str | None, code: Code) -> Point:
+    """What `build` builds if it has no program."""
+    found = chosen_points(names, [soc], impl, code)
+    if len(found) != 1:
+        raise InputError(f"`build` takes one scheme and one implementation, but that names {len(found)}")
+    return found[0]
+
+
 def known_schemes(names: Names, impls: Names, code: Code) -> tuple[list[Scheme], bool]:
     """The named schemes of the catalogue, and whether `any` is named too. Refuses options that would idle."""
     has_any, others = ANY in split(names), [name for name in split(names) if name != ANY]
@@ -203,6 +210,12 @@ def board_at(port: str | None, max_cycles: int, path: SearchPath) -> Iterator[Bo
         return
     with connect(port, max_cycles, path) as board:
         yield board
+
+
+def refuse_on_board(port: str | None, **options: object) -> None:
+    for name, value in options.items():
+        if port and value:
+            raise InputError(f"--{name} reads the simulator's signals, so it cannot go with --port")
 
 
 def fitted(socs: Sequence[Soc], board: BoardTarget | None, *, named: bool) -> list[Soc]:

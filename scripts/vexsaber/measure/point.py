@@ -2,14 +2,14 @@
 
 from collections.abc import Collection, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from vexsaber.build.compilation import Compilation
 from vexsaber.build.firmware import Sources
 from vexsaber.build.image import Image
 from vexsaber.schemes.base import Scheme
 from vexsaber.schemes.impls import Impl, NamedImpl
-from vexsaber.soc import Soc
+from vexsaber.soc import RUNGS, Soc
 from vexsaber.support.errors import blamed_on
 from vexsaber.targets import Simulator
 
@@ -29,6 +29,16 @@ class Point:
     @property
     def usual_runs(self) -> int:
         return min(max(self.scheme.seeds, USERS_RUNS if self.is_users else 1), self.scheme.oracle.runs)
+
+    @property
+    def is_outside(self) -> bool:
+        """Whether only a folder describes its scheme."""
+        return not self.scheme.implementations(self.soc)
+
+    @property
+    def on_base(self) -> "Point":
+        """The same code on `base`, with as much RAM."""
+        return replace(self, soc=replace(RUNGS["base"].on(self.soc.path), ram_bytes=self.soc.ram_bytes))
 
     def __str__(self) -> str:
         return f"{self.scheme.name} on {self.soc.label} with {self.impl.label}"

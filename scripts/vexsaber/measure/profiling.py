@@ -15,7 +15,10 @@ from vexsaber.build.source_lines import source_lines
 from vexsaber.isa.encoding import decode
 from vexsaber.isa.pipeline import PIPES, Stall
 from vexsaber.results import Profile
+from vexsaber.support.cache import digest
 from vexsaber.support.errors import ResultError
+from vexsaber.support.files import write_atomically
+from vexsaber.support.paths import cache_dir
 from vexsaber.targets.target import Hung
 
 KINDS = ("hashing", "arithmetic", "rest")
@@ -121,3 +124,10 @@ def _kind_of_function(name: str) -> str | None:
     if _HASHING.search(name):
         return "hashing"
     return "arithmetic" if _ARITHMETIC.search(name) else None
+
+
+def save_stacks(folded: str, file: Path | None) -> str:
+    """By default in the cache. Returns a sentence that says where."""
+    file = file or cache_dir() / "profiles" / f"{digest(folded)}.folded"
+    write_atomically(file, folded)
+    return f"Call stacks, for speedscope or flamegraph.pl: {file}"

@@ -6,15 +6,17 @@ from itertools import dropwhile, islice
 from pathlib import Path
 
 from vexsaber.build import firmware
-from vexsaber.build.elf import needed_symbols
+from vexsaber.build.elf import global_symbols, needed_symbols
 from vexsaber.build.firmware import Sources, compile_for
 from vexsaber.build.image import Image
 from vexsaber.build.namespaces import API_PREFIX, Library
 from vexsaber.build.protocol import Frame
+from vexsaber.measure.choices import Names, chosen_schemes, split
 from vexsaber.model.diagram import beat_diagram
 from vexsaber.model.timing import predict
 from vexsaber.schemes import linking
 from vexsaber.schemes.base import Scheme
+from vexsaber.schemes.outside.any_scheme import ANY
 from vexsaber.schemes.outside.programs import build_with_folders
 from vexsaber.schemes.outside.settings import Code
 from vexsaber.soc import Soc
@@ -40,6 +42,17 @@ class Setup:
     code: Code = field(default_factory=Code)  # its folders take the place of the schemes' libraries
 
 
+def libraries(schemes: Names, impl: str | None, code: Code) -> list[Scheme]:
+    """The schemes that a program may call."""
+    if not code.folders:
+        return chosen_schemes(schemes)
+    if impl or split(schemes) not in ([], [ANY]):
+        raise InputError(
+            "--impl-dir takes the place of our libraries, so a program gets no --scheme or --impl"
+        )
+    return []
+
+
 def build(files: Sequence[Path], setup: Setup) -> Image:
     """An image that runs `main`, from C and assembly files or from one ELF file."""
     if len(files) == 1 and _is_elf(files[0]):
@@ -57,7 +70,14 @@ def build_from_sources(files: Sequence[Path], setup: Setup) -> Image:
     return firmware.build_program(own, setup.soc, _libraries(objects, _needed(objects), setup))
 
 
-def library_objects(files: Sequence[Path], setup: Setup) -> list[Path]:
+def replaceable(image: Image, files: Sequence[Path], setup: Setup) -> Iterable[str]:
+    """The functions of the libraries in an image. Without a program's files, all of it is library."""
+    platform = {f"{source.name}.o" for source in (*firmware.PLATFORM.files, *firmware.UNITS.files)}
+    own = [file for file in image.objects if file.name not in platform]
+    return global_symbols(_library_objects(files, setup) if files else own)[1]
+
+
+def _library_objects(files: Sequence[Path], setup: Setup) -> list[Path]:
     """What the libraries that a program calls are made of, before their symbols are renamed."""
     if setup.code.folders:
         return []
@@ -75,6 +95,8 @@ def _is_elf(file: Path) -> bool:
 def build_callable(files: Sequence[Path], setup: Setup, *, with_schemes: bool) -> Image:
     """The request server round the files' functions, and if asked, round the schemes' too."""
     own = _own_sources(files, setup)
+    if setup.code.folders:
+        return build_with_folders(own, setup.code.folders, setup.soc, is_callable=True)
     objects = compile_for(setup.soc, own)
     needed = _needed(objects)
     if with_schemes and len(setup.schemes) == 1:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from vexsaber.build.image import Image, read_footprint
 from vexsaber.build.protocol import Frame, Kind
-from vexsaber.results import CycleRow, as_one_run
+from vexsaber.results import CycleRow, as_one_run, extension_names
 from vexsaber.support.errors import InputError, LinkError, ResultError
 from vexsaber.targets import Target
 
@@ -90,6 +90,7 @@ class Regions:
                 scheme=program,
                 soc=image.soc.name,
                 settings=image.soc.settings,
+                extension=extension_names(image.soc),
                 impl=impl,
                 op=name,
                 cycles=region.cycles,

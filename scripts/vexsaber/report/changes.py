@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from vexsaber.report.circuits import Circuit
-from vexsaber.report.conditions import Conditions, Mark, is_region
+from vexsaber.report.conditions import Conditions, Mark, is_region, with_extension
 from vexsaber.report.document import Report
 from vexsaber.report.sheet import Cell, Sheet
 from vexsaber.schemes.outside.oracles import OF_A_FILE
@@ -30,7 +30,7 @@ class Changes:
 class _Figure:
     """Figures compare if they have one `row`, `name` and `basis`.
 
-    None of these has the image, the RTL or the tools, as it is their effect that a comparison shows.
+    None of these has the image, the RTL, the extension or the tools, whose effect a comparison shows.
     """
 
     row: str
@@ -39,6 +39,7 @@ class _Figure:
     basis: str  # what it was measured over, and where
     conditions: Conditions
     mark: Mark
+    extension: str  # as it follows the SoC's name
 
 
 _ByName = Mapping[tuple[str, str], Sequence[_Figure]]
@@ -52,9 +53,12 @@ def _cycle_figures(report: Report) -> Iterator[_Figure]:
                 basis.append("1 seed" if row.runs == 1 else f"{row.runs} seeds")
             if row.check and row.check.startswith(OF_A_FILE):  # which has its own seeds and messages
                 basis.append(row.check)
-            words = f"{run.scheme} {run.name} {row.op}"
+            extension = with_extension(row)
+            words = f"{run.scheme} {run.name.replace(extension, '', 1)} {row.op}"
             for name in _CYCLE_FIGURES:
-                yield _Figure(words, name, getattr(row, name), ", ".join(basis), run.conditions, run.mark)
+                yield _Figure(
+                    words, name, getattr(row, name), ", ".join(basis), run.conditions, run.mark, extension
+                )
 
 
 def _area_figures(report: Report) -> Iterator[_Figure]:
@@ -69,8 +73,9 @@ def _area_figures(report: Report) -> Iterator[_Figure]:
         for name in _AREA_FIGURES:
             library = f" in {row.library}" if name == "gate_equivalents" else ""
             if (value := getattr(row, name)) is not None:
-                words = f"{row.board} {best.soc} {row.source}{library}"
-                yield _Figure(words, name, value, basis, best.conditions, best.mark)
+                extension = with_extension(row)
+                words = f"{row.board} {best.soc.removesuffix(extension)} {row.source}{library}"
+                yield _Figure(words, name, value, basis, best.conditions, best.mark, extension)
 
 
 def _by_name(report: Report) -> _ByName:
@@ -83,9 +88,9 @@ def _by_name(report: Report) -> _ByName:
 def _counterpart(new: _Figure, olds: Sequence[_Figure]) -> _Figure | None:
     """That on the same basis under the most like conditions, and of those the latest."""
 
-    def likeness(old: _Figure) -> tuple[bool, int]:
+    def likeness(old: _Figure) -> tuple[bool, bool, int]:
         alike = sum(mine == theirs for mine, theirs in zip(old.conditions, new.conditions, strict=True))
-        return _variant(old) == _variant(new), alike
+        return _variant(old) == _variant(new), old.extension == new.extension, alike
 
     return max((old for old in reversed(olds) if old.basis == new.basis), key=likeness, default=None)
 
@@ -96,7 +101,8 @@ def _variant(figure: _Figure) -> Hashable:
 
 
 def _label(figure: _Figure, among: Sequence[_Figure]) -> str:
-    return f"{figure.row} ({figure.mark.meaning})" if len(among) > 1 and figure.mark.meaning else figure.row
+    meaning = "; ".join(filter(None, [figure.extension.strip(), figure.mark.meaning]))
+    return f"{figure.row} ({meaning})" if len(among) > 1 and meaning else figure.row
 
 
 def _lines(olds: Sequence[_Figure], news: Sequence[_Figure], threshold: float) -> Iterator[list[Cell] | None]:

@@ -1,5 +1,6 @@
 """The rows and columns that the user has chosen for a report, and the names given to the rows."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
@@ -8,6 +9,7 @@ from vexsaber.report import circuits, runs
 from vexsaber.report.circuits import Circuit
 from vexsaber.report.runs import Run
 from vexsaber.report.sheet import Sheet
+from vexsaber.results import CycleRow
 from vexsaber.support.errors import InputError
 
 _MOST_LISTED = 30
@@ -21,17 +23,25 @@ class Choice:
     schemes: Sequence[str] = ()
     socs: Sequence[str] = ()
     impls: Sequence[str] = ()
+    ops: Sequence[str] = ()
     rows: Sequence[str] = ()  # patterns
+    baseline: str | None = None  # a pattern
     columns: Sequence[str] = ()
     renames: Sequence[str] = ()  # each is OLD=NEW
+
+
+def chosen_operations(choice: Choice, rows: Sequence[CycleRow]) -> list[CycleRow]:
+    """A kernel or a region counts as an operation."""
+    _require("--op", choice.ops, [row.op for row in rows])
+    return [row for row in rows if _is_among(row.op, choice.ops)]
 
 
 def chosen_rows(
     choice: Choice, by_scheme: Mapping[str, Sequence[Run]], areas: Sequence[Circuit]
 ) -> tuple[dict[str, list[Run]], list[Circuit]]:
     """Each run keeps its baseline, so leaving `base` out changes no speed-up."""
-    everything = [run for group in by_scheme.values() for run in group]
     _require("--scheme", choice.schemes, by_scheme)
+    everything = [run for group in _with_chosen_baseline(choice, by_scheme) for run in group]
     _require("--soc", choice.socs, [*(b.first.soc for b in everything), *(c.row.soc for c in areas)])
     _require("--impl", choice.impls, [run.first.impl for run in everything])
     names = [*(_names(run) for run in everything), *([circuit.soc] for circuit in areas)]
@@ -57,7 +67,7 @@ def chosen_rows(
         and (circuit.soc in socs_kept or _place(choice.rows, [circuit.soc]) is not None)
     ]
     if not kept and (choice.schemes or choice.impls or not kept_areas) and names:
-        raise InputError("no row meets --scheme, --soc, --impl and --row together")
+        raise InputError("no row meets --scheme, --soc, --impl, --op and --row together")
 
     known = {*by_scheme, *(name for each in names for name in each)}
     new_names = dict(_old_and_new(rename, known) for rename in choice.renames)
@@ -68,6 +78,26 @@ def chosen_rows(
     if new_names:
         _require_distinct((each.soc, each.row.soc_label) for each in kept_areas)
     return runs.with_marks(groups), circuits.with_marks(kept_areas)
+
+
+def _with_chosen_baseline(choice: Choice, by_scheme: Mapping[str, Sequence[Run]]) -> list[Sequence[Run]]:
+    """The pattern may match one row of each scheme, which may have been measured several times."""
+    if (pattern := choice.baseline) is None:
+        return [*by_scheme.values()]
+    shown = {scheme: group for scheme, group in by_scheme.items() if _is_among(scheme, choice.schemes)}
+    offered = [run for group in shown.values() for run in group if run.operations]
+    matches = defaultdict(list)
+    for run in offered:
+        if _place([pattern], _names(run)) is not None:
+            matches[run.first.scheme].append(run)
+    if not matches:
+        raise InputError(
+            f"--baseline {pattern!r} matches no row. There are: {_listed(r.name for r in offered)}"
+        )
+    for scheme, candidates in matches.items():
+        if len(names := dict.fromkeys(run.name for run in candidates)) > 1:
+            raise InputError(f"--baseline {pattern!r} matches several rows of {scheme}: {_listed(names)}")
+    return [runs.over(matches[scheme], group) for scheme, group in by_scheme.items()]
 
 
 def chosen_columns(choice: Choice, sheets: Sequence[Sheet]) -> list[Sheet]:
@@ -91,8 +121,9 @@ def chosen_columns(choice: Choice, sheets: Sequence[Sheet]) -> list[Sheet]:
 
 
 def _column_key(column: str) -> str:
-    """`ram` is as good as `RAM B`, and `us` as `µs`."""
-    return column.strip().lower().removesuffix(" b").replace("µ", "u").replace("μ", "u")
+    """`ram` is as good as `RAM B`, `path` as `path ns`, and `us` or `time` as `µs`."""
+    key = column.strip().lower().removesuffix(" b").removesuffix(" ns").replace("µ", "u").replace("μ", "u")
+    return "us" if key == "time" else key
 
 
 def _plain(name: str) -> str:

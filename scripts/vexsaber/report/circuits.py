@@ -1,13 +1,13 @@
 """Rows of area and clock, and which of them belong beside a run's cycles."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from vexsaber.fpga.boards import BOARDS, ECP5, XC7
 from vexsaber.report import conditions
 from vexsaber.report.conditions import Conditions, Mark
-from vexsaber.report.runs import Run, completed, switched
+from vexsaber.report.runs import Run, completed, soc_name
 from vexsaber.report.sheet import Cell, marked
 from vexsaber.results import AreaRow
 
@@ -57,12 +57,12 @@ def circuits(rows: Iterable[AreaRow]) -> list[Circuit]:
             kept.append(row)
     told_apart = conditions.told_apart([(row.key, conditions.of_area(row), row) for row in kept])
     pairs = zip(kept, told_apart, strict=True)
-    return with_marks([Circuit(row, each, switched(row.soc_label)) for row, each in pairs])
+    return with_marks([Circuit(row, each, soc_name(row)) for row, each in pairs])
 
 
 def _gates_agree(one: AreaRow, other: AreaRow) -> bool:
     counts = {(row.library, row.gate_equivalents) for row in (one, other) if row.gate_equivalents is not None}
-    return len(counts) < 2
+    return len(counts) < 2 and len({one.longest_path, other.longest_path} - {None}) < 2
 
 
 def with_marks(group: Sequence[Circuit]) -> list[Circuit]:
@@ -83,21 +83,33 @@ class Costs:
         flow = (ranked[0].device, ranked[0].row.source) if ranked else None
         self._counted: dict[str, list[Circuit]] = defaultdict(list)
         self._routed: dict[str, dict[str, list[Circuit]]] = defaultdict(lambda: defaultdict(list))
+        self._mapped: dict[str, list[Circuit]] = defaultdict(list)
+        libraries = [circuit.row.library for circuit in group if circuit.row.library]
         for circuit in group:
+            if libraries and circuit.row.library == libraries[-1]:  # as two libraries do not compare
+                self._mapped[circuit.row.soc_label].append(circuit)
             if (circuit.device, circuit.row.source) == flow:
                 self._counted[circuit.row.soc_label].append(circuit)
             if circuit.row.fmax_mhz:
                 self._routed[circuit.row.soc_label][circuit.row.board + circuit.variant].append(circuit)
 
     def area(self, run: Run) -> Circuit | None:
-        candidates = _of_its_design(self._counted.get(run.first.hardware_label, []), run)
-        return _nearest(candidates, run)[-1] if candidates else None
+        return _one_of(self._counted, run)
+
+    def gates(self, run: Run) -> Circuit | None:
+        """In a library of cells."""
+        return _one_of(self._mapped, run)
 
     def clocks(self, run: Run) -> list[Circuit]:
         """For each board, with DSPs and without, the best of its seeds."""
         by_board = self._routed.get(run.first.hardware_label, {}).values()
         own = filter(None, (_of_its_design(routes, run) for routes in by_board))
         return [max(_nearest(routes, run), key=lambda each: each.row.fmax_mhz or 0) for routes in own]
+
+
+def _one_of(by_soc: Mapping[str, Sequence[Circuit]], run: Run) -> Circuit | None:
+    candidates = _of_its_design(by_soc.get(run.first.hardware_label, []), run)
+    return _nearest(candidates, run)[-1] if candidates else None
 
 
 def _of_its_design(candidates: Sequence[Circuit], run: Run) -> list[Circuit]:

@@ -1,6 +1,7 @@
 """Our runs beside other people's systems: in cycles, time and area, and in memory."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
 
 from vexsaber.report.circuits import Circuit, Costs, clock_notes, other_rtl_note
 from vexsaber.report.published import M4, Published, figures_of
@@ -12,7 +13,7 @@ from vexsaber.schemes.interface import KEM_OPS, SIGNATURE_OPS
 from vexsaber.schemes.signature import Signature
 
 
-def among_published(group: Sequence[Run], costs: Costs) -> Iterator[Sheet]:
+def among_published(group: Sequence[Run], costs: Costs, chosen_ops: Collection[str]) -> Iterator[Sheet]:
     """A run has a line for each flow, so that no line mixes the LUTs of one FPGA with another's clock."""
     shown = leading(with_operations(group))
     theirs = [figure for figure in figures_of(group[0].first.scheme) if any(figure.cycles)]
@@ -47,17 +48,16 @@ def among_published(group: Sequence[Run], costs: Costs) -> Iterator[Sheet]:
     ]
     columns = "system", "device", "cycles", "MHz", "µs", "LUT", "DSP"
     title = f"{shown[0].scheme}: among published systems"
-    column_notes = {"cycles": _operations_note(shown), "µs": "A time is the cycles over the clock."}
-    yield Sheet(
-        title, columns, lines, 2, " ".join(filter(None, sentences)), column_notes
-    ).without_empty_columns()
+    column_notes = {"µs": "A time is the cycles over the clock."}
+    sheet = Sheet(title, columns, lines, 2, " ".join(filter(None, sentences)), column_notes)
+    yield _narrowed(sheet, ops, chosen_ops).without_empty_columns()
 
 
 def _microseconds(counts: Sequence[int | None], mhz: float | None) -> Cell:
     return PerOperation([count and round(count / mhz) for count in counts]) if mhz else None
 
 
-def time_against_memory(group: Sequence[Run]) -> Iterator[Sheet]:
+def time_against_memory(group: Sequence[Run], chosen_ops: Collection[str]) -> Iterator[Sheet]:
     """Only for a scheme that has a `lean` run among the rows."""
     shown = with_operations(group)
     if not any(run.first.impl == "lean" for run in shown):
@@ -81,7 +81,7 @@ def time_against_memory(group: Sequence[Run]) -> Iterator[Sheet]:
             lines.append([name, PerOperation(figure.cycles), stack])
         sentences += [sources, "They count the stack alone."]
     title, columns = f"{shown[0].scheme}: time against memory", ("system", "cycles", "RAM B")
-    yield Sheet(title, columns, lines, 1, " ".join(sentences), {"cycles": _operations_note(shown)})
+    yield _narrowed(Sheet(title, columns, lines, 1, " ".join(sentences)), ops, chosen_ops)
 
 
 def _operations(shown: Sequence[Run]) -> Sequence[str]:
@@ -92,8 +92,17 @@ def _operations(shown: Sequence[Run]) -> Sequence[str]:
     return SIGNATURE_OPS if signs else KEM_OPS
 
 
-def _operations_note(shown: Sequence[Run]) -> str:
-    return f"Figures are for {' / '.join(_operations(shown))}."
+def _narrowed(sheet: Sheet, ops: Sequence[str], chosen: Collection[str]) -> Sheet:
+    """From a figure for each of `ops` to those of the chosen ones, if any are. A note names them."""
+    kept = [op for op in ops if op in chosen] or ops
+
+    def narrowed(cell: Cell) -> Cell:
+        if not isinstance(cell, PerOperation):
+            return cell
+        return PerOperation([value for op, value in zip(ops, cell.values, strict=True) if op in kept])
+
+    column_notes = {**sheet.column_notes, "cycles": f"Figures are for {' / '.join(kept)}."}
+    return replace(sheet, rows=[[*map(narrowed, row)] for row in sheet.rows], column_notes=column_notes)
 
 
 def _cited(figures: Sequence[Published]) -> tuple[list[Cell], str]:

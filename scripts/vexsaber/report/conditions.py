@@ -7,7 +7,9 @@ from string import ascii_lowercase
 from typing import NamedTuple
 
 from vexsaber import schemes
+from vexsaber.extensions import identifier
 from vexsaber.results import OPERATIONS, AreaRow, CycleRow, Row
+from vexsaber.schemes.outside.oracles import OF_A_FILE, OF_THE_HOST
 
 
 class Conditions(NamedTuple):
@@ -50,8 +52,21 @@ def is_region(row: CycleRow) -> bool:
     return not row.verified and row.scheme not in schemes.catalogue()
 
 
+def is_outside(row: CycleRow) -> bool:
+    """Whether only a folder describes its scheme. Its name cannot tell, as the folder chose that."""
+    return (row.check or "").startswith((OF_THE_HOST, OF_A_FILE))
+
+
 def is_operation(row: CycleRow) -> bool:
     return row.op in OPERATIONS and not is_region(row)
+
+
+def with_extension(row: Row) -> str:
+    """What follows its SoC: " with fast". The name of its group or implementation is not repeated."""
+    stated = {setting.partition("=")[0] for setting in row.settings.split(",")}
+    stated.add(identifier(row.impl) if isinstance(row, CycleRow) else "")
+    names = [name for name in (row.extension or "").split(", ") if name and identifier(name) not in stated]
+    return f" with {', '.join(names)}" if names else ""
 
 
 def of_cycles(rows: Sequence[CycleRow]) -> Conditions:
@@ -106,16 +121,17 @@ def _tool(row: Row, name: str) -> str:
 
 def told_apart(named: Sequence[tuple[Hashable, Conditions, Row]]) -> list[Conditions]:
     """Other SoCs and implementations always have other digests, so a digest counts only under one name."""
+    named = [((name, with_extension(row)), conditions, row) for name, conditions, row in named]
     rtls: dict[str, set[str]] = defaultdict(set)
     images: dict[Hashable, set[str]] = defaultdict(set)
     for name, conditions, row in named:
-        rtls[row.hardware_label].add(row.rtl)
+        rtls[row.hardware_label + with_extension(row)].add(row.rtl)
         if isinstance(row, CycleRow):
             images[name, conditions.compiler, conditions.flags].add(row.image)
     result = []
     twins = defaultdict(list)
     for place, (name, conditions, row) in enumerate(named):
-        if len(rtls[row.hardware_label]) > 1:
+        if len(rtls[row.hardware_label + with_extension(row)]) > 1:
             conditions = conditions._replace(rtl=f"RTL {row.rtl[:_DIGITS]}")
         if isinstance(row, CycleRow) and len(images[name, conditions.compiler, conditions.flags]) > 1:
             conditions = conditions._replace(image=f"image {row.image[:_DIGITS]}")

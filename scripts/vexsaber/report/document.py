@@ -8,7 +8,7 @@ from typing import Any
 
 from vexsaber.measure.choices import one_of
 from vexsaber.report import comparison, latex, sheet, tables
-from vexsaber.report.choice import Choice, chosen_columns, chosen_rows
+from vexsaber.report.choice import Choice, chosen_columns, chosen_operations, chosen_rows
 from vexsaber.report.circuits import Costs, circuits
 from vexsaber.report.runs import Run, foremost, leading, runs
 from vexsaber.report.sheet import Sheet, Value, slug
@@ -18,16 +18,16 @@ from vexsaber.support.errors import InputError
 _HEADLINE_SCHEMES, _HEADLINE_RUNS = 3, 8
 
 # The tables that each scheme has.
-_OF_A_SCHEME: dict[str, Callable[[Sequence[Run], Costs], Iterator[Sheet]]] = {
+_OF_A_SCHEME: dict[str, Callable[[Sequence[Run], "Report"], Iterator[Sheet]]] = {
     "cycles": lambda group, _: tables.cycles(group),
     "spread": lambda group, _: tables.spread(group),
     "kernels": lambda group, _: tables.kernel_cycles(group),
     "stages": lambda group, _: tables.stages(group),
     "regions": lambda group, _: tables.regions(group),
     "profile": lambda group, _: tables.profiles(group),
-    "cost": tables.cost,
-    "memory": lambda group, _: comparison.time_against_memory(group),
-    "published": comparison.among_published,
+    "cost": lambda group, report: tables.cost(group, report.costs),
+    "memory": lambda group, report: comparison.time_against_memory(group, report.choice.ops),
+    "published": lambda group, report: comparison.among_published(group, report.costs, report.choice.ops),
 }
 TABLES = ("headline", *_OF_A_SCHEME, "area", "gates", "provenance")
 
@@ -36,7 +36,8 @@ class Report:
     """`cycles` and `areas` are all rows of the files. `runs` and `circuits` are those that are shown."""
 
     def __init__(self, files: Mapping[Path, Results], choice: Choice | None = None) -> None:
-        self.files, self.choice = files, choice or Choice()
+        self.files = files
+        self.choice: Choice = choice or Choice()
         for name in self.choice.tables:
             one_of("table", dict.fromkeys(TABLES), name)
         self.cycles: list[CycleRow] = []
@@ -50,8 +51,9 @@ class Report:
                 else:
                     self.areas.append(row)
         every_circuit = circuits(self.areas)
-        self.costs = Costs(every_circuit)
-        self.runs, self.circuits = chosen_rows(self.choice, runs(self.cycles), every_circuit)
+        self.costs: Costs = Costs(every_circuit)
+        by_scheme = runs(chosen_operations(self.choice, self.cycles))
+        self.runs, self.circuits = chosen_rows(self.choice, by_scheme, every_circuit)
 
     def largest_schemes(self, most: int) -> dict[str, list[Run]]:
         """The schemes with the most runs, in their order, and without runs that have kernels alone."""
@@ -80,7 +82,7 @@ class Report:
         """One sheet for each scheme, or one for all, or none if the rows have nothing for it."""
         if name in _OF_A_SCHEME:
             for scheme, group in self.runs.items():
-                for each in _OF_A_SCHEME[name](group, self.costs):
+                for each in _OF_A_SCHEME[name](group, self):
                     yield replace(each, name=f"{slug(scheme)}-{name}")
         elif name == "headline" and self.headline:
             yield replace(self._headline_sheet(), name=name)

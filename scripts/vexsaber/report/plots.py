@@ -24,7 +24,7 @@ from vexsaber.report.document import Report
 from vexsaber.report.published import figures_of
 from vexsaber.report.runs import Run, foremost, leading, on_common_operations, operations_of
 from vexsaber.report.sheet import marked, slug, text
-from vexsaber.report.tables import baseline_names
+from vexsaber.report.tables import baseline_kinds, baseline_names
 from vexsaber.report.width import POINTS_PER_INCH
 from vexsaber.results import OPERATIONS
 
@@ -103,7 +103,7 @@ def every_plot(report: Report, width: float) -> Iterator[Plot]:
 def of_scheme(group: Sequence[Run], costs: Costs, width: float) -> Iterator[Plot]:
     """Those that these runs have the figures for. Each run must have operations."""
     figures = {
-        ("speed-up", "speed-up over the fastest software"): _speed_up(group, width),
+        ("speed-up", f"speed-up over {baseline_kinds(group)}"): _speed_up(group, width),
         ("profile", "where the cycles go"): _kinds(group, width),
         ("area", "cycles against LUTs"): against_area(group, costs, width),
         ("published", "among published systems"): _among_published(group, costs, width),
@@ -126,7 +126,7 @@ def headline(by_scheme: Mapping[str, Sequence[Run]], width: float) -> Plot | Non
     bars = max(map(len, by_scheme.values()))
     notes = _marks(everything)
     if any(run.baseline for run in everything):
-        notes.insert(0, "In brackets: the speed-up of the whole bar over the fastest software on base.")
+        notes.insert(0, f"In brackets: the speed-up of the whole bar over {_baseline(everything)}.")
     figure = _figure(width, 16 + down * (36 + 17 * bars), notes)
     panels = figure.subplots(down, across, squeeze=False).flat
     for axes, group in zip(panels, by_scheme.values(), strict=True):
@@ -158,6 +158,11 @@ def headline(by_scheme: Mapping[str, Sequence[Run]], width: float) -> Plot | Non
     steps = [" or ".join(op for op in OPERATIONS if op in present and _STEPS[op] == n) for n in range(3)]
     _legend(figure, {words: _COLOURS[step] for step, words in enumerate(steps) if words})
     return Plot("headline", "Cycles of each operation", figure)
+
+
+def _baseline(shown: Sequence[Run]) -> str:
+    """A chosen one needs its name."""
+    return baseline_kinds(shown) if shown[0].rule.is_on_base else baseline_names(shown)
 
 
 def _is_whole(shown: Sequence[Run]) -> bool:
@@ -237,7 +242,7 @@ def _speed_up(group: Sequence[Run], width: float) -> Figure | None:
         axes.bar_label(bars, fmt="%.2f", padding=2, size=_SMALL)
     _name_bars(axes, shown, width)
     axes.margins(x=0.15)
-    axes.set_xlabel("times as fast as base")
+    axes.set_xlabel(f"times as fast as {'base' if shown[0].rule.is_on_base else 'the baseline'}")
     _legend(figure, dict(zip(ops, _COLOURS, strict=False)))
     return figure
 

@@ -4,18 +4,36 @@ from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from vexsaber import extensions, schemes
 from vexsaber.isa import table
 from vexsaber.report import conditions
 from vexsaber.report.conditions import Conditions, Mark
 from vexsaber.report.sheet import Cell, PerOperation, Value, marked, text
-from vexsaber.results import OPERATIONS, AreaRow, CycleRow
+from vexsaber.results import OPERATIONS, AreaRow, CycleRow, Row, baseline_digest
 from vexsaber.schemes.implementation import manifests
+from vexsaber.schemes.outside.oracles import OF_A_FILE
 from vexsaber.soc import RUNGS
 
 AnyRow = TypeVar("AnyRow", CycleRow, AreaRow)
+
+
+class Rule(NamedTuple):
+    """How a run's baseline is chosen, in words for the reader."""
+
+    over: str
+    lacking: str  # what a run without a speed-up had to do without
+    is_on_base: bool = True
+
+
+FASTEST = Rule(
+    "the fastest software on base", "the default implementation on base, as it was when the row was measured"
+)
+SAME_CODE = Rule("the same code on base", "the same code on base, with the same options")
+CHOSEN = Rule(
+    "the chosen baseline", "a row that --baseline names, with the same operations", is_on_base=False
+)
 
 
 @dataclass(frozen=True)
@@ -30,6 +48,8 @@ class Run:
     impl: str
     mark: Mark = field(default_factory=Mark)
     baseline: tuple[int, ...] | None = None  # for each operation, what the speed-up is over
+    rule: Rule = FASTEST
+    is_baseline: bool = False  # whether the note on speed-ups may name it as one
 
     @property
     def first(self) -> CycleRow:
@@ -102,7 +122,7 @@ def runs(rows: Iterable[CycleRow]) -> dict[str, list[Run]]:
     by_scheme = defaultdict(list)
     for its_rows in _by_run(rows):
         row = next(iter(its_rows.values()))
-        soc = switched(row.soc_label) + (f" on {switched(row.hardware)}" if row.hardware else "")
+        soc = soc_name(row) + (f" on {switched(row.hardware)}" if row.hardware else "")
         its_conditions = conditions.of_cycles([*its_rows.values()])
         by_scheme[row.scheme].append(Run(its_rows, its_conditions, row.scheme, soc, row.impl))
     return with_marks(
@@ -117,6 +137,10 @@ def with_marks(by_scheme: Mapping[str, Sequence[Run]]) -> dict[str, list[Run]]:
         marks = conditions.marks((run.conditions for run in group), unused)
         result[scheme] = [replace(run, mark=marks[run.conditions]) for run in group]
     return result
+
+
+def soc_name(row: Row) -> str:
+    return switched(row.soc_label) + conditions.with_extension(row)
 
 
 def switched(label: str) -> str:
@@ -165,14 +189,13 @@ def _with_baselines(name: str, group: Sequence[Run]) -> list[Run]:
 
     Without the count of our default there is none, since slower code in its place would inflate a speed-up.
     For the same reason, the default must have been compiled as we compile it, or as the run was.
+    An outside scheme's default is each folder itself.
     """
     scheme = schemes.catalogue().get(name)
     default = scheme.implementation(RUNGS["base"].on(extensions.current())).name if scheme else None
-    seeds_matter = scheme is None or scheme.seeds > 1
 
     def setting(run: Run) -> Hashable:
-        seeds = run.conditions.seeds if seeds_matter else None
-        return run.first.baseline, conditions.project_toolchain(run.first), seeds
+        return run.first.baseline, conditions.project_toolchain(run.first), _inputs(run)
 
     def toolchain(run: Run) -> tuple[str, str]:
         return run.conditions.compiler, run.conditions.flags
@@ -182,10 +205,10 @@ def _with_baselines(name: str, group: Sequence[Run]) -> list[Run]:
     for run in group:
         its_setting = setting(run)
         for row in run.operations:
-            key, is_on_base = (its_setting, row.op), row.soc_label == "base" and row.verified
+            key, is_on_base = (its_setting, row.op), _is_on_base(row) and row.verified
             for cycles in filter(None, [row.baseline_cycles, row.cycles if is_on_base else None]):
                 fastest[key] = min(cycles, fastest.get(key, cycles))
-            if row.baseline_cycles or (is_on_base and row.impl == default):
+            if row.baseline_cycles or (is_on_base and (row.impl == default or _is_its_own_baseline(row))):
                 with_default.add((key, toolchain(run)))
 
     def baseline(run: Run) -> tuple[int, ...] | None:
@@ -197,7 +220,46 @@ def _with_baselines(name: str, group: Sequence[Run]) -> list[Run]:
             return tuple(fastest[key] for key in keys)
         return None
 
-    return [replace(run, baseline=baseline(run)) for run in group]
+    return [
+        replace(run, baseline=baseline(run), rule=_rule(run.first), is_baseline=_is_on_base(run.first))
+        for run in group
+    ]
+
+
+def _is_its_own_baseline(row: CycleRow) -> bool:
+    return row.baseline == baseline_digest(row.image, row.rtl)
+
+
+def _is_on_base(row: CycleRow) -> bool:
+    """A folder that needs more RAM has its baseline on `base` with that much."""
+    return row.soc_label == "base" or _is_its_own_baseline(row)
+
+
+def _rule(row: CycleRow) -> Rule:
+    return SAME_CODE if conditions.is_outside(row) else FASTEST
+
+
+def _inputs(run: Run) -> Hashable:
+    """Runs compare only if this is equal. A file of known answers has its own seeds and messages."""
+    scheme, check = schemes.catalogue().get(run.first.scheme), run.first.check or ""
+    if scheme and scheme.seeds == 1 and not conditions.is_outside(run.first):
+        return None
+    return run.conditions.seeds, check if check.startswith(OF_A_FILE) else None
+
+
+def over(candidates: Sequence[Run], group: Sequence[Run]) -> list[Run]:
+    """The runs of a scheme, each with the fastest of the candidates that compares with it as its baseline."""
+
+    def baseline(run: Run) -> tuple[int, ...] | None:
+        ops = [row.op for row in run.operations]
+        counts = [
+            tuple(each.rows[op].cycles for op in ops)
+            for each in candidates
+            if _inputs(each) == _inputs(run) and all(op in each.rows and each.rows[op].verified for op in ops)
+        ]
+        return min(counts, key=sum, default=None) or None
+
+    return [replace(run, baseline=baseline(run), rule=CHOSEN, is_baseline=run in candidates) for run in group]
 
 
 def operations_of(group: Iterable[Run]) -> list[str]:

@@ -21,6 +21,13 @@ _GATES_NOTE = (
     "for least area, without wires or a clock constraint. The main RAM is left out, and every other memory "
     "is made of flip-flops."
 )
+_PATH = "path ns"
+_AREA_COLUMNS = "LUT", "GE", _PATH
+_CLOCK_COLUMNS = "routed on", "MHz", "µs", "area-time"
+_PATH_NOTE = (
+    "The longest path is an estimate for the logic alone, mapped again for speed: without wires, flip-flops "
+    "or the RAM's own time. It compares designs, and is no clock."
+)
 
 
 def cycle_sheets(rows: Iterable[CycleRow], *, kernels: bool = True) -> Iterator[Sheet]:
@@ -68,13 +75,15 @@ def _marks_note(shown: Iterable[Run]) -> str:
 def speed_up_note(shown: Sequence[Run]) -> str:
     """Names each baseline: by its row if the reader can see that, and otherwise by its cycles."""
     baselines = baseline_names(shown)
-    sentences = [f"Speed-up is over the fastest software on base: {baselines}."] if baselines else []
-    if any(run.baseline is None for run in shown):
-        sentences.append(
-            "No speed-up is given without the default implementation on base, as it was when the row was "
-            "measured and over the same seeds."
-        )
+    sentences = [f"Speed-up is over {baseline_kinds(shown)}: {baselines}."] if baselines else []
+    for lacking in dict.fromkeys(run.rule.lacking for run in shown if run.baseline is None):
+        sentences.append(f"No speed-up is given without {lacking} and over the same seeds.")
     return " ".join(sentences)
+
+
+def baseline_kinds(shown: Iterable[Run]) -> str:
+    """What the speed-ups are over, as in "the fastest software on base"."""
+    return " or ".join(dict.fromkeys(run.rule.over for run in shown if run.baseline))
 
 
 def baseline_names(shown: Sequence[Run]) -> str:
@@ -83,7 +92,7 @@ def baseline_names(shown: Sequence[Run]) -> str:
     for run in shown:
         if run.baseline:
             letters[run.baseline][run.mark.letter] = None
-        if run.first.soc_label == "base" and run.baseline == tuple(r.cycles for r in run.operations):
+        if run.is_baseline and run.baseline == tuple(r.cycles for r in run.operations):
             names.setdefault(run.baseline, run.label)
     phrases = []
     for baseline, its_letters in letters.items():
@@ -250,42 +259,67 @@ def gates(group: Sequence[Circuit]) -> Iterator[Sheet]:
     # The SoC with the most units gives their order.
     units = dict.fromkeys(name for counts in sorted(by_unit, key=len, reverse=True) for name in counts)
     lines = [
-        [circuit.name_cell, circuit.row.library, *map(counts.get, units), circuit.row.gate_equivalents]
-        for circuit, counts in zip(shown, by_unit, strict=True)
+        [each.name_cell, each.row.library, *map(counts.get, units), each.row.gate_equivalents, _path(each)]
+        for each, counts in zip(shown, by_unit, strict=True)
     ]
     note = " ".join([_GATES_NOTE, *conditions.explained(circuit.mark for circuit in shown)])
-    yield Sheet("Area in gate equivalents", ("soc", "library", *units, "total"), lines, note=note)
+    columns = "soc", "library", *units, "total", _PATH
+    sheet = Sheet("Area in gate equivalents", columns, lines, note=note, column_notes={_PATH: _PATH_NOTE})
+    yield sheet.without_empty_columns()
+
+
+def _path(circuit: Circuit) -> str | None:
+    return f"{circuit.row.longest_path.ns:.2f}" if circuit.row.longest_path else None
 
 
 def cost(group: Sequence[Run], costs: Costs) -> Iterator[Sheet]:
-    """Cycles beside area, and beside the time that they take at each routed clock."""
-    lines: list[list[Cell]] = []
-    shown = [run for run in with_operations(group) if costs.area(run) or costs.clocks(run)]
-    ops, areas, clocks = operations_of(shown), [], []
-    for run in shown:
-        circuit, routes = costs.area(run), costs.clocks(run)
-        luts = marked(circuit.row.lut, circuit.mark_beside(run)) if circuit else None
-        start = [*run.name_cells, *map(run.cycles, (*OPERATIONS, "matvec")), luts]
-        if circuit:
-            areas.append((run, circuit))
-        if not routes:
-            lines.append([*start, None, None, None])
-        for route in routes:
-            mhz = route.row.fmax_mhz or 1
-            times = run.per_operation([round(row.cycles / mhz) for row in run.operations], ops)
-            board = route.row.board + route.variant
-            lines.append([*start, board, marked(mhz, route.mark_beside(run)), times])
-            clocks.append((run, route))
-    if lines:
-        columns = "soc", "impl", *OPERATIONS, "matvec", "LUT", "routed on", "MHz", "µs"
-        sentences = [notes(shown)]
-        if boards := " or ".join(dict.fromkeys(route.row.board + route.variant for _, route in clocks)):
-            sentences.append(f"A clock or a time holds only for the board that was routed, {boards}.")
-            sentences += clock_notes(route for _, route in clocks)
-        column_notes = {
-            "LUT": area_note(circuit for _, circuit in areas),
-            "µs": f"Times are for {operation_names(shown)}.",
-        }
-        note = " ".join(filter(None, [*sentences, other_rtl_note([*areas, *clocks])]))
-        title = f"{shown[0].scheme}: cycles and their cost"
-        yield Sheet(title, columns, lines, note=note, column_notes=column_notes).without_empty_columns()
+    """Cycles beside area, and beside their time and its product with the area at each routed clock."""
+    whole = with_operations(group)
+    if not (shown := [run for run in whole if costs.area(run) or costs.clocks(run) or costs.gates(run)]):
+        return
+    ops = operations_of(shown)
+    unrouted: list[Cell] = [None] * len(_CLOCK_COLUMNS)
+    lines = [
+        [*run.name_cells, *map(run.cycles, (*OPERATIONS, "matvec")), *_area_cells(run, costs), *clock_cells]
+        for run in shown
+        for clock_cells in [_clock_cells(run, route, ops) for route in costs.clocks(run)] or [unrouted]
+    ]
+    areas = [(run, circuit) for run in shown if (circuit := costs.area(run))]
+    mapped = [(run, circuit) for run in shown if (circuit := costs.gates(run))]
+    clocks = [(run, route) for run in shown for route in costs.clocks(run)]
+    sentences = [notes(shown)]
+    if boards := " or ".join(dict.fromkeys(route.row.board + route.variant for _, route in clocks)):
+        sentences.append(f"A clock or a time holds only for the board that was routed, {boards}.")
+        sentences += clock_notes(route for _, route in clocks)
+    column_notes = {
+        "LUT": area_note(circuit for _, circuit in areas),
+        "GE": f"GE: gate equivalents in {mapped[0][1].row.library}." if mapped else "",
+        _PATH: _PATH_NOTE,
+        "µs": f"Times are for {operation_names(shown)}.",
+        "area-time": "Area-time is the LUTs of the routed netlist times the milliseconds of "
+        f"{operation_names(shown)}. It leaves out DSP blocks and RAM.",
+    }
+    note = " ".join(filter(None, [*sentences, other_rtl_note([*areas, *mapped, *clocks])]))
+    title = f"{shown[0].scheme}: cycles and their cost"
+    columns = "soc", "impl", *OPERATIONS, "matvec", *_AREA_COLUMNS, *_CLOCK_COLUMNS
+    yield Sheet(title, columns, lines, note=note, column_notes=column_notes).without_empty_columns()
+
+
+def _area_cells(run: Run, costs: Costs) -> list[Cell]:
+    circuit, mapped = costs.area(run), costs.gates(run)
+    luts = marked(circuit.row.lut, circuit.mark_beside(run)) if circuit else None
+    if not mapped:
+        return [luts, None, None]
+    mark = mapped.mark_beside(run)
+    return [luts, marked(mapped.row.gate_equivalents, mark), marked(_path(mapped), mark)]
+
+
+def _clock_cells(run: Run, route: Circuit, ops: Sequence[str]) -> list[Cell]:
+    mhz = route.row.fmax_mhz or 1
+    microseconds = [row.cycles / mhz for row in run.operations]
+    return [
+        route.row.board + route.variant,
+        marked(mhz, route.mark_beside(run)),
+        run.per_operation([round(each) for each in microseconds], ops),
+        run.per_operation([round(route.row.lut * each / 1000) for each in microseconds], ops),
+    ]

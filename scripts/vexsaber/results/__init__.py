@@ -43,6 +43,7 @@ class _Row(BaseModel):
 
     soc: str
     settings: str = ""  # how it differs from the rung, in the words of --set
+    extension: str | None = None  # the folders' names, of those that its hardware or its code is from
     rtl: str = ""  # a digest of the hardware that it ran on, or was synthesized from
     _origin: Origin = Origin()
 
@@ -124,6 +125,16 @@ class CycleRow(_Row):
         return self.cycles, self.instructions, self.ram_bytes, self.code_bytes
 
 
+class LongestPath(BaseModel):
+    """An estimate for the logic between two registers, in a library of cells."""
+
+    model_config = ConfigDict(frozen=True)
+
+    ns: Annotated[float, Field(gt=0, allow_inf_nan=False)]
+    start: str
+    end: str
+
+
 class AreaRow(_Row):
     """One SoC on one board, from synthesis or from routing with one seed."""
 
@@ -140,6 +151,7 @@ class AreaRow(_Row):
     note: str | None = None  # what must be said beside `fmax_mhz`
     gate_equivalents: Count | None = None  # of the SoC without its main RAM, in the cells of `library`
     library: str | None = None
+    longest_path: LongestPath | None = None  # likewise
 
     @property
     def key(self) -> tuple[str, ...]:
@@ -195,6 +207,22 @@ def load(file: Path) -> Results:
 def rtl_digest(soc: Soc) -> str:
     """The same in simulation and in synthesis. No edit of firmware or of the tools' Python changes it."""
     return digest((scala.inputs(), soc.elaboration(trace=False)))
+
+
+def baseline_digest(image: str, rtl: str) -> str:
+    """From the digests of what a speed-up is over."""
+    return digest((image, rtl))
+
+
+def extension_names(soc: Soc, code: Iterable[Path] = ()) -> str | None:
+    """Of those that have hardware in the SoC, or hold any of these files or folders."""
+    places = [*code]
+    used = [
+        each.name
+        for each in soc.path.extensions
+        if each in soc.folders or any(place.is_relative_to(each.sw) for place in places)
+    ]
+    return ", ".join(used) or None
 
 
 def image_digest(image: Image) -> str:

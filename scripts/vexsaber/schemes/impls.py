@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from vexsaber.build.compilation import USUAL, Compilation
 from vexsaber.build.firmware import Sources, build_server
@@ -31,6 +32,10 @@ class Impl(ABC):
     def exercise_kernels(self, scheme: Scheme, session: Session) -> dict[str, Call]:
         return {}
 
+    def folders(self, scheme: Scheme, soc: Soc) -> list[Path]:
+        """Where on the search path its code is."""
+        return []
+
     def note(self, image: Image) -> str:
         """What a reader of its figures should know."""
         return ""
@@ -47,6 +52,9 @@ class NamedImpl(Impl):
         return self.compilation != USUAL or not scheme.implementation(soc, self.label).folder.is_relative_to(
             SW
         )
+
+    def folders(self, scheme: Scheme, soc: Soc) -> list[Path]:
+        return [scheme.implementation(soc, self.label).folder]
 
     def image(self, scheme: Scheme, soc: Soc, ops: Collection[str], marking: Sources | None = None) -> Image:
         if marking is None and self.compilation == USUAL:

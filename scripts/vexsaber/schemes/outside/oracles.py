@@ -17,6 +17,7 @@ from vexsaber.soc import Soc
 from vexsaber.support.errors import InputError
 from vexsaber.targets import Simulator
 
+OF_THE_HOST = "host build"
 OF_A_FILE = "known answers of"  # how a row's `check` starts if its inputs are a file's
 _MOST_SERIES = 64
 
@@ -71,7 +72,7 @@ def oracle_for(build: Build, interface: Interface, header: Header, simulator: Si
     answers = read_answers(folder.rsp, header.name, interface) if folder.rsp else []
     build.units(functions)  # first, so that a fault of the folder is not laid on the host
     reference = folder.as_reference()
-    description = f"host build of {reference.name}" if folder.reference else "host build"
+    description = f"{OF_THE_HOST} of {reference.name}" if folder.reference else OF_THE_HOST
     culprit = f"the host build of {reference.path}"
     if folder.rsp:
         description = f"{OF_A_FILE} {folder.rsp.name}"

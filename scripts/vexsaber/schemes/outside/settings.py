@@ -71,6 +71,11 @@ class Code:
     defines: tuple[str, ...] = ()
     includes: tuple[Path, ...] = ()
 
+    @property
+    def named_files(self) -> list[Path | None]:
+        """Inputs, which no output may replace."""
+        return [file for folder in self.folders for file in (*folder.sources, folder.header, folder.rsp)]
+
 
 def chosen_code(impl_dir: Value = None, *, is_for_program: bool = False, **given: Value) -> Code:
     """`given` has the options by their names. They hold for every folder, beside those of its own file."""

@@ -1,17 +1,14 @@
 """What `run` records of a simulation: waveforms, a trace and a profile."""
 
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from vexsaber.build.image import Image
-from vexsaber.cli.profiles import save_stacks
 from vexsaber.measure import profiling
-from vexsaber.report import tables
-from vexsaber.report.sheet import Sheet, show
-from vexsaber.support.console import err, out, printable, progress
+from vexsaber.support.console import err, printable, progress
 from vexsaber.support.errors import InputError, ResultError
 from vexsaber.targets import Simulator
 from vexsaber.targets.debug.instruction_trace import trace_for_text, write_trace
@@ -19,7 +16,13 @@ from vexsaber.targets.window import Window
 
 DEFAULT_MAX_MB = 100
 _MEGABYTE = 1_000_000
-_TOP_LINES = 20
+
+OnProfile = Callable[[profiling.Sample, Image], object]
+
+
+def waves_file(program: Path, *, waves: bool, fst: bool) -> Path | None:
+    """In the current folder."""
+    return Path(f"{program.stem}.{'fst' if fst else 'vcd'}") if waves or fst else None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,9 +46,21 @@ class Recording:
         if self.to_cycle is not None and self.to_cycle < (self.from_cycle or 0):
             raise InputError(f"--to-cycle {self.to_cycle} comes before --from-cycle {self.from_cycle}")
 
+    @property
+    def asked_for(self) -> dict[str, Path | bool | None]:
+        """By the name of its option."""
+        waves = "fst" if self.waves and self.waves.suffix == ".fst" else "waves"
+        return {
+            waves: self.waves,
+            "trace": self.trace,
+            "profile": self.profile,
+            "lines": self.lines,
+            "flame": self.flame,
+        }
+
     @contextmanager
-    def of(self, simulator: Simulator, image: Image, name: str) -> Iterator[Simulator]:
-        """Yield a simulator that records. What it has recorded is shown after a trap or a hang too."""
+    def of(self, simulator: Simulator, image: Image, on_profile: OnProfile) -> Iterator[Simulator]:
+        """Yield a simulator that records. What it has recorded is handed on after a trap or a hang too."""
         with tempfile.TemporaryDirectory() as folder:
             events = Path(folder) / "events"
             recorder = replace(
@@ -58,9 +73,9 @@ class Recording:
             try:
                 yield recorder
             except (ResultError, KeyboardInterrupt):
-                self._show(recorder, events, image, name)
+                self._finish(recorder, events, image, on_profile)
                 raise
-            self._show(recorder, events, image, name)
+            self._finish(recorder, events, image, on_profile)
 
     def _window(self, image: Image) -> Window:
         end_cycle = None if self.to_cycle is None else self.to_cycle + 1
@@ -76,7 +91,7 @@ class Recording:
             "If the compiler has inlined it, mark it __attribute__((noinline))."
         )
 
-    def _show(self, recorder: Simulator, events: Path, image: Image, name: str) -> None:
+    def _finish(self, recorder: Simulator, events: Path, image: Image, on_profile: OnProfile) -> None:
         if self.waves and self.waves.exists():
             err.print(printable(f"Waveforms: {self.waves}"))
         if self.trace and events.exists():
@@ -85,16 +100,4 @@ class Recording:
             err.print(printable(remark or f"Trace: {self.trace}"))
         if recorder.profile and recorder.profile.exists():
             for sample in profiling.read(recorder.profile, image):
-                self._show_profile(sample, image, name)
-
-    def _show_profile(self, sample: profiling.Sample, image: Image, name: str) -> None:
-        for sheet in tables.profile_sheets([(name, sample.profile)], functions=True):
-            show(sheet)
-        if self.lines:
-            by_line = sample.by_line(image)
-            rows = [
-                (line, function, cycles, 100 * cycles / by_line.total())
-                for (function, line), cycles in by_line.most_common(_TOP_LINES)
-            ]
-            show(Sheet(f"{name}: cycles in each line", ("line", "function", "cycles", "%"), rows))
-        out.print(save_stacks(sample.folded(), self.flame))
+                on_profile(sample, image)
