@@ -1,6 +1,7 @@
 """The `sweep` command."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -96,7 +97,7 @@ def sweep(
 def _ours(schemes: Sequence[Scheme], soc: Soc, impls: list[str], code: Code) -> Iterator[dict[str, object]]:
     """An implementation that this SoC cannot run is a failed point. One that none can run is bad input."""
     full = options.chosen_soc("full", None)
-    everything = full.with_settings(f"{group}=on" for group in sorted(full.isa.groups))
+    everything = replace(full, groups=frozenset(full.isa.groups))
     for scheme in schemes:
         runnable = list(scheme.implementations(soc))
         for name in runnable if "all" in impls else impls or runnable[:1]:

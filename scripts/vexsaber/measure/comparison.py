@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from vexsaber import results
@@ -175,7 +175,7 @@ def known_schemes(names: Names, impls: Names, code: Code) -> tuple[list[Scheme],
 def _require_own_names(folders: Sequence[Folder], schemes: Sequence[Scheme]) -> None:
     """Rows are told apart by the implementation's name, and a table of a .toml file may have any."""
     full = chosen_soc("full", None)
-    everything = full.with_settings(f"{group}=on" for group in sorted(full.isa.groups))
+    everything = replace(full, groups=frozenset(full.isa.groups))
     ours = {name for scheme in schemes for name in scheme.implementations(everything)}
     if name := next((folder.label for folder in folders if folder.label in ours), None):
         raise InputError(f"{name} names one of our implementations, so the table [{name}] needs another name")
