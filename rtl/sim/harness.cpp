@@ -36,14 +36,15 @@ enum Operation : uint32_t {
 using Bytes = std::vector<uint8_t>;
 
 bool is_copy = false;
+FILE *answers; // what was standard output
 
 template <typename Value> void answer(const Value &value) {
-    std::fwrite(&value, sizeof value, 1, stdout);
+    std::fwrite(&value, sizeof value, 1, answers);
 }
 
 void answer_bytes(const Bytes &bytes) {
     if (!bytes.empty()) {
-        std::fwrite(bytes.data(), 1, bytes.size(), stdout);
+        std::fwrite(bytes.data(), 1, bytes.size(), answers);
     }
 }
 
@@ -130,6 +131,7 @@ void obey(Machine &machine, uint32_t operation, uint32_t argument, const Bytes &
     }
     answer_bytes(result);
     std::fflush(stdout);
+    std::fflush(answers);
 }
 
 } // namespace
@@ -139,6 +141,9 @@ int main(int argc, char **argv) {
     for (const int signal : {SIGINT, SIGPIPE, SIGXFSZ}) {
         std::signal(signal, SIG_IGN);
     }
+    // An extension's Verilog may $display, which must not get among the answers.
+    answers = fdopen(dup(STDOUT_FILENO), "wb");
+    dup2(STDERR_FILENO, STDOUT_FILENO);
     VerilatedContext context;
     context.commandArgs(argc, argv);
     context.threads(1);

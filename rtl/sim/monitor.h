@@ -10,6 +10,7 @@
 
 #include "VSoc.h"
 #include "history.h"
+#include "stalls.h"
 #include "vexsaber/soc.h"
 
 class Monitor {
@@ -23,7 +24,7 @@ class Monitor {
         uint64_t cycles;
         uint64_t phase;
         uint32_t stray_address;
-        uint32_t pc;                             // what issued in the cycle of the stray store, or 0
+        uint32_t pc;                             // what ran in the cycle of the stray store, or 0
         std::array<uint32_t, REMEMBERED> issued; // before that cycle, the latest first
     };
 
@@ -39,13 +40,14 @@ class Monitor {
     bool sample(uint64_t cycle, const VSoc &soc, const History &history) {
         const bool watching = finding.phase == CALLED;
         if (watching) {
-            const uint32_t pc = soc.trace_stall == 0 ? soc.trace_execute_pc : 0;
+            const bool issues_now = soc.trace_stall == 0;
+            const uint32_t pc = issues_now || awaits_verilog_unit(soc) ? soc.trace_execute_pc : 0;
 #define CHECK_BANK(b)                                                                                        \
     if (soc.trace_bank_##b##_valid && soc.trace_bank_##b##_mask) {                                           \
         check(soc.trace_bank_##b##_address, soc.trace_bank_##b##_mask, pc);                                  \
     }
             CHECK_BANK(0) CHECK_BANK(1) CHECK_BANK(2) CHECK_BANK(3);
-            if (pc) {
+            if (issues_now) {
                 issued[issues++ % REMEMBERED] = pc;
             }
         }

@@ -64,8 +64,8 @@ class Profiler {
         std::vector<Context> contexts{1};
         size_t counters = 0;
         uint64_t waiting = 0;
-        std::array<uint64_t, 9> stalls{};
-        std::array<uint64_t, 5> pipes{};
+        std::array<uint64_t, 16> stalls{};
+        std::array<uint64_t, 8> pipes{};
     };
 
     // Each call remembers its context, so only those opened since the last instruction are looked up.

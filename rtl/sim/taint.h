@@ -15,6 +15,7 @@
 #include "options.h"
 #include "output.h"
 #include "ram.h"
+#include "stalls.h"
 #include "taint_memory.h"
 #include "taint_plan.h"
 #include "taint_words.h"
@@ -56,7 +57,7 @@ class Tracker {
     }
 
   private:
-    enum Kind : uint32_t { BRANCH, ADDRESS, DIVISION, SELECTION, CONTROL, MARK, UNKNOWN };
+    enum Kind : uint32_t { BRANCH, ADDRESS, DIVISION, SELECTION, CONTROL, UNIT, MARK, UNKNOWN };
     enum Opcode : uint32_t {
         LOAD = 0x03,
         FENCE = 0x0F,
@@ -120,11 +121,15 @@ class Tracker {
 
     // A write is held back until its instruction has retired.
     void follow_banks(uint64_t cycle, const VSoc &soc) {
-        std::vector<Write> &writes = writes_in_flight[cycle % EXECUTE_TO_RETIREMENT];
-        for (const Write &write : writes) {
+        std::vector<Write> &in_flight = writes_in_flight[cycle % EXECUTE_TO_RETIREMENT];
+        for (const Write &write : in_flight) {
             memory.written(write.address, write.byte_mask, write.data);
         }
-        writes.clear();
+        in_flight.clear();
+        if (!awaits_verilog_unit(soc)) {
+            in_flight.swap(writes_before_issue);
+        }
+        std::vector<Write> &writes = awaits_verilog_unit(soc) ? writes_before_issue : in_flight;
 #define FOLLOW_BANK(b)                                                                                       \
     if (soc.trace_bank_##b##_valid && soc.trace_bank_##b##_mask) {                                           \
         writes.push_back(                                                                                    \
@@ -338,6 +343,7 @@ class Tracker {
 
     std::array<uint32_t, 32> values{}; // as the retiring instruction found them
     std::array<std::vector<Write>, EXECUTE_TO_RETIREMENT> writes_in_flight;
+    std::vector<Write> writes_before_issue;
     bool is_following = false, is_selection_public = false;
     uint32_t pc = 0, secrets_found = 0;
     size_t outer_calls = 0;

@@ -1,13 +1,13 @@
 """SoC configurations: the rungs of the ladder, their overrides and the memory map."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from itertools import product
 from typing import Any
 
 from vexsaber.extensions import NO_EXTENSIONS, PROJECT, Extension, SearchPath, identifier
-from vexsaber.isa import rv32im, table
-from vexsaber.isa.pipeline import Stall
-from vexsaber.isa.schema import PAIRED, VECTOR_REGISTERS, Csr
+from vexsaber.isa import pipeline, rv32im, table
+from vexsaber.isa.schema import PAIRED, VECTOR_REGISTERS, Csr, Parameter, reset_of
 from vexsaber.support.cache import digest
 from vexsaber.support.errors import InputError
 
@@ -44,11 +44,11 @@ _NOT_HARDWARE = {"summary", "in_parts", "groups", "case_of", "pairing"}
 
 
 class Elaboration(dict[str, Any]):
-    """What the Scala generator reads. `path` has the RTL, and is no part of the value."""
+    """What the Scala generator reads. `isa` leads to the extensions' RTL, and is no part of the value."""
 
-    def __init__(self, config: Mapping[str, Any], path: SearchPath) -> None:
+    def __init__(self, config: Mapping[str, Any], isa: table.Isa) -> None:
         super().__init__(config)
-        self.path = path
+        self.isa = isa
 
 
 @dataclass(frozen=True)
@@ -65,11 +65,12 @@ class Soc:
     taps: int = 16
     ram_bytes: int = RAM_BYTES
     path: SearchPath = NO_EXTENSIONS  # also where its models, headers and implementations are found
+    choices: table.Choices = frozenset()  # the parameters of its groups that do not have their defaults
 
     @property
     def isa(self) -> table.Isa:
         """The table of its path, which also has the groups that are off."""
-        return table.load(self.path)
+        return table.load(self.path, self.choices)
 
     def has(self, *groups: str) -> bool:
         return self.groups.issuperset(groups)
@@ -87,6 +88,25 @@ class Soc:
     def vector_registers(self) -> int:
         """With the twins."""
         return VECTOR_REGISTERS * (2 if self.paired else 1)
+
+    @property
+    def units(self) -> list[str]:
+        """Its groups that are Verilog units."""
+        return [name for name in self.isa.units if name in self.groups]
+
+    @property
+    def parameters(self) -> dict[str, int]:
+        """The value of each parameter of its groups, by GROUP.NAME."""
+        return {key: value for key, value in self.isa.parameters.items() if self.has(_group_of(key))}
+
+    def variants(self) -> Iterator["Soc"]:
+        """It, with each combination of values for its parameters."""
+        axes = [[f"{key}={value}" for value in self._parameter(key).values] for key in self.parameters]
+        return map(self.with_settings, product(*axes))
+
+    def _parameter(self, key: str) -> Parameter:
+        group, _, name = key.partition(".")
+        return self.isa.groups[group].parameters[name]
 
     def implements(self, row: table.Instruction) -> bool:
         if row.plain and not self.paired:
@@ -141,7 +161,7 @@ class Soc:
             changes.append(f"taps={self.taps}")
         if self.ram_bytes != rung.ram_bytes:
             changes.append(f"ram={self.ram_kib}")
-        return ",".join(changes)
+        return ",".join([*changes, *(f"{key}={value}" for key, value in sorted(self.choices))])
 
     @property
     def label(self) -> str:
@@ -156,7 +176,7 @@ class Soc:
             words.append(f"taps={self.taps}")
         if self.ram_bytes != RAM_BYTES:
             words.append(f"ram={self.ram_kib}")
-        return " ".join(words)
+        return " ".join([*words, *(f"{key}={value}" for key, value in self.parameters.items())])
 
     @property
     def march(self) -> str:
@@ -169,6 +189,9 @@ class Soc:
         features = [f"VX_HAS_{group.upper()}" for group in sorted(self.groups)]
         # An extension may have the name of a group that yields, so the library asks for these instead.
         features += [f"VX_OWN_{name.upper()}" for name in sorted(self.groups) if self.isa.groups[name].yields]
+        features += [
+            f"VX_PARAMETER_{identifier(key).upper()}={value}" for key, value in self.parameters.items()
+        ]
         return features if self.ram_bytes == RAM_BYTES else [*features, f"VX_RAM_BYTES={self.ram_bytes:#x}"]
 
     @property
@@ -188,8 +211,17 @@ class Soc:
     def vector_unit(self) -> "Soc":
         """Only what a vector kernel depends on, so that SoCs with equal units share their kernels."""
         kept = frozenset(name for name in self.groups if "helium" in self.isa.needed(name))
-        unit = Soc("vector", kept, path=self.path)
+        unit = Soc("vector", kept, path=self.path, choices=self._choices_of(kept))
         return replace(unit, beats=self.beats, overlap=self.overlap) if kept else unit
+
+    def vector_unit_with(self, folder: Extension) -> "Soc":
+        """`vector_unit`, and all that the SoC has of this extension."""
+        unit = self.vector_unit
+        groups = unit.groups | {name for name in self.groups if self.isa.origins["groups", name] == folder}
+        return replace(unit, groups=groups, choices=self._choices_of(groups))
+
+    def _choices_of(self, groups: Iterable[str]) -> table.Choices:
+        return frozenset(choice for choice in self.choices if _group_of(choice[0]) in groups)
 
     @property
     def features(self) -> int:
@@ -217,13 +249,20 @@ class Soc:
 
     def with_settings(self, settings: Iterable[str]) -> "Soc":
         """Apply `--set` overrides, in order."""
-        soc = self
+        soc, keys = self, []
         for setting in settings:
             key, _, value = (part.strip().lower() for part in setting.partition("="))
-            soc = soc._with_setting(identifier(key), value)
+            keys.append(identifier(key))
+            soc = soc._with_setting(keys[-1], value)
+        for key in soc.isa.parameters:
+            # A sweep may cross a parameter with its group's `off`.
+            if identifier(key) in keys and not soc.has(group := _group_of(key)) and group not in keys:
+                raise InputError(f"{key} is a parameter of a group that is off; add {group}=on")
+        if len(soc.units) > pipeline.MOST_UNITS:
+            raise InputError(f"a SoC has room for {pipeline.MOST_UNITS} of the units {', '.join(soc.units)}")
         if soc.paired and soc.beats != _PAIRED_BEATS:
             raise InputError(f"{PAIRED} needs beats={_PAIRED_BEATS}; add that setting, or start from wide")
-        return soc
+        return replace(soc, choices=soc._choices_of(soc.groups))
 
     def on(self, path: SearchPath) -> "Soc":
         """The same hardware, with the software of `path`. A rung loses the groups that yield to it."""
@@ -246,8 +285,11 @@ class Soc:
         if key in isa.displaced and key not in isa.groups:
             raise InputError(f"{key} cannot go with this extension: {isa.displaced[key]}")
         if key not in (*_NUMBERS, "overlap", *isa.groups):
+            if parameter := next((each for each in isa.parameters if identifier(each) == key), None):
+                return self._with_parameter(parameter, value)
+            others = ", ".join([*isa.groups, *isa.parameters])
             raise InputError(
-                f"unknown setting {key!r}; choose from beats, overlap, taps, ram, {', '.join(isa.groups)}. "
+                f"unknown setting {key!r}; choose from beats, overlap, taps, ram, {others}. "
                 "An extension's groups need --with DIR."
             )
         choices = _NUMBERS.get(key, ("on", "off"))
@@ -265,6 +307,15 @@ class Soc:
             return replace(self, groups=self.groups | isa.needed(key))
         kept = frozenset(name for name in self.groups if key not in isa.needed(name))
         return replace(self, groups=kept)
+
+    def _with_parameter(self, key: str, value: str) -> "Soc":
+        parameter = self._parameter(key)
+        if value not in map(str, parameter.values):
+            raise InputError(f"{key} cannot be {value!r}; write {key}={'|'.join(map(str, parameter.values))}")
+        others = frozenset(choice for choice in self.choices if choice[0] != key)
+        return replace(
+            self, choices=others if int(value) == parameter.default else others | {(key, int(value))}
+        )
 
     def elaboration(self, *, trace: bool) -> Elaboration:
         """Equal hardware gives an equal value."""
@@ -294,11 +345,18 @@ class Soc:
         if namesakes := sorted(self.groups.intersection(isa.displaced)):
             config["namesakes"] = namesakes
         if trace:
-            config["stalls"] = {stall.name: stall.value for stall in Stall}
+            config["stalls"] = {stall.name: code for code, stall in pipeline.stalls(self.units).items()}
+        if self.units:
+            config["units"] = [
+                {"name": name, "module": isa.groups[name].module, "reset": reset_of(name)}
+                for name in self.units
+            ]
+        if self.parameters:
+            config["parameters"] = self.parameters
         # No folder's name: this value gives the stamp, which is part of the design and so moves its area.
         if own_rtl := sorted(each.rtl_digest for each in folders if each.rtl_digest):
             config["rtl"] = own_rtl
-        return Elaboration(config, self.path)
+        return Elaboration(config, isa)
 
     def _elaborated(self, row: table.Instruction) -> dict[str, Any]:
         """The first of its groups that is on builds it."""
@@ -313,6 +371,10 @@ class Soc:
             **({"ratified": True} if self.isa.groups[group].ratified else {}),
             **({"paired": True} if row.plain else {}),
         }
+
+
+def _group_of(parameter: str) -> str:
+    return parameter.partition(".")[0]
 
 
 def _ram_size(kib: str) -> int:

@@ -6,6 +6,7 @@
 #include <vexsaber/registers.h>
 
 #define CLEAR_CSR(address) csrw address, zero;
+#define RUN(word) .insn 4, word;
 
     .section .text.vx_clear_registers, "ax"
     .balign 4
@@ -26,6 +27,7 @@ vx_clear_registers:
     csrw \csr, zero
     .endr
     VX_EACH_WRITABLE_CSR(CLEAR_CSR)
+    VX_EACH_UNIT_RESET(RUN)
 #ifdef VX_HAS_HELIUM
     .irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
 #ifdef VX_OWN_PAIRED

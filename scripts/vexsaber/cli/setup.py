@@ -12,6 +12,7 @@ from vexsaber.build.firmware import c_library
 from vexsaber.fpga.boards import BOARDS
 from vexsaber.fpga.flows import XRay
 from vexsaber.isa import table
+from vexsaber.isa.schema import Group
 from vexsaber.report.sheet import Sheet, show
 from vexsaber.schemes.implementation import manifests
 from vexsaber.soc import NAMED_SOCS, RUNGS
@@ -104,6 +105,13 @@ def _compiler_findings() -> Iterator[tuple[str, str, str]]:
         yield "C library", "missing", f"{gcc} has neither picolibc nor newlib: {toolchain.APT_COMMAND}"
 
 
+def _settings_of(name: str, group: Group) -> Iterator[tuple[str, str]]:
+    yield f"--set {name}=on", group.summary
+    for key, parameter in group.parameters.items():
+        setting = f"--set {name}.{key}={'|'.join(map(str, parameter.values))}"
+        yield setting, f"{parameter.summary} (default {parameter.default})".strip()
+
+
 @commands.command("list")
 def list_everything() -> None:
     """List the schemes, SoCs, implementations and boards.
@@ -116,7 +124,7 @@ def list_everything() -> None:
     catalogue, isa = schemes.catalogue(path).values(), table.load(path)
     show(Sheet("Schemes", ("--scheme", "family", "note"), [(s.name, s.family, s.note) for s in catalogue], 3))
     show(Sheet("SoCs", ("--soc", "features"), [(soc.name, soc.description) for soc in NAMED_SOCS.values()]))
-    if groups := [(f"--set {name}=on", isa.groups[name].summary) for name in isa.extension_groups]:
+    if groups := [line for name in isa.extension_groups for line in _settings_of(name, isa.groups[name])]:
         show(Sheet("Groups of extensions", ("setting", "summary"), groups, 2))
     for family in dict.fromkeys(scheme.family for scheme in catalogue):
         members = [scheme for scheme in catalogue if scheme.family == family]

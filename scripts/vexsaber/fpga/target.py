@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import replace
+from itertools import chain
 
 from vexsaber.build.image import Image
 from vexsaber.extensions import SearchPath
@@ -21,14 +22,16 @@ class BoardTarget(Target):
         self._link, self._loader, self._max_cycles = link, Loader(link), max_cycles
         features, word = self._loader.find()
         platform = Platform.from_word(word)
-        self.soc = Soc.from_features(features, path)
-        if platform.stamp != stamp(self.soc):
-            self.soc = replace(self.soc, ram_bytes=measure_ram(self._loader))
-        if platform.stamp != stamp(self.soc):
+        usual = Soc.from_features(features, path)
+        soc = _stamped(usual, platform) or _stamped(
+            replace(usual, ram_bytes=measure_ram(self._loader)), platform
+        )
+        if soc is None:
             raise InputError(
                 f"the bitstream on {link.name} is of another version of VexSaber, or has other extensions. "
                 "Build it again with `vexsaber bitstream`, or name its extensions with --with DIR."
             )
+        self.soc = soc
         name = next((b.name for b in BOARDS.values() if b.number == platform.board_number), "unknown board")
         self.description = (
             f"simulated virtual board ({name})"
@@ -52,6 +55,9 @@ class BoardTarget(Target):
             raise InputError(f"{loaded}; add --set beats={self.soc.beats} --set overlap={overlap}")
         if firmware.has("toeplitz") and firmware.taps != self.soc.taps:
             raise InputError(f"{loaded}; add --set taps={self.soc.taps}")
+        for key, value in firmware.parameters.items():
+            if value != self.soc.parameters[key]:
+                raise InputError(f"{loaded}; add --set {key}={self.soc.parameters[key]}")
         if firmware.ram_bytes > self.soc.ram_bytes:
             raise InputError(
                 f"{loaded}, with too little RAM for `{firmware.label}` firmware; "
@@ -63,6 +69,11 @@ class BoardTarget(Target):
         self.require(image.soc)
         early_output = self._loader.run(list(image.segments), RAM_BASE)
         yield _RunningBoard(self._link, early_output, self._max_cycles, reports="vx_send" in image.symbols)
+
+
+def _stamped(soc: Soc, platform: Platform) -> Soc | None:
+    """No register states an extension's parameters, so the stamp tells them."""
+    return next((each for each in chain([soc], soc.variants()) if stamp(each) == platform.stamp), None)
 
 
 @contextmanager

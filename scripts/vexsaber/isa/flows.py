@@ -27,6 +27,7 @@ class Decision(IntEnum):
     BRANCH, ADDRESS, DIVISION = range(3)
     SELECTION = 3  # which values a compacting store or the sampler keeps
     CONTROL = 4  # a register that steers traps and interrupts
+    UNIT = 5  # the time that a Verilog unit takes, or where it reaches into RAM
 
 
 class How(IntFlag):
@@ -75,6 +76,8 @@ _MEMORY, _KECCAK, _LANES = Bits(Space.MEMORY, 0), Bits(Space.KECCAK, 0), Bits(Sp
 _RESULT = Bits(Space.UNITS, 32 * _VECTOR_BITS)
 _ANY, _SMALL, _SUMS, _HIDDEN = (Bits(Space.UNITS, 33 * _VECTOR_BITS + 32 * n).fixed for n in range(4))
 _BUFFER = _HIDDEN.fields(32, 0, skip=32)  # of the Keccak unit
+_OF_GROUPS = Bits(Space.UNITS, 48 * _VECTOR_BITS).fixed  # a Verilog unit's state: a word for each group's bit
+LOADED = "its memory"  # among the names of an instruction's sources
 _MIXES = How.ADDS | How.SPREADS
 
 Flows = Iterator[Flow]
@@ -134,6 +137,12 @@ class _Word:
         return found
 
     @property
+    def hidden(self) -> Bits:
+        """The state that no entry names. Plugins may share theirs, but a Verilog unit has its own."""
+        unit = self.row.unit
+        return _OF_GROUPS.fields(32, 0, skip=32 * self.isa.groups[unit].bit) if unit else _HIDDEN
+
+    @property
     def read_csrs(self) -> list[Source]:
         settings = (name for group in self.entry.groups for name in _settings(self.isa, group))
         return [(self.csr(name), 1) for name in (*self.entry.reads, *settings)]
@@ -149,12 +158,15 @@ class _Word:
         return next(self.values[name] for name, each in self.row.operands.items() if each.kind == "immediate")
 
 
-def rule(isa: Isa, row: Instruction, values: Mapping[str, int]) -> Rule:
+def rule(isa: Isa, row: Instruction, values: Mapping[str, int], deciders: Mapping[str, int] = {}) -> Rule:
+    """`deciders` has the bits of each source that can decide a Verilog unit's time."""
     word = _Word(isa, row, pairs.Half(values))
     parts = [_Word(isa, row.plain, half) for half in pairs.halves(isa, row, values)] if row.plain else [word]
+    if row.resets_unit:
+        return Rule([Flow(word.hidden, _PUBLIC)], 0, 0, 0)
     exact = _EXACT.get(row.stem) if isa.origin(row) == PROJECT else None
     flows_of = exact or (_lanewise if _is_lanewise(parts[0]) else _from_all)
-    flows = [flow for part in parts for flow in flows_of(part)]
+    flows = [*_timed(word, deciders), *(flow for part in parts for flow in flows_of(part))]
     if not row.definition.memory:
         return Rule(flows, 0, 0, 0)
     if exact and "rd" in values and row.definition.pipe == "load_store":  # the next address
@@ -163,13 +175,24 @@ def rule(isa: Isa, row: Instruction, values: Mapping[str, int]) -> Rule:
     return Rule(flows, values.get("rs1", 0), values.get("offset", 0), values.get("rs2", 0))
 
 
+def _timed(word: _Word, deciders: Mapping[str, int]) -> Flows:
+    decision = _deciding(Decision.UNIT)
+    for name, mask in deciders.items():
+        if name == LOADED:
+            yield Flow(decision, word.memory.fields(8), word.bytes, _MIXES)
+        else:
+            source = word[name] if name in word.values else word.csr(name)
+            bits = (source.fields(1, skip=place) for place in range(32) if mask >> place & 1)
+            yield from (Flow(decision, bit, how=_MIXES) for bit in bits)
+
+
 def _from_all(word: _Word) -> Flows:
     entry = word.entry
     units = {"keccak": [(_KECCAK, _KECCAK_WORDS)], "toeplitz": [(_SMALL, 1), (_SUMS, 1)]}
-    state = [*units.get(entry.pipe, []), *([(_HIDDEN, 1)] if word.row.may_hide_state else [])]
+    state = [*units.get(entry.pipe, []), *([(word.hidden, 1)] if word.row.may_hide_state else [])]
     if entry.pipe == "keccak" and "gathered" in entry.writes:
         state.append((_BUFFER, 1))
-    loaded = [(word.memory.fields(8), word.bytes)] if entry.memory == "load" else []
+    loaded = [(word.memory.fields(8), word.bytes)] if entry.memory == "load" or entry.in_place else []
     operands = *word.registers("r", "scalar"), *word.registers("r", "vector")
     yield from _gathered([*operands, *word.read_csrs, *state, *loaded])
     for bits, count in (*word.registers("w", "scalar"), *word.registers("w", "vector"), *state):

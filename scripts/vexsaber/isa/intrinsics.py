@@ -53,8 +53,9 @@ def prototype(row: Instruction) -> str | None:
 
 
 def _result_type(row: Instruction) -> str:
-    """An access gives its next address, except in the Keccak unit."""
-    return "void *" if row.definition.memory and row.definition.pipe != "keccak" else "uint32_t "
+    """An access gives its next address, except in the Keccak unit or a Verilog one."""
+    is_address = row.definition.memory and row.definition.pipe != "keccak" and not row.unit
+    return "void *" if is_address else "uint32_t "
 
 
 def _is_pure(isa: Isa, row: Instruction) -> bool:

@@ -1,4 +1,6 @@
-"""`vexsaber/registers.h`: the custom registers that hold state, for the code that saves them all."""
+"""`vexsaber/registers.h`: the custom registers and the Verilog units, for code that saves or clears them."""
+
+from collections.abc import Iterator
 
 from vexsaber.isa.table import Isa
 
@@ -20,4 +22,15 @@ def source(isa: Isa) -> str:
         "/* DO(address) for each writable custom register that the SoC has. */",
         " ".join(["#define VX_EACH_WRITABLE_CSR(DO)", *(f"VX_WITH_CSR_{name}(DO)" for name in writable)]),
     ]
-    return "\n".join(lines) + "\n"
+    return "\n".join([*lines, *_resets(isa)]) + "\n"
+
+
+def _resets(isa: Isa) -> Iterator[str]:
+    for unit in isa.units:
+        macro, words = f"VX_WITH_UNIT_{unit.upper()}(DO)", (f"DO({word:#x})" for word in isa.resetting(unit))
+        yield from ("", f"#ifdef VX_HAS_{unit.upper()}", " ".join([f"#define {macro}", *words]))
+        yield from ("#else", f"#define {macro}", "#endif")
+    yield from ("", "/* DO(word) for each instruction that it takes to empty the SoC's Verilog units. */")
+    yield " ".join(
+        ["#define VX_EACH_UNIT_RESET(DO)", *(f"VX_WITH_UNIT_{unit.upper()}(DO)" for unit in isa.units)]
+    )

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from vexsaber.extensions import PROJECT, Extension
-from vexsaber.isa.schema import Csr, Definition, Group, Operand
+from vexsaber.isa.schema import Csr, Definition, Group, Operand, reset_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,6 +16,8 @@ class Instruction:
     match: int
     mask: int
     may_hide_state: bool = False  # its plugin may keep state that no entry names
+    unit: str | None = None  # its group, if that is a Verilog unit
+    states_function: bool = True  # or else the table chose it, and may choose another beside other extensions
     plain: "Instruction | None" = None  # if it is paired: the one whose work it does twice
     moved: Mapping[str, str] = field(default_factory=dict)  # operands that have the field of another
 
@@ -23,6 +25,10 @@ class Instruction:
     def stem(self) -> str:
         """The mnemonic without its suffix."""
         return self.name.partition(".")[0]
+
+    @property
+    def resets_unit(self) -> bool:
+        return self.unit is not None and self.name == reset_of(self.unit)
 
     @property
     def paired_name(self) -> str:
@@ -64,6 +70,7 @@ class Isa:
     csrs: Mapping[str, Csr]
     operands: Mapping[str, Operand]
     instructions: Mapping[str, Instruction]
+    parameters: Mapping[str, int] = field(default_factory=dict)  # the value of each, by GROUP.NAME
     # The folder that defines each entry, by section and name. Instructions are there by row.
     origins: Mapping[tuple[str, str], Extension] = field(default_factory=dict)
     # Our groups that an extension has pushed out of the table, each with the reason. It may have their names.
@@ -71,6 +78,25 @@ class Isa:
 
     def origin(self, row: Instruction) -> Extension:
         return self.origins["instructions", row.name]
+
+    def parameters_of(self, folder: Extension) -> dict[str, int]:
+        """By their own names, as that folder's Verilog, models and generators ask for them."""
+        return {
+            name: self.parameters[f"{group}.{name}"]
+            for group, entry in self.groups.items()
+            for name in entry.parameters
+            if self.origins["groups", group] == folder
+        }
+
+    @property
+    def units(self) -> list[str]:
+        """The groups that are Verilog units."""
+        return [name for name, group in self.groups.items() if group.module]
+
+    def resetting(self, unit: str) -> list[int]:
+        """The words that empty a Verilog unit. They change no register of the core."""
+        rows = [self.instructions[name] for name in (reset_of(unit), self.groups[unit].clear) if name]
+        return [row.match for row in rows]
 
     def paired(self, row: Instruction) -> Instruction | None:
         """The paired form of a plain instruction, if it has one."""

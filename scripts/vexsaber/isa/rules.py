@@ -15,6 +15,9 @@ _SCALAR_OPERANDS = ("rd", "rs1", "rs2", "rs3")
 _MODULE_PIPES = ("scalar", "add", "multiply")
 _MOST_SCALAR_LATENCY = 3  # execute, memory and write-back
 _MOST_MODULE_LATENCY = 16
+_MOST_UNIT_BYTES = 8192  # the test programs have that much data above their pointers
+# Models and generators ask for these by name, as they do for a parameter.
+_RESERVED_PARAMETERS = ("m", "n", "pc", "state", "unit")
 
 
 def check_references(entries: Entries) -> None:
@@ -28,6 +31,9 @@ def check_references(entries: Entries) -> None:
         if group.yields and entries.origins["groups", name] != PROJECT:
             entries.refuse("groups", name, "only the project's groups have `yields`")
         entries.require_known("groups", name, "groups", group.needs or name)
+        _check_parameters(entries, name)
+        if group.clear:
+            _check_clear(entries, name, group.clear)
     for name, csr in document.csrs.items():
         if name in rv32im.CSRS or csr.address in rv32im.CSRS.values():
             entries.refuse("csrs", name, "a standard register has that name or address")
@@ -52,6 +58,28 @@ def check_references(entries: Entries) -> None:
     for name, form in document.forms.items():
         for operand in (*form.replace, *form.replace.values()):
             entries.require_known("forms", name, "operands", operand)
+
+
+def _check_parameters(entries: Entries, group: str) -> None:
+    document, folder = entries.document, entries.origins["groups", group]
+    siblings = [
+        name for name in document.groups if name != group and entries.origins["groups", name] == folder
+    ]
+    taken = {name for sibling in siblings for name in document.groups[sibling].parameters}
+    for name in document.groups[group].parameters:
+        if name in (*_RESERVED_PARAMETERS, *taken, group, *siblings, *document.csrs):
+            entries.refuse("groups", group, f"the name of its parameter {name} is taken")
+
+
+def _check_clear(entries: Entries, group: str, name: str) -> None:
+    document = entries.document
+    entry = document.instructions.get(name)
+    if not (document.groups[group].module and entry and entry.groups == (group,)):
+        entries.refuse("groups", group, "`clear` must name an instruction of the group's `module`")
+    if entry.memory or entry.forms:
+        entries.refuse(
+            "groups", group, f"`clear` runs with operands of zero, so {name} can have no memory or forms"
+        )
 
 
 def _check_groups(entries: Entries, section: str, name: str, groups: Sequence[str]) -> None:
@@ -92,7 +120,26 @@ def fault_of(row: Instruction, isa: Isa) -> str | None:
     has_half_suffix = row.name.removeprefix(row.stem).startswith(".h")
     if definition.pipe in ("add", "multiply") and has_half_suffix != (row.lane_bits == 16):
         return 'the suffix of an instruction starts with h if its lanes have 16 bits: use forms = ["h"]'
+    if definition.in_place and not (row.unit and definition.memory == "store"):
+        return '`in_place` is for an instruction of a Verilog unit that has memory = "store"'
+    if row.unit:
+        return _unit_fault(row)
     return _module_fault(row, isa) if definition.module else None
+
+
+def _unit_fault(row: Instruction) -> str | None:
+    definition = row.definition
+    if len(definition.groups) > 1 or definition.module:
+        return f"the module of {row.unit} builds it, so it can have no other group or `module`"
+    if (definition.pipe, definition.latency, definition.hold) != ("scalar", 1, 0):
+        return "a unit's handshake gives its time, so leave out pipe, latency and hold"
+    if definition.writes or any(operand.kind == "label" for operand in row.operands.values()):
+        return "a Verilog unit cannot write a CSR or branch; give the value in rd"
+    if definition.memory and not 1 <= (definition.bytes or 0) <= _MOST_UNIT_BYTES:
+        return f"`bytes` must say how many it accesses from rs1, up to {_MOST_UNIT_BYTES}"
+    if definition.memory and (scaling := row.count_operand or ("offset" in row.operands and "offset")):
+        return f"a Verilog unit accesses `bytes` from rs1, whatever its operands, so it cannot have {scaling}"
+    return None
 
 
 def _module_fault(row: Instruction, isa: Isa) -> str | None:
@@ -101,7 +148,7 @@ def _module_fault(row: Instruction, isa: Isa) -> str | None:
         return f"a Verilog module can be on the pipes {', '.join(_MODULE_PIPES)}"
     is_branch = any(operand.kind == "label" for operand in row.operands.values())
     if definition.memory or definition.writes or definition.hold or is_branch:
-        return "a Verilog module only computes a result; memory, writes, hold and labels need SpinalHDL"
+        return "an instruction's module only computes a result; for memory, make its group a unit (docs/units.md)"
     if definition.pipe == "scalar" and "rd" not in row.operands:
         return "a Verilog module needs rd for its result"
     if definition.pipe != "scalar" and not 2 <= definition.latency <= _MOST_MODULE_LATENCY:

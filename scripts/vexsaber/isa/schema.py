@@ -55,6 +55,11 @@ Names = Annotated[tuple[str, ...], BeforeValidator(_one_or_several)]
 Bits = Annotated[tuple[int, ...], BeforeValidator(_bit_positions)]
 
 
+def reset_of(unit: str) -> str:
+    """The instruction that resets a Verilog unit."""
+    return f"reset_{unit}"
+
+
 def deposit(bits: tuple[int, ...], value: int) -> int:
     """Spread the low bits of `value` over the positions `bits`."""
     return sum(((value >> index) & 1) << position for index, position in enumerate(bits))
@@ -64,12 +69,27 @@ class Entry(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
 
+class Parameter(Entry):
+    default: int
+    values: tuple[Annotated[int, Field(ge=0, lt=1 << 31)], ...]
+    summary: Line = ""
+
+    @model_validator(mode="after")
+    def _check_default(self) -> Self:
+        if self.default not in self.values:
+            raise ValueError("the default must be one of the values")
+        return self
+
+
 class Group(Entry):
     bit: int = Field(default=0, ge=0, lt=GROUP_BITS)
     needs: str | None = None
     ratified: bool = False
     yields: bool = False
     stateless: bool = False
+    module: Name | None = None  # which makes the group a Verilog unit
+    clear: Mnemonic | None = None
+    parameters: dict[GroupName, Parameter] = {}
     summary: Line
 
     @property
@@ -189,6 +209,7 @@ class Definition(Entry):
     module: Name | None = None
     memory: Literal["load", "store"] | None = None
     bytes: int | None = Field(default=None, ge=1)
+    in_place: bool | None = None
     in_parts: bool = False
     reads: Names = ()
     writes: Names = ()

@@ -8,26 +8,31 @@ from itertools import combinations
 
 from vexsaber.extensions import PROJECT, SearchPath
 from vexsaber.isa import rules, rv32im
-from vexsaber.isa.entries import Entries
+from vexsaber.isa.entries import Choices, Entries
 from vexsaber.isa.rows import Instruction, Isa
 from vexsaber.isa.schema import GROUP_BITS, VECTOR_PIPES, Definition, Form, Group, Pairing, deposit
 from vexsaber.support.errors import InputError
 
-__all__ = ["VECTOR_PIPES", "Instruction", "Isa", "load"]
+__all__ = ["VECTOR_PIPES", "Choices", "Instruction", "Isa", "load"]
 
 _MOST_FUNCTIONS_TRIED = 1024
 
 
+def load(path: SearchPath, choices: Choices = frozenset()) -> Isa:
+    """Equal arguments give the same object. A parameter changes no name and no encoding."""
+    return _load(path, choices)
+
+
 @cache
-def load(path: SearchPath) -> Isa:
+def _load(path: SearchPath, choices: Choices) -> Isa:
     """Our groups give way, as few as will do, to an extension with a name, bit or encoding of theirs."""
     folders = [folder for folder in path.folders if folder.isa.exists()]
     try:
-        return _table(Entries(folders))
+        return _table(Entries(folders, choices))
     except InputError as clash:
         for left_out in _concessions():
             with suppress(InputError):
-                isa = _table(Entries(folders, without=left_out))
+                isa = _table(Entries(folders, choices, without=left_out))
                 return replace(isa, displaced=dict.fromkeys(left_out, str(clash)))
         raise
 
@@ -52,6 +57,7 @@ def _table(entries: Entries) -> Isa:
         groups=_placed_groups(entries),
         csrs=document.csrs,
         operands=document.operands,
+        parameters=entries.parameters,
         instructions={row.name: row for key in document.instructions for row in rows[key]},
         origins=entries.origins
         | {
@@ -131,6 +137,7 @@ def _rows(entries: Entries, key: str, definition: Definition) -> list[Instructio
     layout = document.formats[definition.format]
     is_plugins = definition.pipe == "scalar" and not definition.module
     may_hide_state = is_plugins and not all(document.groups[name].stateless for name in definition.groups)
+    unit = next((name for name in definition.groups if document.groups[name].module), None)
     rows = []
     for suffix in definition.forms or ("",):
         form = document.forms[suffix] if suffix else Form()
@@ -153,6 +160,8 @@ def _rows(entries: Entries, key: str, definition: Definition) -> list[Instructio
                 match=layout.opcode | deposit(layout.function, definition.function) | deposit(form.set, -1),
                 mask=0xFFFFFFFF - sum(deposit(operand.bits, -1) for operand in operands.values()),
                 may_hide_state=may_hide_state,
+                unit=unit,
+                states_function=document.instructions[key].has_function,
             )
         )
     if definition.pairing:

@@ -26,6 +26,7 @@ _DECIDED = {
     Decision.DIVISION: "the operands of a division",
     Decision.SELECTION: "which values are stored",
     Decision.CONTROL: "a control register",
+    Decision.UNIT: "a unit's time or addresses",
 }
 
 
@@ -116,6 +117,8 @@ def compare_cycles(trial: Trial, one: Followed, other: Followed, image: Image) -
                 "was seen to pass the secret on, so one reads or keeps more than its entry in isa.toml says."
             )
         if first.cycles != second.cycles:
+            if any(decision == Decision.UNIT for decision, _ in one.decisions):
+                break  # at a line that the user has declared public
             raise ResultError(
                 f"the hardware's time depends on a secret: {where}, the same instructions of {trial.op} "
                 f"take {first.cycles - alike:,} cycles with one, and {second.cycles - alike:,} with another"

@@ -13,7 +13,7 @@ from typing import Any
 from vexsaber.build.image import Image
 from vexsaber.build.source_lines import source_lines
 from vexsaber.isa.encoding import decode
-from vexsaber.isa.pipeline import PIPES, Stall
+from vexsaber.isa.pipeline import Stall, pipes, stalls
 from vexsaber.results import Profile
 from vexsaber.support.errors import ResultError
 from vexsaber.targets.target import Hung
@@ -103,11 +103,13 @@ def _sample(counts: dict[str, Any], image: Image) -> Sample:
             stacks[stack] += cycles
             functions[function] += cycles
             kinds[kind or _kind_of_stack(stack)] += cycles
+    units = image.soc.units
+    causes = {0: STALLS[0]} | {code: stall.key for code, stall in stalls(units).items()}
     profile = Profile(
         kinds=kinds,
         functions=dict(functions.most_common()),
-        stalls={key: counts["stalls"][code] for code, key in enumerate(STALLS)},
-        pipes={key: counts["pipes"][bit] for bit, key in enumerate(PIPES)},
+        stalls={key: counts["stalls"][code] for code, key in causes.items()},
+        pipes={key: counts["pipes"][bit] for bit, key in enumerate(pipes(units))},
     )
     return Sample(profile, stacks, addresses)
 

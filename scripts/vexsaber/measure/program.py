@@ -1,6 +1,6 @@
 """Build a user's program, and watch it run."""
 
-from collections.abc import Callable, Iterable, Sequence, Set
+from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass, field, replace
 from itertools import dropwhile, islice
 from pathlib import Path
@@ -11,6 +11,8 @@ from vexsaber.build.firmware import Sources, compile_for
 from vexsaber.build.image import Image
 from vexsaber.build.namespaces import API_PREFIX, Library
 from vexsaber.build.protocol import Frame
+from vexsaber.isa import pipeline
+from vexsaber.isa.pipeline import Stall, UnitStall
 from vexsaber.model.diagram import beat_diagram
 from vexsaber.model.timing import predict
 from vexsaber.schemes import linking
@@ -153,15 +155,31 @@ def run(
             status = traced.run(image, write, on_frame)
         return status, [f"{checker.retired:,} instructions match the model."]
     start = image.address(diagram_of)
-    with recording(target, Kind.RETIRE) as (traced, events):
+    with recording(target, Kind.RETIRE, *([Kind.STALL] if target.soc.units else [])) as (traced, events):
         status = traced.run(image, write, on_frame)
         return status, [diagram(target.soc, events(), start)]
 
 
-def diagram(soc: Soc, retirements: Iterable[Event], start: int, skipped: int = 0) -> str:
+def diagram(soc: Soc, events: Iterable[Event], start: int, skipped: int = 0) -> str:
     """Of the instructions that follow the first arrival at `start`."""
-    following = dropwhile(lambda event: event.a != start, retirements)
-    stretch = [(event.a, event.b) for event in islice(following, skipped + _DIAGRAM_INSTRUCTIONS)]
-    return (
-        beat_diagram(soc, predict(soc, stretch)[skipped:]) if stretch else "That function was never called."
-    )
+    following = dropwhile(lambda event: event.kind != Kind.RETIRE or event.a != start, events)
+    stretch = [*islice(_with_stalls(soc, following), skipped + _DIAGRAM_INSTRUCTIONS)]
+    issues = predict(soc, [(event.a, event.b) for event, _ in stretch])
+    if soc.units:  # the timing model cannot know how long they take
+        issues = [
+            issue._replace(cycle=event.cycle, stalls=stalls)
+            for issue, (event, stalls) in zip(issues, stretch, strict=True)
+        ]
+    return beat_diagram(soc, issues[skipped:]) if stretch else "That function was never called."
+
+
+def _with_stalls(soc: Soc, events: Iterable[Event]) -> Iterator[tuple[Event, tuple[Stall | UnitStall, ...]]]:
+    """Each retirement, with the cause of each cycle that was lost before it, if those were recorded."""
+    causes = pipeline.stalls(soc.units)
+    lost: list[Stall | UnitStall] = []
+    for event in events:
+        if event.kind == Kind.STALL:
+            lost += [causes[event.index]] * event.a
+        else:
+            yield event, tuple(lost)
+            lost = []

@@ -37,6 +37,8 @@ def _named_parameters(isa: Isa, row: Instruction) -> list[str]:
 
 
 def compile_custom(m: State, row: Instruction, operands: Operands) -> Step:
+    if row.unit:
+        return _in_unit(m, row, operands)
     if row.plain is None:
         return _compile_half(m, row, pairs.Half(operands))
     first, second = (_compile_half(m, row.plain, half) for half in pairs.halves(m.soc.isa, row, operands))
@@ -46,6 +48,23 @@ def compile_custom(m: State, row: Instruction, operands: Operands) -> Step:
         return second(pc)
 
     return _paired_access(m, row, operands, both) if row.definition.memory else both
+
+
+def _in_unit(m: State, row: Instruction, operands: Operands) -> Step:
+    """The SoC resets a Verilog unit and checks its addresses, so neither is left to the user's model."""
+    entry = row.definition
+
+    def reset(pc: int) -> int:
+        m.group_states.pop(entry.group, None)
+        return pc + 4
+
+    work = reset if row.resets_unit else _compile_half(m, row, pairs.Half(operands))
+
+    def checked(pc: int) -> int:
+        m.check(m.x[operands["rs1"]], entry.bytes or 0, store=entry.memory == "store")
+        return work(pc)
+
+    return checked if entry.memory else work
 
 
 def _paired_access(m: State, row: Instruction, operands: Operands, both: Step) -> Step:
@@ -117,11 +136,26 @@ def _context(m: State, row: Instruction, name: str, n: int) -> Reader:
         return lambda: m.csr[name]
     if name == "pc":
         return lambda: m.pc
-    if name not in ("m", "n"):
+    if name == "state":
+        return _group_state(m, row)
+    constants = {"m": m, "n": n, **m.soc.isa.parameters_of(m.soc.isa.origin(row))}
+    if name not in constants:
         raise InputError(
-            f"the model of {row.name} asks for {name!r}, which is not m, n, pc or one of its CSRs"
+            f"the model of {row.name} asks for {name!r}, which is not m, n, pc, state, a parameter "
+            "or one of its CSRs"
         )
-    return _constant(m if name == "m" else n)
+    return _constant(constants[name])
+
+
+def _group_state(m: State, row: Instruction) -> Reader:
+    group, new_state = row.definition.group, operations.state_after_reset(m.soc.isa, row)
+
+    def read() -> object:
+        if group not in m.group_states:
+            m.group_states[group] = new_state()
+        return m.group_states[group]
+
+    return read
 
 
 def _constant(value: object) -> Reader:

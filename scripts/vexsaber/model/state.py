@@ -59,6 +59,7 @@ class State:
         self.buffer = bytes(BUFFER_BYTES)
         self.small: tuple[int, ...] = (0,) * COEFFICIENTS
         self.sums: tuple[int, ...] = (0,) * COEFFICIENTS
+        self.group_states: dict[str, object] = {}  # each an extension's `State`, from its first use on
         self.ram = bytearray(soc.ram_bytes)
         self.custom_csrs = soc.csrs
         self.csr = dict.fromkeys([*rv32im.CSRS, *self.custom_csrs], 0)

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from vexsaber.isa import rv32im
 from vexsaber.isa.encoding import decode
-from vexsaber.isa.pipeline import Stall
+from vexsaber.isa.pipeline import Stall, UnitStall
 from vexsaber.isa.schema import BACKGROUND_PIPES
 from vexsaber.isa.table import VECTOR_PIPES, Instruction, Isa
 from vexsaber.soc import Soc
@@ -240,7 +240,7 @@ class Issue(NamedTuple):
     word: int
     demand: Demand
     cycle: int
-    stalls: tuple[Stall, ...]
+    stalls: tuple[Stall | UnitStall, ...]
 
 
 def predict(soc: Soc, executed: Sequence[tuple[int, int]]) -> list[Issue]:

@@ -39,6 +39,8 @@ def manual(isa: Isa, groups: Sequence[str]) -> str:
 def details(isa: Isa, row: Instruction) -> str:
     """All that there is to know of one form."""
     groups = " or ".join(row.definition.groups) + (f" with {PAIRED}" if row.plain else "")
+    entry = row.definition
+    timing = "until its unit answers" if row.unit else f"pipe {entry.pipe}, latency {entry.latency}"
     twice = [f"    {row.plain.name}, on the named registers and then on their twins:"] if row.plain else []
     return "\n".join(
         [
@@ -46,12 +48,19 @@ def details(isa: Isa, row: Instruction) -> str:
             *twice,
             f"    {row.definition.summary}",
             f"    encoding: word & {row.mask:#010x} == {row.match:#010x}",
-            f"    group {groups}, pipe {row.definition.pipe}, latency {row.definition.latency}",
+            f"    group {groups}, {timing}",
             f"    C: {intrinsics.prototype(row) or 'assembly only'}",
             "",
-            inspect.getsource(operations.find(isa, row)),
+            _model(isa, row),
         ]
     )
+
+
+def _model(isa: Isa, row: Instruction) -> str:
+    try:
+        return "" if row.resets_unit else inspect.getsource(operations.find(isa, row))
+    except operations.NoModel as lack:
+        return f"{lack}\n"
 
 
 def _pairings(isa: Isa) -> Iterator[str]:
@@ -90,8 +99,8 @@ def _entry(forms: Sequence[Instruction]) -> str:
         f"`{name} {', '.join(definition.operands)}".strip() + "`",
         " ".join(definition.forms),
         f"`{first.match:08x}`",
-        definition.pipe.replace("_", "/"),
-        _timing(first),
+        "unit" if first.unit else definition.pipe.replace("_", "/"),
+        "any" if first.unit else _timing(first),
         _prose(definition.summary),
     )
     return f"| {' | '.join(cells)} |"

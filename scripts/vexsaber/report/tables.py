@@ -174,6 +174,8 @@ def profile_sheets(profiles: Sequence[tuple[str, Profile]], *, functions: bool =
     """Each profile comes with its name."""
 
     def shares(title: str, names: Sequence[str], counts: Callable[[Profile], dict[str, int]]) -> Sheet:
+        of_units = {name for _, profile in profiles for name in counts(profile)} - {*names, STALLS[0]}
+        names = [*names, *sorted(of_units)]
         lines = [
             [label, *(_percent(counts(profile).get(name, 0), profile) for name in names)]
             for label, profile in profiles

@@ -1,4 +1,4 @@
-"""Write a working extension: a copy of the folder mine/ beside this file, under another name."""
+"""Write a working extension: a copy of the folder mine/ or unit/ beside this file, under another name."""
 
 import re
 from pathlib import Path
@@ -9,17 +9,16 @@ from vexsaber.schemes.implementation import manifests
 from vexsaber.support.errors import InputError
 from vexsaber.support.files import write_atomically, writing
 
-_EXAMPLE = Path(__file__).with_name("mine")
 _EXAMPLES_NAME = re.compile("(?<![a-z])mine(?![a-z])")
 _USABLE_NAME = re.compile("[A-Za-z][A-Za-z0-9_-]{0,39}")
 
 
-def write(folder: Path) -> str:
+def write(folder: Path, *, unit: bool = False) -> str:
     """Fill a new or empty folder, and return the name that `--set` and `--impl` then take."""
     name = _name_of(folder)
     spelt = extensions.identifier(name)
     files = {}
-    for source, file in extensions.every_file(_EXAMPLE).items():
+    for source, file in extensions.every_file(Path(__file__).with_name("unit" if unit else "mine")).items():
         place = _EXAMPLES_NAME.sub(name if source.startswith("sw/") else spelt, source)
         text = file.read_text(encoding="utf-8").replace("/mine/", "/\0/")
         files[folder / place] = _EXAMPLES_NAME.sub(spelt, text).replace("\0", name)

@@ -160,11 +160,20 @@ class Recipe:
         return self._texts(generators, self.implementation.manifest.options)
 
     def _texts(self, generators: Iterable[str], options: Mapping[str, object]) -> dict[str, Assembly]:
-        """A generator may ask for the constants, the options, `unit`, and any group by name."""
+        """A generator may ask for the constants, the options, `unit`, and any group by name.
+
+        An extension's may also ask for its parameters, and finds its groups in `unit`.
+        """
         soc = self.implementation.kept_of(self.soc)
         groups = {group: soc.has(group) for group in soc.isa.groups}
         available = {**self.constants, **options, **groups, "unit": soc.vector_unit}
-        return {f"{name.replace(':', '.')}.S": generate(name, available, soc.path) for name in generators}
+
+        def text(generator: str) -> Assembly:
+            folder = soc.path.owner(generator.partition(":")[0])
+            own = {**soc.isa.parameters_of(folder), "unit": soc.vector_unit_with(folder)} if folder else {}
+            return generate(generator, available | own, soc.path)
+
+        return {f"{name.replace(':', '.')}.S": text(name) for name in generators}
 
     def _check_options(self) -> None:
         """An option may be meant for the generator of another variant, and `bench` reads `layers`."""

@@ -80,9 +80,14 @@ class Watch:
         )
 
     def _culprit(self, latest: int, earlier: Sequence[int]) -> int:
-        """A scalar store writes as it issues. A unit writes later, until the next one has the RAM's port."""
-        if (decoded := self._decode(latest)) and decoded.instruction.name in _SCALAR_STORES:
-            return latest
+        """A scalar store writes as it issues. A unit writes later, until the next one has the RAM's port.
+
+        A Verilog unit may also write before its instruction issues.
+        """
+        if decoded := self._decode(latest):
+            row = decoded.instruction
+            if row.name in _SCALAR_STORES or (row.unit and row.definition.memory == "store"):
+                return latest
         for pc in earlier:
             if (decoded := self._decode(pc)) and decoded.instruction.definition.memory == "store":
                 return pc

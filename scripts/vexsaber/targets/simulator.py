@@ -7,9 +7,11 @@ from pathlib import Path
 
 from vexsaber.build.image import Image
 from vexsaber.build.simulator import build_simulator
+from vexsaber.isa.encoding import disassemble
 from vexsaber.soc import RAM_BASE, Soc
 from vexsaber.support.console import err, printable
 from vexsaber.support.errors import ResultError
+from vexsaber.targets import units
 from vexsaber.targets.arguments import Arena
 from vexsaber.targets.direct import DirectSession
 from vexsaber.targets.harness import SETTLING_CYCLES, Harness, Status, Stop, running
@@ -24,6 +26,7 @@ from vexsaber.targets.window import Window
 DEFAULT_MAX_CYCLES = 200_000_000
 _SLICE_CYCLES = 1_000_000
 _LONGEST_STALL = 2048  # cycles; a product of the Toeplitz unit with the fewest taps takes half that
+_EXECUTING_PC = "core_cpu.decode_to_execute_PC"
 
 
 @dataclass
@@ -125,12 +128,14 @@ class Simulation:
             report = self.harness.report
             if report.stop == Stop.STRAY_STORE:
                 raise StrayStore
+            units.refuse_stray_accesses(self._unit_statuses())
             if output:
                 return output
             if report.stop == Stop.HALTED:
                 raise Halted(f"the firmware halted at {self._image.locate(self._last_pc())}")
             if report.stop == Stop.TRAPPED:
                 raise self._trap(report)
+            self._refuse_silent_unit(max(units.PATIENCE, self._simulator.max_cycles // 100))
             if self._cycles >= self._simulator.max_cycles:
                 raise self._hang()
             if self._simulator.progress:
@@ -155,8 +160,28 @@ class Simulation:
         trap = Trap(report.trap_cause, report.trap_pc, report.trap_value)
         return explain(trap, self._simulator.soc, self._scene(trap.pc))
 
+    def _unit_statuses(self) -> dict[str, int]:
+        return {
+            unit: self.harness.read_state(units.status_path(unit))[0] for unit in self._simulator.soc.units
+        }
+
+    def _refuse_silent_unit(self, most_cycles: int) -> None:
+        if not (culprit := units.awaited(self._unit_statuses())):
+            return
+        retirements = self.harness.retirements()
+        if (
+            waited := self.harness.report.cycle - (retirements[-1].cycle if retirements else 0)
+        ) >= most_cycles:
+            scene = self._scene(int.from_bytes(self.harness.read_state(_EXECUTING_PC), "little"))
+            text = disassemble(self._simulator.soc.isa, scene.ram.word(scene.pc) or 0, scene.pc)
+            raise Hung(
+                f"{culprit}: `{text}` at {scene.place(scene.pc)} has waited for {waited:,} cycles. "
+                f"If it is only slow, raise --max-cycles to over 100 times its longest wait.\n{scene}"
+            )
+
     def _hang(self) -> Hung:
         scene = self._scene_at_retirement()
+        self._refuse_silent_unit(_LONGEST_STALL)
         return Hung(
             f"the firmware hangs: after {self._simulator.max_cycles:,} cycles it is at "
             f"{scene.place(scene.pc)}. If it is only slow, raise --max-cycles.\n{scene}"

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from vexsaber.build.image import Image
 from vexsaber.build.protocol import words
+from vexsaber.build.unit_timing import deciders
 from vexsaber.isa import flows, rv32im
 from vexsaber.isa.encoding import decode
 from vexsaber.isa.flows import Decision
@@ -113,6 +114,6 @@ def _rule(isa: Isa, word: int) -> bytes:
     decoded = decode(isa, word)
     if decoded is None or decoded.instruction.definition.group == rv32im.GROUP:
         return b""
-    rule = flows.rule(isa, *decoded)
+    rule = flows.rule(isa, *decoded, deciders(isa, decoded.instruction))
     fields = (field for flow in rule.flows for field in (flow.how, flow.repeats, *flow.to, *flow.source))
     return words(word, rule.base_register, rule.offset, rule.lane_register, len(rule.flows), *fields)

@@ -2,30 +2,33 @@
 
 import ctypes
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from itertools import accumulate, islice
 from pathlib import Path
 from typing import Any, TypeVar
 
 import cocotb
 from cocotb.clock import Clock
 from cocotb.queue import Queue
+from cocotb.simtime import get_sim_time
 from cocotb.task import bridge, resume
-from cocotb.triggers import ClockCycles, FallingEdge, RisingEdge, Timer
+from cocotb.triggers import ClockCycles, FallingEdge, First, RisingEdge, Timer, ValueChange
 
 from vexsaber.build.image import Image
 from vexsaber.build.protocol import END, PIN_HALTED
+from vexsaber.isa.encoding import disassemble
 from vexsaber.model.machine import Machine
 from vexsaber.soc import RAM_BASE
 from vexsaber.support import garbage
 from vexsaber.support.errors import InputError, ResultError
-from vexsaber.targets import Session
+from vexsaber.targets import Session, units
 from vexsaber.targets.direct import DirectSession
 from vexsaber.targets.trace import Event, Kind
 from vexsaber.verification import programs
 from vexsaber.verification.coverage import Coverage
-from vexsaber.verification.lockstep import Lockstep
-from vexsaber.verification.one_instruction import BUFFER, OneInstruction
+from vexsaber.verification.lockstep import Lockstep, Observer
+from vexsaber.verification.one_instruction import BUFFER, OneInstruction, Value
 from vexsaber.verification.settings import HITS_FILE, soc_under_test
 
 __all__ = ["BUFFER", "Bench", "soc_under_test"]
@@ -34,12 +37,15 @@ Result = TypeVar("Result")
 
 _CYCLE_NS = 10
 _BANKS = _BEATS = _WRITE_PORTS = 4
+_QUIET_CYCLES = 20  # without an event, after which none of the core's or the vector unit's is on its way
+_CYCLES_BETWEEN_LOOKS = 10_000  # at the Verilog units
 
 
 class Bench:
     """Owns the clock, the reset and every input of `dut`. Make one in each test.
 
-    The test fails if it lasts for more than `most_cycles`.
+    The test fails if it lasts for more than `most_cycles`, not counting the long waits of `check` for a
+    Verilog unit.
     """
 
     def __init__(self, dut: Any, most_cycles: int = 5_000_000) -> None:
@@ -55,7 +61,10 @@ class Bench:
         for idle in (dut.rx_valid, dut.platform, dut.bus_rdata):
             idle.value = 0
         Clock(dut.clk, _CYCLE_NS, unit="ns", impl="gpi").start()
-        cocotb.start_soon(_watchdog(most_cycles))
+        self._start_ns, self._awaited_cycles = get_sim_time("ns"), 0
+        cocotb.start_soon(self._watchdog(most_cycles))
+        if self.soc.units:
+            cocotb.start_soon(self._watch_units())
 
     async def execute(self, mnemonic: str, *, memory: bytes = b"", **values: int | Sequence[int]) -> Any:
         """Run one instruction in lockstep with the model, and return what it wrote to its destination.
@@ -64,21 +73,43 @@ class Bench:
         vector is a list of lanes. `memory` is put at the address BUFFER. Several destinations come
         back as a dictionary.
         """
-        instruction = OneInstruction(self.soc, mnemonic, values)
-        image = programs.program(self.soc, instruction.code, self.seed)
-        image = replace(image, segments=[*image.segments, *instruction.data, (BUFFER, memory)])
-        return instruction.result(await self.check(image))
+        return (await self.sequence((mnemonic, values), memory=memory))[0]
+
+    async def sequence(self, *steps: tuple[str, Mapping[str, Value]], memory: bytes = b"") -> list[Any]:
+        """`execute` each mnemonic with its values, with no reset between them. Returns all their results."""
+        instructions = [
+            OneInstruction(self.soc, mnemonic, values, n) for n, (mnemonic, values) in enumerate(steps)
+        ]
+        image = programs.program(self.soc, [word for each in instructions for word in each.code], self.seed)
+        data = [segment for each in instructions for segment in each.data]
+        ends = accumulate((4 * len(each.code) for each in instructions), initial=image.address("body"))
+        ending_at = dict(zip(islice(ends, 1, None), instructions, strict=True))
+        results = []
+
+        def take_result(model: Machine, event: Event) -> None:
+            if instruction := ending_at.pop(event.a, None):
+                results.append(instruction.result(model))
+
+        await self.check(replace(image, segments=[*image.segments, *data, (BUFFER, memory)]), take_result)
+        return results
 
     async def run(self, words: Sequence[int]) -> Machine:
         """`check` these instructions, on registers and data made from the seed. Traps are skipped over."""
         return await self.check(programs.program(self.soc, words, self.seed))
 
-    async def check(self, image: Image) -> Machine:
+    async def check(self, image: Image, observer: Observer | None = None) -> Machine:
         """Run a program until it halts, and require of the RTL all that the model does, which is returned."""
         await self.boot(image.segments)
         events = await self._trace(programs.cycle_limit(image))
+        units.refuse_stray_accesses(self._unit_statuses())
         earlier_hits = self.coverage.hits.copy()
-        model = Lockstep(self.soc, image, observer=self.coverage)
+
+        def observe(model: Machine, event: Event) -> None:
+            self.coverage(model, event)
+            if observer:
+                observer(model, event)
+
+        model = Lockstep(self.soc, image, observer=observe)
         model.follow(events)
         if not self.halted:
             raise ResultError(f"the program hangs at {model.describe_next()}")
@@ -95,6 +126,7 @@ class Bench:
             return await bridge(lambda: work(DirectSession(link, image, self.soc)))()
         finally:
             listener.cancel()
+            units.refuse_stray_accesses(self._unit_statuses())
 
     async def boot(self, segments: Sequence[tuple[int, bytes]]) -> None:
         """Reset the SoC, with each address's bytes in RAM."""
@@ -114,6 +146,11 @@ class Bench:
     def write(self, address: int, data: bytes) -> None:
         """Change RAM, in no simulated time."""
         self._simulator.vexsaber_write_ram(self._ram_offset(address, len(data)), bytes(data), len(data))
+
+    @property
+    def cycles(self) -> int:
+        """Since it was made."""
+        return int(get_sim_time("ns") - self._start_ns) // _CYCLE_NS
 
     @property
     def halted(self) -> bool:
@@ -158,21 +195,59 @@ class Bench:
 
     async def _trace(self, most_cycles: int) -> list[Event]:
         """The trace port's events, until the program halts or the cycles run out."""
-        events, edge = [], FallingEdge(self.dut.clk)
-        for cycle in range(most_cycles):
+        events: list[Event] = []
+        edge, has_units = FallingEdge(self.dut.clk), bool(self.soc.units)
+        skipped = last_effect = 0
+        for sample in range(most_cycles):
             await edge
+            cycle = sample + skipped
             for valid, kind, index, fields in self._trace_ports:
                 if valid.value:
                     values = [field if isinstance(field, int) else int(field.value) for field in fields]
                     events.append(Event(cycle, kind, index, *values))
+                    if kind != Kind.BANK or values[0]:
+                        last_effect = cycle
             if self.halted:
                 break
+            if has_units and cycle - last_effect > _QUIET_CYCLES and any(self._unit_statuses().values()):
+                skipped += await self._await_unit()
         return events
 
+    async def _await_unit(self) -> int:
+        """Sleep until the stall changes or a store may come. Returns how many cycles were passed over."""
+        if not int(self.dut.trace_stall.value):
+            return 0
+        changes: list[Any] = [ValueChange(self.dut.trace_stall)]
+        for bank in range(_BANKS):
+            mask, valid = (getattr(self.dut, f"trace_bank_{bank}_{field}") for field in ("mask", "valid"))
+            changes.append(RisingEdge(valid) if int(mask.value) else ValueChange(mask))
+        start = get_sim_time("ns")
+        await First(*changes)
+        slept = int(get_sim_time("ns") - start) // _CYCLE_NS
+        self._awaited_cycles += slept
+        return slept
 
-async def _watchdog(most_cycles: int) -> None:
-    await Timer(most_cycles * _CYCLE_NS, "ns")
-    raise ResultError(f"the test hangs, or needs more than Bench(dut, most_cycles={most_cycles})")
+    def _unit_statuses(self) -> dict[str, int]:
+        return {
+            unit: int(getattr(self.dut, f"trace_units_{n}").value) for n, unit in enumerate(self.soc.units)
+        }
+
+    async def _watch_units(self) -> None:
+        retires = RisingEdge(self.dut.trace_retire_valid)
+        while True:
+            await Timer(_CYCLES_BETWEEN_LOOKS * _CYCLE_NS, "ns")
+            has_retired = await First(retires, Timer(units.PATIENCE * _CYCLE_NS, "ns")) is retires
+            if not has_retired and (culprit := units.awaited(self._unit_statuses())):
+                pc = int(self.dut.trace_execute_pc.value)
+                text = disassemble(self.soc.isa, int.from_bytes(self.read(pc, 4), "little"), pc)
+                raise ResultError(
+                    f"{culprit}: `{text}` at {pc:#010x} has waited for {units.PATIENCE:,} cycles"
+                )
+
+    async def _watchdog(self, most_cycles: int) -> None:
+        while (left := most_cycles + self._awaited_cycles - self.cycles) > 0:
+            await Timer(left * _CYCLE_NS, "ns")
+        raise ResultError(f"the test hangs, or needs more than Bench(dut, most_cycles={most_cycles})")
 
 
 class _StreamLink:

@@ -48,6 +48,11 @@ class _Use:
     def pairing(self) -> str:
         return _PAIRINGS[self.row.plain is not None]
 
+    def disturbed(self, place: str) -> Iterator[str]:
+        yield f"{self.pipe} {place}"
+        if self.row.unit:
+            yield f"the unit {self.row.unit} {place}"
+
     @property
     def access(self) -> str:
         return f"{'scalar' if self.pipe == 'scalar' else 'unit'} {self.row.definition.memory}"
@@ -83,6 +88,7 @@ def goals(soc: Soc) -> dict[str, list[str]]:
             f"{access} {family}" for family in (*csr_families(soc), _NO_CSR) for access in ("read", "write")
         ],
         "flushes and interrupts": [f"{pipe} {place}" for pipe, place in product(pipes, _DISTURBANCES)],
+        "Verilog units": [goal for unit in soc.units for goal in unit_goals(unit)],
         "memory order": _order_goals(soc),
         "bit manipulation": [
             f"{row.name} {corner}" for row in soc.instructions for corner in _corners(soc.isa, row)
@@ -95,6 +101,10 @@ def goals(soc: Soc) -> dict[str, list[str]]:
         "Toeplitz hazards": _toeplitz_goals(soc),
     }
     return {name: members for name, each in classes.items() if (members := list(each))}
+
+
+def unit_goals(unit: str) -> list[str]:
+    return [f"the unit {unit} {place}" for place in _DISTURBANCES]
 
 
 def _origins(soc: Soc, row: Instruction) -> list[str]:
@@ -227,7 +237,7 @@ class Coverage:
     def _trapped(self, use: _Use | None, event: Event) -> Iterator[str]:
         interrupted = event.b == Cause.TIMER_INTERRUPT
         if self._recent:
-            yield f"{self._recent[-1][0].pipe} before {'an interrupt' if interrupted else 'a trap'}"
+            yield from self._recent[-1][0].disturbed(f"before {'an interrupt' if interrupted else 'a trap'}")
         if event.b == Cause.ILLEGAL_INSTRUCTION:
             yield "illegal instruction"
         elif use and not interrupted:
@@ -303,7 +313,7 @@ class Coverage:
     def _after(self, machine: Machine, older: _Use, use: _Use, *, jumped: bool) -> Iterator[str]:
         skipped = _use(self._isa, _word_at(machine, self._last_pc + 4)) if jumped else None
         if skipped and skipped.row.definition.group != rv32im.GROUP:
-            yield f"{skipped.pipe} in a branch shadow"
+            yield from skipped.disturbed("in a branch shadow")
         if older.row.name == "loop" and use.pipe != "scalar":
             yield f"a unit after a loop's {'jump' if jumped else 'end'}"
         if older.pipe in VECTOR_PIPES and use.pipe in VECTOR_PIPES:

@@ -29,7 +29,7 @@ def _edges(soc: Soc) -> Iterator[int]:
         for gap in (*range(18), *range(20, 72, 4), 200, 204):
             yield from constant(COUNTER, soc.ram_end - gap)
             yield stimulus.instruction(row, COUNTER)
-        if row.definition.pipe in BACKGROUND_PIPES:
+        if row.definition.pipe in BACKGROUND_PIPES or row.unit:
             yield from _longest_at_the_end(soc, row)
         if row.plain:
             yield from _twins_at_the_end(soc, row)

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from vexsaber.build.image import Image
 from vexsaber.isa.encoding import disassemble
 from vexsaber.isa.rv32im import REGISTER_NAMES
+from vexsaber.isa.table import Instruction
 from vexsaber.model import privileged
 from vexsaber.model.machine import Machine
 from vexsaber.model.state import Cause, Trap
@@ -16,6 +17,8 @@ from vexsaber.targets.trace import EFFECTS, Event, Kind
 # An instruction's last write comes at most this long after it retires: a ksample of 100 steps.
 _SETTLING_CYCLES = 112
 _NEIGHBOURS = 6
+_UNIT_HISTORY = 12
+_LOAD_AND_STORE_OPCODES = (0x03, 0x23)
 _BYTE_MASKS = [sum(0xFF << (8 * byte) for byte in range(4) if (mask >> byte) & 1) for mask in range(16)]
 
 Observer = Callable[[Machine, Event], None]
@@ -38,6 +41,9 @@ class Lockstep(Machine):
         self._beats: defaultdict[tuple[int, int], deque[Event]] = defaultdict(deque)
         self._waiting: deque[Event] = deque()
         self._recent: deque[Event] = deque(maxlen=_NEIGHBOURS + 1)
+        self._unit_rows = [row for row in soc.instructions if row.unit]
+        self._unit_history: deque[str] = deque(maxlen=_UNIT_HISTORY)
+        self._last_access = 0  # the cycle in which the core's latest load or store retired
         for address, data in image.segments:
             self.write(address, data)
 
@@ -53,7 +59,11 @@ class Lockstep(Machine):
                     self._beats[event.a, event.index].append(event)
                 elif event.kind in EFFECTS:
                     waiting.append(event)
-                    while waiting[0].cycle + _SETTLING_CYCLES < event.cycle:
+                    if event.kind == Kind.RETIRE and event.b & 0x7F in _LOAD_AND_STORE_OPCODES:
+                        self._last_access = event.cycle
+                    while waiting[0].cycle + _SETTLING_CYCLES < event.cycle and not self._may_store(
+                        waiting[0]
+                    ):
                         self._take(waiting.popleft())
             while waiting:
                 self._take(waiting.popleft())
@@ -65,6 +75,26 @@ class Lockstep(Machine):
         """Where the model stands, which is where a program that hangs has stopped."""
         word = self._image.word_at(self.pc) or 0
         return f"{self._image.locate(self.pc)}, in `{disassemble(self._image.soc.isa, word, self.pc)}`"
+
+    def _unit_row(self, event: Event) -> Instruction | None:
+        if not self._unit_rows or event.kind != Kind.RETIRE:
+            return None
+        return next((row for row in self._unit_rows if event.b & row.mask == row.match), None)
+
+    def _may_store(self, event: Event) -> bool:
+        """A Verilog unit stores for as long as it likes. It has finished once the core has had the port."""
+        row = self._unit_row(event)
+        return row is not None and row.definition.memory == "store" and self._last_access < event.cycle
+
+    def _remember(self, event: Event, row: Instruction) -> None:
+        """What is wrong in a unit's state may show only many instructions later."""
+        sources = (
+            f", {name} = {self.x[operand.decode(event.b)]:#010x}"
+            for name, operand in row.operands.items()
+            if "r" in operand.access
+        )
+        text = disassemble(self.soc.isa, event.b, event.a)
+        self._unit_history.append(f"  cycle {event.cycle}  {text}{''.join(sources)}")
 
     def _take(self, event: Event) -> None:
         if event.kind == Kind.HOST_WRITE:
@@ -90,6 +120,8 @@ class Lockstep(Machine):
 
     def _retire(self, event: Event) -> None:
         before = self.x[:32]
+        if row := self._unit_row(event):
+            self._remember(event, row)
         if trap := self.step():
             raise _Difference(f"the RTL retires it, and the model traps: {trap}")
         if event.b != self.word:
@@ -161,6 +193,9 @@ class Lockstep(Machine):
         place = f"{self._image.locate(current.a)}, in `{text(current)}`"
         lines = [f"The RTL and the model differ at {place}: {difference}"]
         lines += [*map(line, before), line(current, ">"), *map(line, after)]
+        if self._unit_row(current):
+            lines += ["The fault may lie in an earlier instruction of the unit. The last were:"]
+            lines += self._unit_history
         return "\n".join([*lines, f"Replay with waveforms: {self._replay}"] if self._replay else lines)
 
 

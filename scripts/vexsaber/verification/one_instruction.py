@@ -27,7 +27,8 @@ class OneInstruction:
     In a paired instruction a vector has twice the lanes: the register's, and then its twin's.
     """
 
-    def __init__(self, soc: Soc, mnemonic: str, values: Mapping[str, Value]) -> None:
+    def __init__(self, soc: Soc, mnemonic: str, values: Mapping[str, Value], step: int = 0) -> None:
+        """`step` is its place in a sequence."""
         row = instructions(soc.isa).get(mnemonic)
         if row is None or not soc.implements(row):
             forms = [each.name for each in soc.instructions if each.stem == mnemonic.partition(".")[0]]
@@ -37,6 +38,7 @@ class OneInstruction:
             raise InputError(f"{mnemonic} jumps or uses a group of registers, so it needs Bench.run")
         self._row, self._lane_bits = row, row.lane_bits or 32
         self._vector_bits = VECTOR_BITS * (2 if row.plain else 1)
+        self._vectors = _VECTORS - step * (BUFFER - _VECTORS)
         self.code: list[int] = []
         self.data: list[tuple[int, bytes]] = []
 
@@ -68,7 +70,7 @@ class OneInstruction:
             lanes = self._vector_bits // self._lane_bits
             if isinstance(value, Integral | int) or len(value) != lanes:
                 raise InputError(f"{name} of {self._row.name} is a list of {lanes} lanes, not {value!r}")
-            address = _VECTORS + 2 * _VECTOR_BYTES * register
+            address = self._vectors + 2 * _VECTOR_BYTES * register
             bits = join([int(lane) for lane in value], self._lane_bits)
             self.data.append((address, bits.to_bytes(self._vector_bits // 8, "little")))
             load = (

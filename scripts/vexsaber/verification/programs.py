@@ -110,6 +110,7 @@ def _prologue(soc: Soc, source: random.Random) -> list[int]:
     code += [
         any_csr(soc, "csrrw", ZERO, name, source.choice(VALUES)) for name in (*custom_csrs(soc), "mscratch")
     ]
+    code += [word for unit in soc.units if soc.isa.groups[unit].clear for word in soc.isa.resetting(unit)]
     code.append(encode("ecall"))  # which defines the trap registers
     if soc.has("helium"):
         code += [load_vector(soc, vector, ANCHOR, 16 * vector) for vector in range(16)]
@@ -142,7 +143,8 @@ def _epilogue(soc: Soc) -> list[int]:
 
 def cycle_limit(image: Image) -> int:
     """Generous for a program with no long loops."""
-    slow = [row for row in image.soc.instructions if row.definition.multiplies or "blocks" in row.operands]
+    rows = image.soc.instructions
+    slow = [row for row in rows if row.definition.multiplies or "blocks" in row.operands or row.unit]
     words = [word for (word,) in struct.iter_unpack("<I", image.segments[0][1])]
     long_words = sum((word & row.mask) == row.match for word in words for row in slow)
     return _CYCLES_PER_WORD * len(words) + _CYCLES_PER_LONG_WORD * long_words

@@ -25,6 +25,7 @@ from vexsaber.verification.programs import (
     constant,
     csr,
 )
+from vexsaber.verification.sequences import Sequences
 
 _BRANCHES = ("beq", "bne", "blt", "bge", "bltu", "bgeu")
 _PLAIN = [
@@ -78,13 +79,15 @@ class Stimulus:
     """Each method gives a few words. Registers come from a small set, which changes now and then.
 
     `only` limits the custom instructions, apart from the loads that refresh the vector registers.
+    Without it, those of a Verilog unit come only in its `Sequences`.
     """
 
     def __init__(self, soc: Soc, seed: int, only: Sequence[Instruction] | None = None) -> None:
         self.soc = soc
         self.random = random.Random(seed)
         self._by_pipe: dict[str, list[Instruction]] = defaultdict(list)
-        for row in soc.instructions if only is None else only:
+        self._sequences = [Sequences(soc, unit, self.random) for unit in soc.units]
+        for row in [row for row in soc.instructions if not row.unit] if only is None else only:
             if (label := _label(row)) is None or _SKIP_ONE in label.values:
                 self._by_pipe[row.definition.pipe].append(row)
         self._pipes = [pipe for pipe in self._by_pipe for _ in range(_PIPE_WEIGHTS.get(pipe, 12))]
@@ -135,6 +138,8 @@ class Stimulus:
         """A pointer that the instruction moves is put back, so that none drifts out of the data."""
         if row.name == "loop":
             return self.loop()
+        if row.unit and row.resets_unit:
+            return self.soc.isa.resetting(row.unit)
         if _label(row):
             return [self.instruction(row), *self.plain()]
         if row.stem == "ksample":
@@ -313,6 +318,7 @@ class Stimulus:
             self.bad_access: 3,
             self.bad_word: 2,
             self.device: 0.2,
+            **{sequences.stretch: 1 for sequences in self._sequences},
         }
         code: list[int] = []
         while len(code) < words:

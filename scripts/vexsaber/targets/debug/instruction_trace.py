@@ -5,8 +5,8 @@ from functools import lru_cache
 from pathlib import Path
 
 from vexsaber.build.image import Image
+from vexsaber.isa import pipeline
 from vexsaber.isa.encoding import decode, disassemble
-from vexsaber.isa.pipeline import Stall
 from vexsaber.isa.rv32im import REGISTER_NAMES
 from vexsaber.isa.table import Isa
 from vexsaber.support.files import replacing
@@ -45,7 +45,7 @@ def write_trace(events: Path, image: Image, file: Path, most_bytes: int) -> str 
 
 
 def _lines(events: Iterable[Event], image: Image) -> Iterator[tuple[int, str]]:
-    isa = image.soc.isa
+    isa, causes = image.soc.isa, pipeline.stalls(image.soc.units)
     function_at = lru_cache(maxsize=1 << 16)(image.function_at)
     function = operands = None
     stalls: list[str] = []
@@ -61,7 +61,7 @@ def _lines(events: Iterable[Event], image: Image) -> Iterator[tuple[int, str]]:
             yield cycle, f"{heading}{cycle:>10}  {text.rstrip()}\n"
             operands, stalls = None, []
         elif event.kind == Kind.STALL:
-            stalls.append(f"{event.a} {Stall(event.index).text}")
+            stalls.append(f"{event.a} {causes[event.index].text}")
         elif event.kind == Kind.OPERANDS:
             operands = event
         elif event.kind == Kind.TRAP:

@@ -4,8 +4,8 @@ import spinal.core._
 import vexsaber.isa.Instruction
 import vexsaber.soc.SocConfig
 
-/** The base of a plugin whose unit takes the instructions of `pipe` one at a time, while the core runs on. */
-abstract class BackgroundPlugin(soc: SocConfig, pipe: String, stall: Stall.Value) extends CustomPlugin(soc, _.pipe == pipe) {
+/** The base of a plugin whose unit takes its instructions one at a time, while the core runs on. */
+abstract class BackgroundPlugin(soc: SocConfig, owns: Instruction => Boolean, stall: Stall.Value) extends CustomPlugin(soc, owns) {
 
   /** Whether the unit is still at work. */
   var busy: Bool = _
@@ -24,8 +24,16 @@ abstract class BackgroundPlugin(soc: SocConfig, pipe: String, stall: Stall.Value
     val working = RegNext(goesOn || lingering) init (False)
     when(waiting && !paused)(cyclesLeft := cyclesLeft - 1)
     when(issuing)(cyclesLeft := latency)
+    await(waiting, working)
+  }: Unit
+
+  /** The unit's instruction stays in execute while `waiting`, and a CSR access while the unit is `working`. */
+  protected def await(waiting: Bool, working: Bool): Unit = {
     pipeline.service(classOf[StallPlugin]).hold(stall, owned(pipeline.execute) && waiting)
     pipeline.service(classOf[CustomCsrPlugin]).drainWhile(working)
     busy = working
-  }: Unit
+  }
+
+  /** For a unit that has all the instructions of `pipe`. */
+  def this(soc: SocConfig, pipe: String, stall: Stall.Value) = this(soc, (row: Instruction) => row.pipe == pipe, stall)
 }

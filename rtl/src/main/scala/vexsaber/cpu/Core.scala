@@ -9,7 +9,7 @@ import vexsaber.scalar.{BitManipulationPlugin, LoopPlugin}
 import vexsaber.soc.SocConfig
 import vexsaber.toeplitz.ToeplitzPlugin
 import vexsaber.vector.VectorPlugin
-import vexsaber.verilog.VerilogPlugin
+import vexsaber.verilog.{UnitPlugin, VerilogPlugin}
 
 /** The five-stage RV32IM VexRiscv of every rung, with the plugins that `config` adds. */
 class Core(config: SocConfig, resetVector: Long) extends Area {
@@ -44,6 +44,7 @@ class Core(config: SocConfig, resetVector: Long) extends Area {
   val vector = Option.when(config.has("helium"))(new VectorPlugin(config))
   val keccak = Option.when(config.has("keccak"))(new KeccakPlugin(config))
   val toeplitz = Option.when(config.has("toeplitz"))(new ToeplitzPlugin(config))
+  val verilogUnits = UnitPlugin.all(config)
   val tracer = config.trace generate new TracePlugin(config.isa)
 
   /** The scalar instructions of a group `foo` are built by `vexsaber.scalar.FooPlugin`, or in Verilog. */
@@ -51,7 +52,7 @@ class Core(config: SocConfig, resetVector: Long) extends Area {
     Option.when(config.isa.instructions.exists(_.ratified))(new BitManipulationPlugin(config)) ++
     Group.instances(config, classOf[CustomPlugin])(group => s"vexsaber.scalar.${group}Plugin") ++
     VerilogPlugin.all(config)
-  private val builders = scalar ++ vector ++ keccak ++ toeplitz
+  private val builders = scalar ++ vector ++ keccak ++ toeplitz ++ verilogUnits
   CustomPlugin.requireAllBuilt(config, builders)
 
   private val customCsrs = new CustomCsrPlugin(config)

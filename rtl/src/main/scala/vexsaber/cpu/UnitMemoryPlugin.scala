@@ -11,9 +11,9 @@ import vexsaber.soc.{RamPort, SocConfig}
   * address must be zero in the bits of `alignment`, within the `cycles` cycles after it issues.
   * With `wholeRows`, which is low unless it is assigned, the address must be a multiple of 16.
   */
-case class Claim() extends Bundle {
+case class Claim(mostBytes: Int) extends Bundle {
   val offset = SInt(13 bits)
-  val bytes = UInt(11 bits)
+  val bytes = UInt(log2Up(mostBytes + 1) bits)
   val alignment = Bits(2 bits)
   val wholeRows = Bool()
   val cycles = UInt(7 bits)
@@ -26,7 +26,7 @@ case class Claim() extends Bundle {
   * traps in that first cycle, with `refused` high, and the unit must then do nothing.
   */
 class UnitMemoryPlugin(soc: SocConfig) extends CustomPlugin(soc, _.memory.nonEmpty) {
-  private object CLAIM extends Stageable(Claim())
+  private object CLAIM extends Stageable(Claim(instructions.map(_.bytes).fold(1024)(_ max _)))
   private object ADDRESS extends Stageable(UInt(32 bits))
   private object MISALIGNED extends Stageable(Bool())
   private object REFUSED extends Stageable(Bool())
@@ -95,11 +95,39 @@ class UnitMemoryPlugin(soc: SocConfig) extends CustomPlugin(soc, _.memory.nonEmp
       // A scalar access would use the port in this cycle, and a unit's in the next.
       val isScalarAccess = input(service(classOf[DBusSimplePlugin]).MEMORY_ENABLE)
       service(classOf[StallPlugin]).hold(Stall.MemoryPort, isScalarAccess && held || owned(execute) && heldNext)
+      UnitMemoryPlugin.this.cyclesLeft = cyclesLeft
+      UnitMemoryPlugin.this.heldNext = heldNext
     }
 
     // Causes 4 to 7: a misaligned load, a load fault, a misaligned store, a store fault.
     fault.valid := memory.arbitration.isValid && owned(memory) && refused
     fault.code := U(B"01" ## decoder(memory)(_.isStore) ## !memory.input(MISALIGNED))
     fault.badAddr := memory.input(ADDRESS)
+  }
+
+  private var cyclesLeft: UInt = _
+  private var heldNext: Bool = _
+
+  /** What `refused` will be for the instruction in execute. */
+  def refusing: Bool = pipeline.execute.input(REFUSED)
+
+  /** Whether an older instruction may need the port in the next cycle. */
+  def isTaken: Bool = heldNext || lent
+
+  private lazy val lent: Bool = {
+    val isLent = False.setName("unitsLent")
+    pipeline.service(classOf[StallPlugin]).hold(Stall.MemoryPort, owned(pipeline.execute) && isLent)
+    isLent
+  }
+
+  /** For a unit that cannot tell how long it needs the port, and so claims one cycle at a time. It may
+    * begin unless `isTaken`.
+    */
+  def lend(nextCycle: Bool, othersWait: Bool): Unit = {
+    lent.setWhen(othersWait)
+    when(nextCycle) {
+      cyclesLeft := 1
+      held := True
+    }
   }
 }

@@ -44,6 +44,7 @@ case class Instruction(
     multiplies: Boolean,
     bytes: Int,
     memory: Option[String],
+    inPlace: Boolean,
     reads: Seq[String],
     writes: Seq[String],
     whole: Seq[String],
@@ -70,16 +71,23 @@ case class Instruction(
   }
 }
 
+/** The names and widths of a Verilog module's ports, and the values to give its parameters. */
+case class ModuleInterface(inputs: Seq[(String, Int)], outputs: Seq[(String, Int)], parameters: Seq[(String, Int)])
+
+/** A group that is one Verilog module, with the name of the instruction that resets it. */
+case class UnitGroup(name: String, module: String, reset: String)
+
 /** The part of `isa.toml` that a SoC implements.
   *
-  * @param moduleInputs the name and width of each input of the Verilog modules that instructions name
-  * @param stallCode    the trace port's codes, by their names in `vexsaber.isa.pipeline`
+  * @param modules   the Verilog modules that groups and instructions name
+  * @param stallCode the trace port's codes, by their names in `vexsaber.isa.pipeline`
   */
 case class Isa(
     instructions: Seq[Instruction],
     operand: Map[String, Operand],
     csr: Map[String, Int],
-    moduleInputs: Map[String, Seq[(String, Int)]],
+    units: Seq[UnitGroup],
+    modules: Map[String, ModuleInterface],
     stallCode: Map[String, Int]
 ) {
   def stallBits: Int = log2Up(stallCode.values.max + 1)
@@ -117,6 +125,7 @@ object Isa {
         multiplies = entry("multiplies").bool,
         bytes = entry.obj.get("bytes").fold(0)(int),
         memory = entry.obj.get("memory").map(_.str),
+        inPlace = entry.obj.get("in_place").exists(_.bool),
         reads = strings(entry("reads")),
         writes = strings(entry("writes")),
         whole = strings(entry("whole")),
@@ -129,7 +138,10 @@ object Isa {
       instructions = instructions.toList,
       operand = operands.toMap,
       csr = numbers(json("csrs")).toMap,
-      moduleInputs = optional("modules").obj.view.mapValues(numbers).toMap,
+      units = json.obj.get("units").toList.flatMap(_.arr).map(unit => UnitGroup(unit("name").str, unit("module").str, unit("reset").str)),
+      modules = optional("modules").obj.view.mapValues { module =>
+        ModuleInterface(numbers(module("inputs")), numbers(module("outputs")), numbers(module("parameters")))
+      }.toMap,
       stallCode = numbers(optional("stalls")).toMap
     )
   }

@@ -79,5 +79,5 @@ class Soc(config: SocConfig, bootRom: Seq[Long] = Nil) extends Component {
     rsp.error := asked && !fromRam && Mux(fromOutside, io.bus.error, peripherals.io.bus.error)
   }
 
-  val trace = config.trace generate out(Trace()).tap(config, core, ram)
+  val trace = config.trace generate out(Trace(config.isa.units.size)).tap(config, core, ram)
 }

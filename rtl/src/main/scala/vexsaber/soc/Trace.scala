@@ -6,7 +6,7 @@ import vexsaber.cpu.{Core, Retirement, Trap}
 import vexsaber.vector.WrittenBeat
 
 /** What simulation can watch. Each event is valid in the cycle in which it takes effect. */
-case class Trace() extends Bundle {
+case class Trace(verilogUnits: Int) extends Bundle {
   val retire = Retirement()
   val trap = Trap()
   val fetch = new Bundle {
@@ -21,8 +21,11 @@ case class Trace() extends Bundle {
   /** A code of `vexsaber.cpu.Stall`, or 0 if an instruction issues. */
   val stall = UInt(4 bits)
 
-  /** The load/store, add and multiply pipes start beats; the Keccak and Toeplitz units are busy. */
-  val pipes = Bits(5 bits)
+  /** The load/store, add and multiply pipes start beats; the Keccak, Toeplitz and Verilog units are busy. */
+  val pipes = Bits(5 + verilogUnits bits)
+
+  /** The status of each Verilog unit. */
+  val units = Vec.fill(verilogUnits)(Bits(7 bits))
   val bank = Vec.fill(Ram.Banks)(new Bundle {
     val valid = Bool()
     val address = UInt(32 bits)
@@ -53,8 +56,10 @@ case class Trace() extends Bundle {
       event.data := access.data
     }
 
+    for ((status, plugin) <- units.zip(core.verilogUnits)) status := plugin.status.pull()
+
     val unit = core.vector.map(_.unit)
-    val unitsBusy = Seq(core.keccak, core.toeplitz).map(_.fold(False)(_.busy.pull()))
+    val unitsBusy = Seq(core.keccak, core.toeplitz).map(_.fold(False)(_.busy.pull())) ++ core.verilogUnits.map(_.busy.pull())
     pipes := Cat(unitsBusy) ## unit.fold(B"000")(_.pipesStarting.pull())
     for ((port, index) <- vector.zipWithIndex; (event, beat) <- port.zipWithIndex)
       unit.flatMap(_.registers.io.writes.lift(index)) match {
