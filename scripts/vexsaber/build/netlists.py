@@ -31,7 +31,7 @@ class Parsed:
 
 
 def parse(folder: Extension, modules: Collection[str], values: Mapping[str, int], passes: str) -> Parsed:
-    """A module gets each of `values` that it declares, in any case of letters. `passes` shape the netlists."""
+    """A module gets each of `values` that it declares, in either case. `passes` shape the netlists."""
     settings = _settings(folder, modules, values) if values else {}
     changes = [
         f"chparam -set {name} 32'sd{value} {module}"

@@ -148,7 +148,7 @@ def _module_fault(row: Instruction, isa: Isa) -> str | None:
         return f"a Verilog module can be on the pipes {', '.join(_MODULE_PIPES)}"
     is_branch = any(operand.kind == "label" for operand in row.operands.values())
     if definition.memory or definition.writes or definition.hold or is_branch:
-        return "an instruction's module only computes a result; for memory, make its group a unit (docs/units.md)"
+        return "an instruction's module only computes a result; a group's can do more: see docs/units.md"
     if definition.pipe == "scalar" and "rd" not in row.operands:
         return "a Verilog module needs rd for its result"
     if definition.pipe != "scalar" and not 2 <= definition.latency <= _MOST_MODULE_LATENCY:

@@ -28,9 +28,9 @@ _WAITS = {
     Status.BUSY: "never finishes, as busy stays high",
 }
 _STRAYS = {
-    Status.ACCESSED_WITHOUT_PORT: "raises ram_valid while the RAM's port is not its own. It has the port from "
-    "the cycle after the command of an instruction with `memory`, until it has answered and ram_valid and "
-    "ram_busy are both low",
+    Status.ACCESSED_WITHOUT_PORT: "raises ram_valid while the RAM's port is not its own. It has the port "
+    "from the cycle after the command of an instruction with `memory`, until it has answered and ram_valid "
+    "and ram_busy are both low",
     Status.ACCESSED_OUTSIDE: "accesses RAM at an address that is no multiple of 4, or outside the `bytes` "
     "from its instruction's rs1",
     Status.ACCESSED_UNSTATED: 'writes RAM for an instruction with memory = "load", or reads it for one with '

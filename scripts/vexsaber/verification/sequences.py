@@ -78,7 +78,7 @@ class Sequences:
         return values
 
     def _value(self) -> int:
-        """Small ones repeat, so that an operand that is an index finds what another instruction left there."""
+        """Small ones repeat, so that an index finds what another instruction has left at its place."""
         if self._random.random() < 0.4:
             return self._random.randrange(self._small)
         return programs.random_word(self._random)
