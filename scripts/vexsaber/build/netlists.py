@@ -21,6 +21,7 @@ Settings = Mapping[str, Mapping[str, int]]  # values for each module's parameter
 _INCLUDE = re.compile(r'^\s*`include\s+"(?:\./)?([^"]+)"', re.MULTILINE)
 # Attributes such as `keep` must reach synthesis, but those that name a file and line are only clutter.
 _WITHOUT_PLACES = "attrmap -remove src; attrmap -modattr -remove src"
+_FLATTEN = "setattr -unset keep_hierarchy; setattr -mod -unset keep_hierarchy; flatten"
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,7 @@ def parse(folder: Extension, modules: Collection[str], values: Mapping[str, int]
         for name, value in own.items()
     ]
     script = "; ".join([*changes, "hierarchy -check; proc; opt_clean", _WITHOUT_PLACES])
-    script += f"; write_verilog ../modules.v; flatten; {passes}; write_json ../netlist.json"
+    script += f"; write_verilog ../modules.v; {_FLATTEN}; {passes}; write_json ../netlist.json"
     out = _read(folder, script)
     netlists = json.loads((out / "netlist.json").read_bytes())["modules"]
     # Every flow reads plain Verilog, so it can stay as written, and waveforms keep its names.

@@ -18,6 +18,7 @@ from cocotb.triggers import ClockCycles, FallingEdge, First, RisingEdge, Timer, 
 from vexsaber.build.image import Image
 from vexsaber.build.protocol import END, PIN_HALTED
 from vexsaber.isa.encoding import disassemble
+from vexsaber.isa.pipeline import Stall, UnitStall, stalls
 from vexsaber.model.machine import Machine
 from vexsaber.soc import RAM_BASE
 from vexsaber.support import garbage
@@ -196,7 +197,9 @@ class Bench:
     async def _trace(self, most_cycles: int) -> list[Event]:
         """The trace port's events, until the program halts or the cycles run out."""
         events: list[Event] = []
-        edge, has_units = FallingEdge(self.dut.clk), bool(self.soc.units)
+        edge = FallingEdge(self.dut.clk)
+        own = [code for code, stall in stalls(self.soc.units).items() if isinstance(stall, UnitStall)]
+        waits = {*own, Stall.MEMORY_PORT, Stall.DRAIN} if own else set()  # which a Verilog unit can prolong
         skipped = last_effect = 0
         for sample in range(most_cycles):
             await edge
@@ -209,14 +212,14 @@ class Bench:
                         last_effect = cycle
             if self.halted:
                 break
-            if has_units and cycle - last_effect > _QUIET_CYCLES and any(self._unit_statuses().values()):
+            if not (waits and int(self.dut.trace_stall.value) in waits):
+                last_effect = cycle
+            elif cycle - last_effect > _QUIET_CYCLES:
                 skipped += await self._await_unit()
         return events
 
     async def _await_unit(self) -> int:
         """Sleep until the stall changes or a store may come. Returns how many cycles were passed over."""
-        if not int(self.dut.trace_stall.value):
-            return 0
         changes: list[Any] = [ValueChange(self.dut.trace_stall)]
         for bank in range(_BANKS):
             mask, valid = (getattr(self.dut, f"trace_bank_{bank}_{field}") for field in ("mask", "valid"))

@@ -73,8 +73,8 @@ def soc_to_verify(rung: Soc, settings: Sequence[str] = ()) -> Soc:
 
 def _settings_from_default(soc: Soc) -> str:
     """What --set must say for `soc`, given that the extensions' groups start on."""
-    default = soc_to_verify(NAMED_SOCS[soc.name].on(soc.path))
-    changed = sorted(soc.groups ^ default.groups)
+    default = NAMED_SOCS[soc.name].on(soc.path).groups.union(*map(soc.isa.needed, soc.isa.extension_groups))
+    changed = sorted(soc.groups ^ default)
     switches = [f"{group}={'on' if soc.has(group) else 'off'}" for group in changed]
     others = [each for each in soc.settings.split(",") if each.partition("=")[0] not in soc.isa.groups]
     return ",".join(filter(None, [*switches, *others]))
