@@ -153,7 +153,8 @@ class Checker:
 
     @property
     def _cycle_cost(self) -> int:
-        return _CYCLE_COST if self.hardware.soc.groups.isdisjoint(_UNITS) else _CYCLE_COST_WITH_UNITS
+        soc = self.hardware.soc
+        return _CYCLE_COST if soc.groups.isdisjoint([*_UNITS, *soc.units]) else _CYCLE_COST_WITH_UNITS
 
     @property
     def is_emulated(self) -> bool:
