@@ -225,8 +225,9 @@ def test_the_habits_of_cfu_playground(tmp_path):
     )
     (tmp_path / "rtl" / "one.v").write_text("module one (output logic y); always_comb y = '1; endmodule")
     (tmp_path / "rtl" / "cfu.v").write_text(
-        '`include "one.v"\nmodule Cfu (input cmd_valid, output cmd_ready, input [2:0] cmd_payload_function_id,'
-        " output rsp_valid, rsp_payload_response_ok, output [31:0] rsp_payload_outputs_0, input [31:0] port0_din);"
+        '`include "one.v"\nmodule Cfu (input cmd_valid, input [2:0] cmd_payload_function_id,'
+        " output cmd_ready, rsp_valid, rsp_payload_response_ok,"
+        " output [31:0] rsp_payload_outputs_0, input [31:0] port0_din);"
         " one ready (cmd_ready); assign rsp_valid = cmd_valid, rsp_payload_outputs_0 = 0; endmodule"
     )
     with extensions.using(tmp_path):
@@ -293,3 +294,18 @@ def test_a_parameter_reaches_the_verilog_and_the_model_beside_our_units(soc, sim
         stimulus, timer = Stimulus(other, seed), programs.start_timer(50) * (seed % 2)
         image = programs.program(other, [*timer, *stimulus.mixed(10_000)], seed)
         checks.check_program(simulator(other, random_state=seed), image)
+
+
+@pytest.mark.slow
+def test_verify_runs_sequences_and_names_a_unit_that_never_answers(tmp_path):
+    tests = shutil.copytree(ENGINE, tmp_path / "engine") / "cocotb_tests"
+    tests.mkdir()
+    (tests / "test_silence.py").write_text(
+        "import cocotb\nfrom vexsaber.verification.bench import Bench\n"
+        "@cocotb.test()\nasync def silence(dut):\n"
+        "    await Bench(dut).sequence(('efault', {'rs1': 0xBAD00002}), ('efly', {}))\n"
+    )
+    chosen = "--test", "sequences", "--test", "of=estore", "--test", "silence"
+    printed = vexsaber("verify", "--with", tests.parent, "--soc", "base", *chosen, status=1)
+    assert "2 passed, 1 failed" in printed
+    assert re.search(r"the unit engine never answers.*\s*`efly", printed)

@@ -1,26 +1,18 @@
 """Read the `isa.toml` of each folder of the search path into one set of entries."""
 
-import tomllib
 from collections.abc import Collection, Mapping, Sequence
-from pathlib import Path
 from typing import Any, NoReturn
 
 from pydantic import ValidationError
 
 from vexsaber.extensions import PROJECT, Extension
-from vexsaber.isa.schema import PAIRED, Document, Group, reset_of
+from vexsaber.isa.completion import Choices, completed, parameter_values
+from vexsaber.isa.schema import PAIRED, Document
 from vexsaber.support.errors import InputError
-from vexsaber.support.files import read_text
 
 # Two folders may both define one of these, if they define it alike.
 _SHAREABLE = ("operands", "formats", "forms")
 _MOST_INSTRUCTIONS = 500  # in one file: every pair is checked for an overlap
-_PARAMETRIC_KEYS = ("latency", "hold", "bytes")  # whose value may be the name of a parameter
-# To the core and the compilers, a Verilog unit's instruction is a scalar one that may wait before it issues.
-_IN_A_UNIT = {"pipe": "scalar", "latency": 1}
-
-# The parameters that do not have their defaults, each as GROUP.NAME with its value.
-Choices = frozenset[tuple[str, int]]
 
 
 class Entries:
@@ -45,7 +37,7 @@ class Entries:
                     if first != folder and not is_alike:
                         raise InputError(f"{folder.isa}: {section}.{name}: {first.isa} has that name already")
         self.document = Document.model_construct(None, **sections)
-        self.parameters = _parameters(self.document.groups, choices)
+        self.parameters = parameter_values(self.document.groups, choices)
 
     def refuse(self, section: str, name: str, reason: str) -> NoReturn:
         raise InputError(f"{self.origins[section, name].isa}: {section}.{name}: {reason}")
@@ -63,10 +55,10 @@ class Entries:
         return name if origin == self.origins[section, beside] else f"{name} in {origin.isa}"
 
 
-def _read(folder: Extension, choices: Choices) -> Document:
+def _read(folder: Extension, choices: Choices = frozenset()) -> Document:
     folder.require_unedited()
     try:
-        document = Document.model_validate(_completed(folder.isa, choices))
+        document = Document.model_validate(completed(folder.isa, choices))
     except ValidationError as error:
         raise InputError(f"{folder.isa}: {'; '.join(map(_complaint, error.errors()[:3]))}") from None
     except (ValueError, RecursionError) as error:
@@ -74,41 +66,6 @@ def _read(folder: Extension, choices: Choices) -> Document:
     if len(document.instructions) > _MOST_INSTRUCTIONS:
         raise InputError(f"{folder.isa} has more than {_MOST_INSTRUCTIONS} instructions")
     return document
-
-
-def _parameters(groups: Mapping[str, Group], choices: Choices) -> dict[str, int]:
-    """The value of each, by GROUP.NAME."""
-    defaults = {
-        f"{group}.{name}": parameter.default
-        for group, entry in groups.items()
-        for name, parameter in entry.parameters.items()
-    }
-    return defaults | {key: value for key, value in choices if key in defaults}
-
-
-def _completed(file: Path, choices: Choices) -> dict[str, Any]:
-    """A file's entries with the values of its parameters, and with what its Verilog units imply."""
-    written = tomllib.loads(read_text(file))
-    groups = Document.model_validate({"groups": written.get("groups", {})}).groups
-    values = {key.partition(".")[2]: value for key, value in _parameters(groups, choices).items()}
-    units = [name for name, group in groups.items() if group.module]
-    if not isinstance(instructions := written.get("instructions", {}), dict):
-        return written
-
-    def completed(entry: dict[str, Any]) -> dict[str, Any]:
-        named = [key for key in _PARAMETRIC_KEYS if isinstance(entry.get(key), str) and entry[key] in values]
-        is_in_unit = any(entry.get("group") in (unit, [unit]) for unit in units)
-        return (_IN_A_UNIT if is_in_unit else {}) | entry | {key: values[entry[key]] for key in named}
-
-    for unit in units:
-        summary = "Resets the unit, once it has left the RAM's port."
-        reset = {"group": unit, "format": "user", "operands": [], "summary": summary}
-        if instructions.setdefault(reset_of(unit), reset) is not reset:
-            raise InputError(f"{file}: instructions.{reset_of(unit)}: the unit {unit} has that one by itself")
-    entries = {
-        name: completed(each) if isinstance(each, dict) else each for name, each in instructions.items()
-    }
-    return written | {"instructions": entries}
 
 
 def _without(document: Document, left_out: Collection[str]) -> Document:

@@ -8,7 +8,8 @@ from itertools import combinations
 
 from vexsaber.extensions import PROJECT, SearchPath
 from vexsaber.isa import rules, rv32im
-from vexsaber.isa.entries import Choices, Entries
+from vexsaber.isa.completion import Choices
+from vexsaber.isa.entries import Entries
 from vexsaber.isa.rows import Instruction, Isa
 from vexsaber.isa.schema import GROUP_BITS, VECTOR_PIPES, Definition, Form, Group, Pairing, deposit
 from vexsaber.support.errors import InputError
