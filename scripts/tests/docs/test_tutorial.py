@@ -55,8 +55,9 @@ def test_the_tutorial_and_its_figures(tmp_path):
         )
     swept = results.load(tmp_path / "lanes.json").results
     for lanes, settings in ((2, "engine=on,engine.lanes=2"), (8, "engine=on")):
-        cycles = [row.cycles for row in swept if row.settings == settings]
-        assert figures(f"`engine.lanes={lanes}`") == pytest.approx(cycles[:3], rel=0.01)
+        cycles = {row.op: row.cycles for row in swept if row.settings == settings}
+        measured = [cycles[op] for op in ("keygen", "encaps", "decaps")]
+        assert figures(f"`engine.lanes={lanes}`") == pytest.approx(measured, rel=0.01)
     (before,), (after,) = (results.load(tmp_path / f"{name}.json").results for name in ("before", "after"))
     assert figures("total LUT")[:2] == pytest.approx([before.lut, after.lut], rel=0.02)
     assert figures("total DSP")[:2] == [before.dsp, after.dsp]
