@@ -1,6 +1,5 @@
 """Read the `isa.toml` of each folder of the search path into one set of entries."""
 
-import tomllib
 from collections.abc import Collection, Mapping, Sequence
 from itertools import combinations
 from typing import Any, NoReturn
@@ -8,9 +7,9 @@ from typing import Any, NoReturn
 from pydantic import ValidationError
 
 from vexsaber.extensions import PROJECT, Extension
+from vexsaber.isa.completion import Choices, completed, parameter_values
 from vexsaber.isa.schema import PAIRED, Document
 from vexsaber.support.errors import InputError
-from vexsaber.support.files import read_text
 
 # Two folders may both define one of these, if they define it alike.
 _SHAREABLE = ("operands", "formats", "forms")
@@ -34,11 +33,13 @@ class Entries:
     The project's groups in `without` are left out.
     """
 
-    def __init__(self, folders: Sequence[Extension], without: Collection[str] = ()) -> None:
+    def __init__(
+        self, folders: Sequence[Extension], choices: Choices = frozenset(), without: Collection[str] = ()
+    ) -> None:
         self.origins: dict[Key, Extension] = {}
         sections: dict[str, dict[str, Any]] = {section: {} for section in Document.model_fields}
         for folder in folders:
-            document = _read(folder)
+            document = _read(folder, choices)
             if folder == PROJECT and without:
                 document = _without(document, without)
             for section, entries in document:
@@ -49,6 +50,7 @@ class Entries:
                         message = f"{folder.isa}: {section}.{name}: {first.isa} has that name already"
                         raise self._error(message, (section, name))
         self.document = Document.model_construct(None, **sections)
+        self.parameters = parameter_values(self.document.groups, choices)
 
     def refuse(self, section: str, name: str, reason: str, holder: Key | None = None) -> NoReturn:
         """`holder` is the entry that is in its way, if one is."""
@@ -81,10 +83,10 @@ def groups_behind(holder: Key, gone: Collection[str]) -> Sequence[str]:
     return next(chosen for chosen in choices if name not in getattr(_without(document, chosen), section))
 
 
-def _read(folder: Extension) -> Document:
+def _read(folder: Extension, choices: Choices = frozenset()) -> Document:
     folder.require_unedited()
     try:
-        document = Document.model_validate(tomllib.loads(read_text(folder.isa)))
+        document = Document.model_validate(completed(folder.isa, choices))
     except ValidationError as error:
         raise InputError(f"{folder.isa}: {'; '.join(map(_complaint, error.errors()[:3]))}") from None
     except (ValueError, RecursionError) as error:

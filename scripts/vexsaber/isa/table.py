@@ -6,23 +6,29 @@ from functools import cache
 
 from vexsaber.extensions import SearchPath
 from vexsaber.isa import rules, rv32im
+from vexsaber.isa.completion import Choices
 from vexsaber.isa.entries import Clash, Entries, Key, groups_behind
 from vexsaber.isa.rows import Instruction, Isa
 from vexsaber.isa.schema import GROUP_BITS, PAIRED, VECTOR_PIPES, Definition, Form, Group, Pairing, deposit
 
-__all__ = ["VECTOR_PIPES", "Instruction", "Isa", "load"]
+__all__ = ["VECTOR_PIPES", "Choices", "Instruction", "Isa", "load"]
 
 _MOST_FUNCTIONS_TRIED = 1024
 
 
+def load(path: SearchPath, choices: Choices = frozenset()) -> Isa:
+    """Equal arguments give the same object. A parameter changes no name and no encoding."""
+    return _load(path, choices)
+
+
 @cache
-def load(path: SearchPath) -> Isa:
+def _load(path: SearchPath, choices: Choices) -> Isa:
     """Our groups give way, as few as will do, to an extension with a name, bit or encoding of theirs."""
     folders = [folder for folder in path.folders if folder.isa.exists()]
     displaced: dict[str, str] = {}
     while True:
         try:
-            return replace(_table(Entries(folders, without=displaced)), displaced=displaced)
+            return replace(_table(Entries(folders, choices, without=displaced)), displaced=displaced)
         except Clash as clash:
             if not (in_the_way := groups_behind(clash.holder, displaced)):
                 raise
@@ -39,6 +45,7 @@ def _table(entries: Entries) -> Isa:
         groups=_placed_groups(entries),
         csrs=document.csrs,
         operands=document.operands,
+        parameters=entries.parameters,
         instructions={row.name: row for key in document.instructions for row in rows[key]},
         origins=entries.origins
         | {
@@ -132,6 +139,7 @@ def _rows(entries: Entries, key: str, definition: Definition) -> list[Instructio
     layout = document.formats[definition.format]
     is_plugins = definition.pipe == "scalar" and not definition.module
     may_hide_state = is_plugins and not all(document.groups[name].stateless for name in definition.groups)
+    unit = next((name for name in definition.groups if document.groups[name].module), None)
     rows = []
     for suffix in definition.forms or ("",):
         form = document.forms[suffix] if suffix else Form()
@@ -154,6 +162,8 @@ def _rows(entries: Entries, key: str, definition: Definition) -> list[Instructio
                 match=layout.opcode | deposit(layout.function, definition.function) | deposit(form.set, -1),
                 mask=0xFFFFFFFF - sum(deposit(operand.bits, -1) for operand in operands.values()),
                 may_hide_state=may_hide_state,
+                unit=unit,
+                states_function=document.instructions[key].has_function,
             )
         )
     if definition.pairing:

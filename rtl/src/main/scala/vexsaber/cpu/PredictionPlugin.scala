@@ -34,11 +34,12 @@ class PredictionPlugin(soc: SocConfig) extends Plugin[VexRiscv] {
 
     // Two bits of the opcode tell the three apart. `loop` counts its words backwards, and -n = ~n + 1.
     private val isLoop = Bool(loops.nonEmpty) && !word(6)
-    private val words = CombInit(Mux(word(2), far, near).asUInt >> 2)
-    if (loops.nonEmpty) when(isLoop)(words := ~new Decoder(soc.isa, loops, word).field("target").resize(30))
+    private val standard = Mux(word(2), far, near)(31 downto 2).asUInt
+    private def backwards = ~new Decoder(soc.isa, loops, word).field("target").resize(30)
+    private val words = if (loops.isEmpty) standard else Mux(isLoop, backwards, standard)
 
     jump.valid := arbitration.isValid && prediction.cmd.hadBranch
-    jump.payload := ((input(cpu.config.PC) >> 2) + words + U(isLoop)) << 2
+    jump.payload := (input(cpu.config.PC)(31 downto 2) + words + U(isLoop)) @@ U"00"
     arbitration.flushNext setWhen (jump.valid)
   }
 }

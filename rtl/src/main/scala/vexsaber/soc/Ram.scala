@@ -92,7 +92,7 @@ object Ram {
   val Banks = 4
   private val RowBytes = 4 * Banks
 
-  /** Any deeper, and Xilinx block RAM would be one bit wide or cascaded, which the open flow gets wrong. */
+  /** Any deeper, and Xilinx block RAM would be cascaded, or one bit of 36 kbit wide, which the open flow gets wrong. */
   private val MostRows = 16 * 1024
 
   /** Deepest first, so each part starts at a multiple of its depth. 192 KiB gives 8,192 and 4,096. */

@@ -121,8 +121,9 @@ class AddPipe(soc: SocConfig) extends Pipe(soc, "add") {
     val truth = Mux(control.insert && computing.beat(column) =/= control.lane, B"110", control.truth)
     val bitwise = (~x & y).andMask(truth(0)) | (x & ~y).andMask(truth(1)) | (x & y).andMask(truth(2))
 
+    // Counting the zeros under `minus` gives too much by their number, which `rotation` holds.
     private def sample(half: Bits): Bits =
-      (CountOne(half(7 downto 0) & control.kept(7 downto 0)).resize(5) - CountOne(half & control.minus)).asBits
+      (CountOne(half & control.kept(7 downto 0).resize(16) | ~half & control.minus) - control.rotation).asBits
     val (lowSample, highSample) = (sample(x.lo).asSInt, sample(x.hi).asSInt)
     val sampled = Mux(wide, lowSample.resize(32).asBits, highSample.resize(16) ## lowSample.resize(16))
 
