@@ -148,7 +148,7 @@ class Soc:
 
     @property
     def settings(self) -> str:
-        """The overrides that lead from the rung to this SoC."""
+        """The overrides that lead from the rung to this SoC, and every parameter, as a default may change."""
         rung = NAMED_SOCS.get(self.name, RUNGS["base"]).on(self.path)
         changes = [
             f"{group}={'on' if self.has(group) else 'off'}" for group in sorted(self.groups ^ rung.groups)
@@ -161,7 +161,7 @@ class Soc:
             changes.append(f"taps={self.taps}")
         if self.ram_bytes != rung.ram_bytes:
             changes.append(f"ram={self.ram_kib}")
-        return ",".join([*changes, *(f"{key}={value}" for key, value in sorted(self.choices))])
+        return ",".join([*changes, *(f"{key}={value}" for key, value in sorted(self.parameters.items()))])
 
     @property
     def label(self) -> str:

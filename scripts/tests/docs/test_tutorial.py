@@ -54,8 +54,8 @@ def test_the_tutorial_and_its_figures(tmp_path):
             [row.cycles for row in rows if row.impl == name], rel=0.01
         )
     swept = results.load(tmp_path / "lanes.json").results
-    for lanes, settings in ((2, "engine=on,engine.lanes=2"), (8, "engine=on")):
-        cycles = {row.op: row.cycles for row in swept if row.settings == settings}
+    for lanes in (2, 8):
+        cycles = {row.op: row.cycles for row in swept if row.settings == f"engine=on,engine.lanes={lanes}"}
         measured = [cycles[op] for op in ("keygen", "encaps", "decaps")]
         assert figures(f"`engine.lanes={lanes}`") == pytest.approx(measured, rel=0.01)
     (before,), (after,) = (results.load(tmp_path / f"{name}.json").results for name in ("before", "after"))

@@ -248,7 +248,7 @@ def test_a_parameter_is_a_setting(soc):
     assert slow.with_settings(["engine.delay=3"]) == soc
     assert "VX_PARAMETER_ENGINE_DELAY=40" in slow.defines
     swept = jobs.crossed([choose_soc("base")], ["engine.delay=1", "3", "engine=off", "on"])
-    assert [each.settings for each in swept] == ["", "engine=on,engine.delay=1", "engine=on"]
+    assert [each.settings for each in swept] == ["", "engine=on,engine.delay=1", "engine=on,engine.delay=3"]
     for setting, complaint in (
         ("engine.delay=2", r"engine.delay=1\|3\|40"),
         ("staged.depth=2", "add staged=on"),
