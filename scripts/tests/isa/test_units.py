@@ -14,8 +14,9 @@ from vexsaber.build.firmware import Sources, build_server
 from vexsaber.build.unit_timing import deciders
 from vexsaber.fpga import target as board
 from vexsaber.fpga.identity import Platform, stamp
+from vexsaber.isa import intrinsics
 from vexsaber.isa.encoding import encode
-from vexsaber.isa.flows import LOADED, Decision
+from vexsaber.isa.flows import LOADED, Decision, rule
 from vexsaber.measure import profiling, program
 from vexsaber.measure.sweep import jobs
 from vexsaber.model.timing import predict, straight_line
@@ -237,6 +238,19 @@ def test_the_habits_of_cfu_playground(tmp_path):
         edit(tmp_path / "rtl" / "cfu.v", "= 0;", "= port0_din;")
         with pytest.raises(InputError, match="reads `port0_din`"):
             modules_of(choose_soc("base", cfu=True))
+
+
+def test_a_reset_alone_wipes_no_unit_that_needs_its_clear(mine):
+    def after_reset():
+        isa = choose_soc("base", mine=True).isa
+        body = intrinsics.source(isa).partition("vx_reset_mine(void)")[2]
+        clears = f"{isa.instructions['mine_sum'].match:#x}" in body
+        return clears, bool(rule(isa, isa.instructions["reset_mine"], {}).flows)
+
+    with extensions.using(mine):
+        assert after_reset() == (False, True)
+        edit(mine / "isa.toml", "parameters.lanes", 'clear = "mine_sum"\nparameters.lanes')
+        assert after_reset() == (True, False)
 
 
 def test_a_parameter_is_a_setting(soc):

@@ -163,7 +163,8 @@ def rule(isa: Isa, row: Instruction, values: Mapping[str, int], deciders: Mappin
     word = _Word(isa, row, pairs.Half(values))
     parts = [_Word(isa, row.plain, half) for half in pairs.halves(isa, row, values)] if row.plain else [word]
     if row.resets_unit:
-        return Rule([Flow(word.hidden, _PUBLIC)], 0, 0, 0)
+        keeps_state = isa.groups[str(row.unit)].clear  # or it would not need that instruction
+        return Rule([] if keeps_state else [Flow(word.hidden, _PUBLIC)], 0, 0, 0)
     exact = _EXACT.get(row.stem) if isa.origin(row) == PROJECT else None
     flows_of = exact or (_lanewise if _is_lanewise(parts[0]) else _from_all)
     flows = [*_timed(word, deciders), *(flow for part in parts for flow in flows_of(part))]

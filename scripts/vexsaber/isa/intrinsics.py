@@ -96,6 +96,9 @@ def _intrinsic(isa: Isa, row: Instruction) -> str:
     ]
     statement = f"    __asm__{'' if _is_pure(isa, row) else ' __volatile__'}(" + "\n        : ".join(sections)
     body = f"{''.join(checks)}{statement});\n"
+    if row.resets_unit:  # which its `clear` must follow, or a secret would stay
+        _, *clearing = isa.resetting(str(row.unit))
+        body += "".join(f'    __asm__ __volatile__(".insn 4, {each:#x}");\n' for each in clearing)
     if outputs:
         body = f"    {_result_type(row)}result;\n{body}    return result;\n"
     return f"\n{_comment(row.definition.summary)}\nVX_INTRINSIC {prototype(row)} {{\n{body}}}"
