@@ -141,6 +141,15 @@ def test_rows_name_their_extension_unless_their_group_does(study, tmp_path):
     assert column(table("area", save(tmp_path / "area.json", areas)), "soc") == [names[0], "base (mine=on)"]
 
 
+def test_our_code_on_two_extensions_keeps_a_line_for_each(tmp_path):
+    rows = [
+        *build_rows("base", "ntt", 100, settings="mine=on", extension="fast", rtl="one cycle"),
+        *build_rows("base", "ntt", 160, settings="mine=on", extension="slow", rtl="three cycles"),
+    ]
+    systems = " ".join(column(table("published", save(tmp_path / "rows.json", rows)), "system"))
+    assert "with fast" in systems and "with slow" in systems
+
+
 @pytest.mark.slow
 def test_a_row_records_only_the_extensions_that_it_has_hardware_or_code_of(tmp_path, monkeypatch):
     files = {

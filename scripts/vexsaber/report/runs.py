@@ -291,7 +291,7 @@ def fastest_of_each_soc(group: Sequence[Run]) -> list[Run]:
     fastest: dict[Hashable, Run] = {}
     for run in group:
         if not run.is_users:
-            key = run.first.soc_label, run.first.hardware, run.conditions
+            key = soc_name(run.first), run.first.hardware, run.conditions
             if key not in fastest or run.total_cycles < fastest[key].total_cycles:
                 fastest[key] = run
     return [*fastest.values()]
