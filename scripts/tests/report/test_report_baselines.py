@@ -171,6 +171,15 @@ def test_one_extension_can_be_held_against_another(study):
     assert compare(report(study), report(study), 0).sheet.rows == []
 
 
+def test_a_longer_path_is_a_regression(tmp_path):
+    def mapped(ns):
+        path = {"ns": ns, "start": "a", "end": "b"}
+        row = area_row("base", 3000, gate_equivalents=41_000, library="tiny", longest_path=path)
+        return report(save(tmp_path / f"{ns}.json", [row]))
+
+    assert [compare(mapped(3.2), mapped(ns), 5).regressions for ns in (2.5, 3.3, 7.2)] == [0, 0, 1]
+
+
 def test_time_and_area_time_are_those_of_the_routed_netlist(tmp_path):
     gates = {
         "gate_equivalents": 41_000,

@@ -13,7 +13,7 @@ from vexsaber.schemes.outside.oracles import OF_A_FILE
 from vexsaber.support.errors import InputError
 
 _CYCLE_FIGURES = ("cycles", "ram_bytes", "code_bytes")
-_AREA_FIGURES = ("lut", "ff", "dsp", "bram", "fmax_mhz", "gate_equivalents")
+_AREA_FIGURES = ("lut", "ff", "dsp", "bram", "fmax_mhz")
 _REGRESSION, _NOT_COMPARED = "REGRESSION", "NOT COMPARED"
 
 
@@ -70,9 +70,13 @@ def _area_figures(report: Report) -> Iterator[_Figure]:
         best = max(routes, key=lambda circuit: circuit.row.fmax_mhz or 0)
         seeds = sorted({each.row.seed for each in routes if each.row.seed is not None})
         row, basis = best.row, f"seed {' or '.join(map(str, seeds))}" if seeds else "no seed"
-        for name in _AREA_FIGURES:
-            library = f" in {row.library}" if name == "gate_equivalents" else ""
-            if (value := getattr(row, name)) is not None:
+        of_cells = {
+            "gate_equivalents": row.gate_equivalents,
+            "longest_path": row.longest_path.ns if row.longest_path else None,
+        }
+        for name, value in ({name: getattr(row, name) for name in _AREA_FIGURES} | of_cells).items():
+            library = f" in {row.library}" if name in of_cells else ""
+            if value is not None:
                 extension = with_extension(row)
                 words = f"{row.board} {best.soc.removesuffix(extension)} {row.source}{library}"
                 yield _Figure(words, name, value, basis, best.conditions, best.mark, extension)
