@@ -291,5 +291,8 @@ def test_run_gives_the_output_the_regions_and_the_recordings(tmp_path):
 
     failed = vexsaber.run(file, "base", define="STATUS=3", lockstep=True)
     assert (failed.status, failed.rows) == (3, []) and "match the model" in failed.remarks[0]
+    with pytest.raises(ResultError) as trapped:
+        vexsaber.run(file, "base", define="STATUS=*(volatile int *)4")
+    assert "Hello" in trapped.value.__notes__[0]
     with pytest.raises(InputError, match="would overwrite"):
         vexsaber.run(file, "base", trace=file)

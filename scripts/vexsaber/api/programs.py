@@ -20,7 +20,8 @@ from vexsaber.results import CycleRow, Profile
 from vexsaber.results.outputs.guard import guarding, require_apart
 from vexsaber.schemes.outside.settings import Code, Value, chosen_code
 from vexsaber.soc import Soc
-from vexsaber.support.errors import InputError
+from vexsaber.support.console import printable
+from vexsaber.support.errors import InputError, ResultError
 from vexsaber.support.folders import Filled
 from vexsaber.targets import Argument, Call, In, InOut, Out, Session, Simulator
 from vexsaber.targets.debug.artifacts import write_artifacts
@@ -161,7 +162,7 @@ def run(
 ) -> ProgramRun:
     """Build a program and run its `main`, as `vexsaber run` does. The arguments are that command's options.
 
-    A trap or a hang raises `ResultError`. An exit status other than 0 does not.
+    A trap or a hang raises `ResultError`, with the output so far as a note. An exit status raises nothing.
     """
     require_at_least(0, gdb=gdb, from_cycle=from_cycle, to_cycle=to_cycle)
     require_at_least(1, max_mb=max_mb, max_cycles=max_cycles)
@@ -201,7 +202,13 @@ def run(
             save_stacks(sample.folded(), recording.flame)
 
     with guarding(request.outputs, [*paths, *request.code.named_files]):
-        outcome = running.run(request, printed.extend, keep_profile)
+        try:
+            outcome = running.run(request, printed.extend, keep_profile)
+        except ResultError as error:
+            if printed:
+                text = printable(printed.decode(errors="replace"))
+                error.add_note(f"Before that, the program printed:\n{text}")
+            raise
     done.status, done.printed, done.remarks = outcome.status, bytes(printed), [*outcome.remarks]
     if outcome.status == 0 and any(region.cycles for region in outcome.regions.finished.values()):
         done.rows = rows_of(outcome.results(), CycleRow)
