@@ -299,6 +299,9 @@ def test_a_generator_gets_the_parameters_and_the_units_instructions(mine):
     with extensions.using(mine):
         library = schemes.catalogue()["saber"].library(choose_soc("base", mine=True, mine_lanes=4), "mine")
         assert re.search(r"(?s)total_4:.*mine_sum", "".join(library.generated.values()))
+    edit(mine / "sw/saber/impl/mine/impl.toml", "generators", "options = { lanes = 2 }\ngenerators")
+    with extensions.using(mine), pytest.raises(InputError, match="would get lanes twice"):
+        schemes.catalogue()["saber"].library(choose_soc("base", mine=True), "mine")
 
 
 @pytest.mark.slow

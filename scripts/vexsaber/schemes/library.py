@@ -171,6 +171,11 @@ class Recipe:
         def text(generator: str) -> Assembly:
             folder = soc.path.owner(generator.partition(":")[0])
             own = {**soc.isa.parameters_of(folder), "unit": soc.vector_unit_with(folder)} if folder else {}
+            if shadowed := sorted(own.keys() & {*self.constants, *options}):
+                raise InputError(
+                    f"{generator} would get {shadowed[0]} twice: from the scheme or impl.toml, "
+                    "and as a parameter of the extension. Give the parameter another name."
+                )
             return generate(generator, available | own, soc.path)
 
         return {f"{name.replace(':', '.')}.S": text(name) for name in generators}
