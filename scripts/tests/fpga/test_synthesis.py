@@ -111,7 +111,7 @@ def test_full_keeps_its_budget(tmp_path):
     assert row["dsp"] <= 88
     assert row["bram"] <= 50
     assert row["fmax_mhz"] is None
-    assert row["dsp"] + SHARED_PRODUCTS == marked_multipliers(Design(FULL, ARTY), "yes") <= 88
+    assert row["dsp"] == marked_blocks(Design(FULL, ARTY)) - SHARED_PRODUCTS < 88
 
 
 @pytest.mark.release
@@ -119,11 +119,17 @@ def test_wide_keeps_its_budget():
     design = Design(WIDE, BOARDS["arty-a7-100t"])
     area = synthesis.synthesize(design).total
     assert area.lut <= 42_000
-    assert area.dsp + SHARED_PRODUCTS == marked_multipliers(design, "yes") <= 228
+    assert area.dsp == marked_blocks(design) - SHARED_PRODUCTS < 228
+    assert marked_multipliers(design, "no") > 0
 
 
 def marked_multipliers(design, answer):
     return design.verilog().read_text().count(f'(* use_dsp = "{answer}" *)')
+
+
+def marked_blocks(design):
+    """In each column of the vector unit, one of Montgomery's products is 32 bits wide and takes two."""
+    return marked_multipliers(design, "yes") + design.soc.beats
 
 
 def test_no_multiplier_is_marked_for_a_dsp_block_without_them():

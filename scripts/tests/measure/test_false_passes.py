@@ -32,13 +32,15 @@ slow = pytest.mark.slow
 
 @functools.cache
 def with_planted_functions(scheme):
-    planted = scheme.headers(FULL) + Sources(files=[FIRMWARE / "planted.c"])
-    library, comparison = scheme.library(FULL), SW / "common" / "secret.c"
+    # ML-KEM compares inside its fused kernels, which need `bitfield`.
+    soc = FULL.with_settings(["bitfield=off"]) if scheme.family == "mlkem" else FULL
+    planted = scheme.headers(soc) + Sources(files=[FIRMWARE / "planted.c"])
+    library, comparison = scheme.library(soc), SW / "common" / "secret.c"
     # Without their kernels, Saber's fused comparisons are the portable ones, which call secret_difference.
     unfused = {name: text.replace("_difference", "_unused") for name, text in library.generated.items()}
     rest = replace(library, files=[file for file in library.files if file != comparison], generated=unfused)
     renamed = Sources(files=[comparison], defines=[*library.defines, "secret_difference=unused"])
-    return build_server([rest, renamed, planted], FULL)
+    return build_server([rest, renamed, planted], soc)
 
 
 @dataclass(frozen=True)

@@ -47,7 +47,7 @@ class Modules:
 def read(isa: Isa, folders: Sequence[Extension], instructions: Sequence[str]) -> Modules:
     """The modules of those of these instructions that have one, each from the instruction's folder."""
     users: dict[Extension, dict[str, list[Instruction]]] = defaultdict(lambda: defaultdict(list))
-    for row in (isa.instructions[name] for name in instructions):
+    for row in (row for name, row in isa.instructions.items() if name in instructions):
         if module := isa.groups[row.unit].module if row.unit else row.definition.module:
             users[isa.origin(row)][module].append(row)
     for folder, modules in users.items():
