@@ -30,7 +30,7 @@ static void derive_key_and_seed(transcript *t) {
 /* Section 7.2, together with absorb_key. */
 ALWAYS_INLINE bool absorb_and_check_key(const uint8_t *pk) {
     if (MLKEM_READS_BESIDE_HASH) {
-        return is_absorbed_by_copy(pk) ? mlkem_absorb_checking_unaligned(pk)
+        return IS_ABSORBED_BY_COPY(pk) ? mlkem_absorb_checking_unaligned(pk)
                                        : mlkem_absorb_checking((const word *)pk);
     }
     absorb_key(pk);
@@ -94,7 +94,7 @@ static NEVER_INLINE void derive_rejection_key(uint8_t *out, const uint8_t *z, co
     fast_sponge hash;
     fast_sponge_start(&hash, SHAKE256_RATE);
     fast_sponge_absorb(&hash, z, SEED);
-    if (is_absorbed_by_copy(ct)) {
+    if (IS_ABSORBED_BY_COPY(ct)) {
         const size_t head = SHAKE256_RATE - SEED, rest = CRYPTO_CIPHERTEXTBYTES - head;
         const size_t tail = rest % SHAKE256_RATE;
         fast_sponge_absorb(&hash, ct, head);

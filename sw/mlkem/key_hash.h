@@ -32,18 +32,18 @@ void mlkem_absorb_unaligned(const uint8_t *in, size_t blocks);
 #define MLKEM_READS_BESIDE_HASH false
 #endif
 
-/* Whether mlkem_absorb_unaligned should take these bytes, which fast_sponge_absorb would move lane by lane.
+/*
+ * Whether mlkem_absorb_unaligned should take these bytes, which fast_sponge_absorb would move lane by lane.
+ * A macro, so that even an unoptimised build drops the call where there is no such kernel.
  */
-ALWAYS_INLINE bool is_absorbed_by_copy(const uint8_t *in) {
-    return MLKEM_READS_BESIDE_HASH && __builtin_expect(!is_word_aligned(in), 0);
-}
+#define IS_ABSORBED_BY_COPY(in) (MLKEM_READS_BESIDE_HASH && __builtin_expect(!is_word_aligned(in), 0))
 
 /* The first step: all the whole blocks. */
 ALWAYS_INLINE void absorb_key(const uint8_t *ek) {
     if (MLKEM_KEY_BLOCKS > 0) {
         fast_sponge hash;
         fast_sponge_start(&hash, SHA3_256_RATE);
-        if (is_absorbed_by_copy(ek)) {
+        if (IS_ABSORBED_BY_COPY(ek)) {
             mlkem_absorb_unaligned(ek, MLKEM_KEY_BLOCKS);
         } else {
             fast_sponge_absorb(&hash, ek, MLKEM_KEY_BLOCKS * SHA3_256_RATE);
