@@ -62,6 +62,13 @@ LEAN_SLOWDOWNS = {
     ("ml-kem-768", "base"): 1.13,
     ("ml-kem-768", "full"): 1.33,
 }
+# On `full`, at its routed clock.
+MICROSECONDS = {"saber": (105, 122, 146), "ml-kem-768": (120, 130, 185), "ml-dsa-65": (500, 2500, 560)}
+ROUTED = {
+    row.soc: row
+    for name in ("clock", "clock-wide")
+    for row in results.load(figures.FOLDER / f"{name}.json").results
+}
 CORTEX_M55 = {
     ("saber", "helium-ntt"): {"ntt": 2027, "intt": 2559, "polymul": 7194},
     ("saber", "helium-ntt6"): {"polymul": 6411, "matvec": 35_900},
@@ -106,6 +113,17 @@ def test_floors(key):
     build, (operations, kernels) = PUBLISHED[key], FLOORS[key]
     assert all(row.cycles <= 1000 * floor for row, floor in zip(build.operations, operations, strict=True))
     assert all(build.cycles(op) <= floor for op, floor in kernels.items())
+
+
+@pytest.mark.parametrize("scheme", MICROSECONDS)
+def test_times(scheme):
+    times = [row.cycles / ROUTED["full"].fmax_mhz for row in default_build(scheme, "full").operations]
+    assert all(time <= most for time, most in zip(times, MICROSECONDS[scheme], strict=True))
+
+
+def test_the_routed_netlists_leave_room():
+    assert ROUTED["full"].lut <= 17_000
+    assert ROUTED["wide"].lut <= 42_000
 
 
 def test_each_rung_is_faster_and_the_default_is_the_fastest():

@@ -25,7 +25,7 @@ from vexsaber.tools import xilinx
 
 pytestmark = pytest.mark.release
 
-LEAST_MHZ = {BASE: 80, SCALAR: 79, VECTOR: 57, FULL: 47, WIDE: 42}
+LEAST_MHZ = {BASE: 80, SCALAR: 80, VECTOR: 70, FULL: 70, WIDE: 62}
 
 
 def on_arty(soc):
