@@ -20,7 +20,10 @@ typedef struct {
 } outputs;
 
 static const uint8_t coins[200] WORD_ALIGNED = {1, 2, 3, [40] = 4, [70] = 5};
-static outputs saber_keys, saber_sealed, kem_keys, kem_sealed, dsa_keys, dsa_signed;
+/* No more than is needed, for the stack takes the rest of the RAM, and two signings must fit there. */
+static outputs saber_keys, kem_keys, dsa_keys, dsa_signed, outer_out;
+static uint8_t saber_sealed[LIGHTSABER_CRYPTO_CIPHERTEXTBYTES] WORD_ALIGNED;
+static uint8_t kem_sealed[ML_KEM_512_CRYPTO_CIPHERTEXTBYTES] WORD_ALIGNED;
 
 static int hash(outputs *out) {
     sha3_256(out->first, coins, sizeof coins);
@@ -52,7 +55,7 @@ static int check_keys(outputs *out) {
         return prefix##crypto_kem_enc_derand(out->first, out->second, name##_keys.first, coins);             \
     }                                                                                                        \
     static int name##_decaps(outputs *out) {                                                                 \
-        return prefix##crypto_kem_dec(out->first, name##_sealed.first, name##_keys.second);                  \
+        return prefix##crypto_kem_dec(out->first, name##_sealed, name##_keys.second);                        \
     }
 KEM_JOBS(saber, lightsaber_)
 KEM_JOBS(kem, ml_kem_512_)
@@ -77,21 +80,22 @@ static int dsa_verify(outputs *out) {
 /* Some leave their outputs for the later ones. */
 static struct {
     int (*run)(outputs *);
-    outputs *kept;
+    void *kept;
+    size_t kept_bytes;
     uint32_t checksum, cycles;
 } jobs[] = {
     {hash},
     {stream},
-    {saber_keygen, &saber_keys},
-    {saber_encaps, &saber_sealed},
+    {saber_keygen, &saber_keys, sizeof saber_keys},
+    {saber_encaps, &saber_sealed, sizeof saber_sealed},
     {saber_decaps},
-    {kem_keygen, &kem_keys},
-    {kem_encaps, &kem_sealed},
+    {kem_keygen, &kem_keys, sizeof kem_keys},
+    {kem_encaps, &kem_sealed, sizeof kem_sealed},
     {kem_decaps},
     {check_keys},
 #ifdef WITH_SIGNATURES
-    {dsa_keygen, &dsa_keys},
-    {dsa_sign, &dsa_signed},
+    {dsa_keygen, &dsa_keys, sizeof dsa_keys},
+    {dsa_sign, &dsa_signed, sizeof dsa_signed},
     {dsa_verify},
 #endif
 };
@@ -124,16 +128,15 @@ __attribute__((interrupt, aligned(4))) static void handler(void) {
 }
 
 static unsigned fails(unsigned outer, unsigned inner, uint32_t delay) {
-    static outputs out;
-    clear(&out);
+    clear(&outer_out);
     inner_job = inner;
     has_fired = 0;
     VX_REGISTER(VX_TIMER) = delay;
     __asm__ volatile("csrw mie, %0" : : "r"(0x80) : "memory");
-    const int status = jobs[outer].run(&out);
+    const int status = jobs[outer].run(&outer_out);
     while (!has_fired) {
     }
-    const unsigned outer_is_right = checksum(status, &out) == jobs[outer].checksum;
+    const unsigned outer_is_right = checksum(status, &outer_out) == jobs[outer].checksum;
     if (!outer_is_right || !inner_is_right) {
         printf("job %u (%u), after %lu cycles job %u (%u)\n", outer, outer_is_right, delay, inner,
                inner_is_right);
@@ -142,18 +145,17 @@ static unsigned fails(unsigned outer, unsigned inner, uint32_t delay) {
 }
 
 int main(void) {
-    static outputs out;
     for (unsigned i = 0; i < COUNT(jobs); i++) {
-        clear(&out);
+        clear(&outer_out);
         const uint32_t start = (uint32_t)vx_cycles();
-        const int status = jobs[i].run(&out);
+        const int status = jobs[i].run(&outer_out);
         jobs[i].cycles = (uint32_t)vx_cycles() - start;
-        jobs[i].checksum = checksum(status, &out);
+        jobs[i].checksum = checksum(status, &outer_out);
         if (status != 0) {
             return 2;
         }
         if (jobs[i].kept) {
-            *jobs[i].kept = out;
+            memcpy(jobs[i].kept, &outer_out, jobs[i].kept_bytes);
         }
     }
     __asm__ volatile("csrw mtvec, %0; csrsi mstatus, 8" : : "r"(handler));
