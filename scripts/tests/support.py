@@ -19,6 +19,7 @@ from vexsaber.tools import toolchain
 SCHEMES = schemes.catalogue()
 BASE, SCALAR, VECTOR, FULL = RUNGS.values()
 WIDE = NAMED_SOCS["wide"]
+MASKED = NAMED_SOCS["masked"]
 # With any group that a user has added to isa.toml. The ratified ones have test_ratified.py.
 EVERYTHING = replace(FULL, groups=frozenset(FULL.isa.groups) - {*FULL.isa.ratified_groups, "paired"})
 BEAT_CONFIGURATIONS = [replace(EVERYTHING, beats=b, overlap=o) for b in (1, 2, 4) for o in (True, False)]

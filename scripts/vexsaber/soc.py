@@ -7,7 +7,7 @@ from typing import Any
 
 from vexsaber.extensions import NO_EXTENSIONS, PROJECT, Extension, SearchPath, identifier
 from vexsaber.isa import pipeline, rv32im, table
-from vexsaber.isa.schema import PAIRED, VECTOR_REGISTERS, Csr, Parameter, reset_of
+from vexsaber.isa.schema import PAIRED, SHARES, VECTOR_REGISTERS, Csr, Parameter, reset_of
 from vexsaber.support.cache import digest
 from vexsaber.support.errors import InputError
 
@@ -269,7 +269,7 @@ class Soc:
         moved = replace(self, path=path)
         if path == self.path or self.groups <= _VECTOR:  # none of those yields, so no table need be read
             return moved
-        if self.groups <= _WIDE and self.groups.isdisjoint(self.isa.displaced):
+        if self.groups <= _MASKED and self.groups.isdisjoint(self.isa.displaced):
             return replace(moved, groups=self.groups.difference(moved.isa.displaced))
         if not self.groups.issubset(moved.isa.groups) or moved.groups_digest != self.groups_digest:
             raise InputError(
@@ -323,9 +323,10 @@ class Soc:
         vector = self.has("helium")
         used = {name for row in rows for name in row.fields}
         # A unit may ask for any operand of its folder, used or not. None asks for those of the
-        # ratified groups, which would change the stamp of every SoC.
+        # ratified groups or of `shares`, which would change the stamp of every SoC.
         offered = {name for name in isa.operands if isa.origins["operands", name] in folders}
-        operands = used | (offered - isa.ratified_operands)
+        unasked = {*isa.ratified_groups, SHARES}.difference(isa.displaced)
+        operands = used | (offered - isa.operands_only_of(unasked))
         config: dict[str, Any] = {
             "groups": sorted(self.groups),
             "beats": self.beats if vector else 0,
@@ -393,6 +394,7 @@ _SCALAR = frozenset({"logic", "packed", "modmul"})
 _VECTOR = _SCALAR | {"helium", "butterfly", "bitfield", "binomial", "compact"}
 _FULL = _VECTOR | {"keccak", "sample", "gather", "toeplitz"}
 _WIDE = _FULL | {PAIRED}
+_MASKED = _WIDE | {SHARES}
 
 # The ladder, which `all` stands for. These know no extension until they are put `on` a path.
 RUNGS = {
@@ -404,4 +406,8 @@ RUNGS = {
         Soc("full", _FULL),
     )
 }
-NAMED_SOCS = {**RUNGS, "wide": Soc("wide", _WIDE, beats=4, taps=64)}
+NAMED_SOCS = {
+    **RUNGS,
+    "wide": Soc("wide", _WIDE, beats=4, taps=64),
+    "masked": Soc("masked", _MASKED, beats=4, taps=64),
+}

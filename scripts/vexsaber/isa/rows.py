@@ -1,6 +1,6 @@
 """The instruction table, with each form of an instruction as a row of its own."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 
 from vexsaber.extensions import PROJECT, Extension
@@ -43,9 +43,9 @@ class Instruction:
     @property
     def count_operand(self) -> str | None:
         """The operand that says for how many cycles it moves data, if there is one. It multiplies `bytes`."""
-        # These two yield with `gather`, so an extension may have operands of its own with their names.
-        of_buffer = ("lanes", "rows") if self.definition.pipe == "keccak" else ()
-        return next((name for name in ("count", "steps", *of_buffer) if name in self.operands), None)
+        # These yield with their groups, so an extension may have operands of its own with their names.
+        yielding = ("lanes", "rows", "count26") if self.definition.pipe == "keccak" else ()
+        return next((name for name in ("count", "steps", *yielding) if name in self.operands), None)
 
     def encode(self, *values: int) -> int:
         """The word for these operands, given in assembly order."""
@@ -117,12 +117,11 @@ class Isa:
     def ratified_groups(self) -> list[str]:
         return [name for name, group in self.groups.items() if group.ratified]
 
-    @property
-    def ratified_operands(self) -> set[str]:
-        """Those that only ratified instructions have."""
+    def operands_only_of(self, groups: Collection[str]) -> set[str]:
+        """Those that no instruction of another group has."""
         rows = self.instructions.values()
-        others = {name for row in rows if not self.is_ratified(row) for name in row.fields}
-        return {name for row in rows for name in row.fields} - others
+        others = (row for row in rows if not all(name in groups for name in row.definition.groups))
+        return {name for row in rows for name in row.fields} - {name for row in others for name in row.fields}
 
     def is_ratified(self, row: Instruction) -> bool:
         """Whether it belongs to ratified groups only, and so is left to the assembler."""

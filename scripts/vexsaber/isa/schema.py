@@ -14,6 +14,8 @@ BACKGROUND_PIPES = ("keccak", "toeplitz")
 GROUP_BITS = 24  # of the `features` register
 VECTOR_REGISTERS = 16  # that an operand can name. The twin of register n has the number 16 + n.
 PAIRED = "paired"  # the group that has the twins
+SHARES = "shares"  # the group that holds the Keccak state as three shares
+SET_SHIFT = 5  # in rs2 of its transfers, the set of shares lies above the first lane
 
 
 def _spelt(pattern: str, rule: str) -> AfterValidator:

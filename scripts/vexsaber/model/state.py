@@ -9,6 +9,7 @@ from vexsaber.soc import MEMORY_MAP, RAM_BASE, Soc
 WORD = 0xFFFF_FFFF
 BEATS = VECTOR_BITS // 32
 KECCAK_LANES = 25
+GUARD_BITS = 2  # of a 26th lane, in shares 1 and 2 of the Keccak state
 BUFFER_BYTES = 1024  # of the Keccak unit
 COEFFICIENTS = 256  # of the Toeplitz unit's polynomials
 
@@ -56,6 +57,9 @@ class State:
         self.x = [0] * (DISCARD + 1)
         self.v = [0] * soc.vector_registers  # the twins come after the others
         self.keccak = [0] * KECCAK_LANES
+        self.keccak_masks = [
+            [0] * (KECCAK_LANES + 1) for _ in range(2)
+        ]  # shares 1 and 2; `keccak` is share 0
         self.buffer = bytes(BUFFER_BYTES)
         self.small: tuple[int, ...] = (0,) * COEFFICIENTS
         self.sums: tuple[int, ...] = (0,) * COEFFICIENTS

@@ -11,6 +11,7 @@ from vexsaber.build.image import Image
 from vexsaber.build.protocol import PIN_HALTED
 from vexsaber.isa import rv32im
 from vexsaber.isa.encoding import csr_addresses, encode
+from vexsaber.isa.schema import SET_SHIFT, SHARES
 from vexsaber.model.privileged import STATUS_ENABLE, TIMER_ENABLE
 from vexsaber.model.state import BUFFER_BYTES
 from vexsaber.soc import MEMORY_MAP, RAM_BASE, RAM_BYTES, Soc
@@ -130,6 +131,10 @@ def _epilogue(soc: Soc) -> list[int]:
     code = [csr("csrrci", ZERO, "mstatus", STATUS_ENABLE)]
     if soc.has("keccak"):
         code.append(encode("ksqueeze", ANCHOR, ZERO, 25))
+    if soc.has_ours(SHARES):
+        squeeze = soc.isa.instructions["ksqueeze.shares"].encode(ANCHOR, COUNTER, 26)
+        for share in (1, 2):
+            code += [encode("addi", COUNTER, ZERO, 1 << (SET_SHIFT + share)), squeeze]
     if soc.has_ours("gather"):
         code.append(encode("kdeliver", COUNTER, ANCHOR, _BUFFER_ROWS))
     if soc.has("toeplitz"):

@@ -7,10 +7,11 @@ from collections.abc import Callable, Mapping, Sequence
 from vexsaber.build.image import Image
 from vexsaber.isa import rv32im
 from vexsaber.isa.encoding import decode, encode
-from vexsaber.isa.schema import Operand
+from vexsaber.isa.schema import SET_SHIFT, SHARES, Operand
 from vexsaber.isa.table import Instruction
 from vexsaber.model.privileged import CUSTOM_OPCODES, STATUS_ENABLE
 from vexsaber.model.standard import ACCESS_BYTES
+from vexsaber.model.state import KECCAK_LANES
 from vexsaber.soc import MEMORY_MAP, RAM_BASE, Soc
 from vexsaber.verification import programs
 from vexsaber.verification.programs import (
@@ -113,7 +114,7 @@ class Stimulus:
         values = operand.values
         if name in ("offset", "step") and self.random.random() < 0.9:
             return operand.scale * self.random.randint(-6, 6)
-        if name in ("count", "steps", "lanes", "blocks") and self.random.random() < 0.6:
+        if name in ("count", "count26", "steps", "lanes", "blocks") and self.random.random() < 0.6:
             return self.random.choice(values[:3])
         return self.random.choice((values[0], values[-1], *self.random.choices(values, k=4)))
 
@@ -146,6 +147,8 @@ class Stimulus:
             return self.sampling(row)
         if row.definition.pipe == "keccak" and "gathered" in row.definition.writes:
             return self.gathering(row)
+        if row.definition.pipe == "keccak" and row.definition.group == SHARES:
+            return self.sharing(row)
         if row.definition.pipe != "load_store" or "rd" not in row.operands:
             return [self.instruction(row)]
         pointer = self.random.choice(POINTERS)
@@ -178,6 +181,16 @@ class Stimulus:
         if self.random.random() < 0.2:
             after.append(any_csr(self.soc, "csrrs", self._scalar(), "gathered", ZERO))
         return [*self._bound(row, values), aim, *before, word, *after, self._aim(pointer)]
+
+    def sharing(self, row: Instruction) -> list[int]:
+        """Any set of shares, often from a lane that leads to the guards, and often around a permutation."""
+        values = self.operands(row) | {"rs1": self.random.choice(POINTERS)}
+        lane = self.random.choice(
+            (KECCAK_LANES - self.random.randrange(values["count26"]), self.random.randrange(32))
+        )
+        place = self.random.getrandbits(27) << SET_SHIFT | lane
+        permutation = [encode("kpermute")] if self.random.random() < 0.3 else []
+        return [*constant(values["rs2"], place), *permutation, row.encode(*values.values())]
 
     def on_fresh_operands(self, row: Instruction) -> list[int]:
         """`use`, just after all that it reads was set. Comparisons go wrong where values are related."""

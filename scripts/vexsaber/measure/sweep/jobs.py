@@ -97,7 +97,8 @@ def crossed(socs: Sequence[Soc], words: Sequence[str]) -> list[Soc]:
 
 
 def ablation() -> Iterator[Soc]:
-    base, scalar, _, full, wide = (soc.on(extensions.current()) for soc in NAMED_SOCS.values())
+    names = "base", "scalar", "full", "wide"
+    base, scalar, full, wide = (NAMED_SOCS[name].on(extensions.current()) for name in names)
     yield from crossed([full], ["beats=1", "2", "4", "overlap=on", "off"])
     yield from crossed([full], ["taps=8", "32"])
     yield from (full.with_settings([f"{group}=off"]) for group in full.isa.groups if full.has(group))

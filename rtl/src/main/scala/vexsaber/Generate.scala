@@ -4,7 +4,7 @@ import java.nio.file.Paths
 import spinal.core._
 import vexsaber.bench.VectorUnitAlone
 import vexsaber.board.{BoardConfig, BoardTop}
-import vexsaber.formal.{CommitHarness, GatherHarness, HazardHarness, SamplerHarness, ToeplitzHarness}
+import vexsaber.formal.{CommitHarness, GatherHarness, HazardHarness, SamplerHarness, SharesHarness, ToeplitzHarness}
 import vexsaber.isa.Refusal
 import vexsaber.soc.{Soc, SocConfig}
 
@@ -36,6 +36,7 @@ object Generate {
       case "CommitHarness"   => new CommitHarness(config)
       case "SamplerHarness"  => new SamplerHarness(config)
       case "GatherHarness"   => new GatherHarness(config)
+      case "SharesHarness"   => new SharesHarness(config)
       case "ToeplitzHarness" => new ToeplitzHarness(config)
       case "VectorUnitAlone" => new VectorUnitAlone(config)
     })

@@ -87,5 +87,10 @@ class KeccakPlugin(soc: SocConfig) extends BackgroundPlugin(soc, "keccak", Stall
       val added = U(op.has("lanes") && op.field("lanes").msb) @@ Mux(command.deliver, U(0), moves(execute))
       occupy(latency + added, paused = unit.io.gathering, lingering = unit.io.delivering)
     } else occupy(latency + moves(execute))
+
+    if (soc.hasOurs("shares")) {
+      val named = execute.input(config.RS2)(command.lane.getWidth, SharedState.Shares bits)
+      command.shares := Mux(op.has("count26"), named, B(1, SharedState.Shares bits))
+    }
   }
 }

@@ -9,6 +9,7 @@ import vexsaber.soc.{RamPort, SocConfig}
 case class KeccakCommand(soc: SocConfig) extends Bundle {
   val clear, permute, absorb, squeeze, deliver = Bool()
   val lane = UInt(5 bits)
+  val shares = soc.hasOurs("shares") generate Bits(SharedState.Shares bits)
   val count = UInt(7 bits)
   val word = UInt(soc.ramAddressBits - 2 bits)
 }
@@ -25,10 +26,9 @@ case class LaneAccess(soc: SocConfig) extends Bundle {
 
 /** The Keccak state, which does a round or moves a lane in each cycle.
   *
-  * A command starts in the cycle after it arrives, unless `refused` is high then. The next one
-  * must not arrive before this one's latency has passed. Lane i of a transfer that arrives in
-  * cycle t is chosen in t + 1 + i, uses RAM a cycle later and is absorbed two after that. A
-  * delivery moves rows of the buffer in the same way, and beside it the unit takes any command but a transfer.
+  * A command starts in the cycle after it arrives, unless `refused` is high then. The next must wait for its latency.
+  * Lane i of a transfer that arrives in cycle t is chosen in t + 1 + i, uses RAM a cycle later and is absorbed two after
+  * that. A delivery moves rows of the buffer in the same way, and beside it the unit takes any command but a transfer.
   */
 class KeccakUnit(soc: SocConfig) extends Component {
   val io = new Bundle {
@@ -46,7 +46,7 @@ class KeccakUnit(soc: SocConfig) extends Component {
     val delivered = soc.hasOurs("gather") generate out(Bits(128 bits))
   }
 
-  val state = new KeccakState
+  val state: KeccakLanes = if (soc.hasOurs("shares")) new SharedState().setName("sharedState") else new KeccakState
 
   val rounds = new Area {
     val running = RegInit(False)
@@ -133,11 +133,29 @@ class KeccakUnit(soc: SocConfig) extends Component {
     val arriving = Delay(choose.valid && choose.transfer.absorb, 2, init = False)
     val firstBank = RegNext(access.word(1 downto 0))
     val lane = Delay(choose.transfer.lane, 2)
-    val lanes = RegNext(UIntToOh(lane, KeccakRound.Lanes).andMask(arriving)) init (0)
+    val lanes = RegNext(UIntToOh(lane, state.io.absorbs.getWidth).andMask(arriving)) init (0)
     val value = RegNext(io.ram.words(firstBank + 1) ## io.ram.words(firstBank))
     state.io.absorbs := lanes
     state.io.absorbed := value
   }
+
+  /** Two shares meet wherever one overwrites the other. So each register on the way to or from the state holds
+    * zero unless it has a lane to carry, and a cycle of zeros lies between any two transfers.
+    */
+  val sharing = Some(state).collect { case shared: SharedState =>
+    new Area {
+      val squeezesNext = Mux(choose.running, choose.continues && choose.transfer.squeeze, io.command.valid && io.command.squeeze)
+      shared.sets.nextRead := Mux(choose.running, choose.transfer.shares, io.command.shares).andMask(squeezesNext)
+      shared.sets.absorbing := Delay(choose.transfer.shares.andMask(choose.valid && choose.transfer.absorb), 3)
+      when(!absorb.arriving)(absorb.value := 0)
+
+      val sampling = soc.has("sample") generate RegNext(sampler.io.nextLane.valid)
+      if (soc.has("sample")) {
+        shared.sets.nextRead(0) setWhen sampler.io.nextLane.valid
+        sampler.io.lane.removeAssignments() := choose.value.andMask(sampling)
+      }
+    }
+  }.orNull
 }
 
 object KeccakUnit {
