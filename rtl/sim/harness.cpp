@@ -14,6 +14,11 @@
 
 #include "machine.h"
 
+// Only the simulator of vexsaber/build/toggles.py has it.
+#if __has_include("power.h")
+#include "power.h"
+#endif
+
 namespace {
 
 enum Operation : uint32_t {
@@ -30,7 +35,8 @@ enum Operation : uint32_t {
     READ_STATE,
     WRITE_STATE,
     COPY,
-    DISCARD
+    DISCARD,
+    POWER
 };
 
 using Bytes = std::vector<uint8_t>;
@@ -128,6 +134,12 @@ void obey(Machine &machine, uint32_t operation, uint32_t argument, const Bytes &
         break;
     case DISCARD:
         std::_Exit(EXIT_SUCCESS);
+#if __has_include("power.h")
+    case POWER: // `argument` says what to do
+        static PowerProbe probe(machine, answers);
+        probe.obey(argument, data);
+        break;
+#endif
     }
     answer_bytes(result);
     std::fflush(stdout);

@@ -41,6 +41,7 @@ struct Status {
 
 class Machine {
     VSoc soc; // first, as the others look into it
+    friend class PowerProbe;
 
   public:
     Machine(VerilatedContext &context, const Options &options)

@@ -12,6 +12,7 @@ _HOMES = {
     "KatReport": "vexsaber.measure.known_answers",
     "leaks": "vexsaber.api.measuring",
     "LeakReport": "vexsaber.measure.leaks",
+    "PowerReport": "vexsaber.measure.power.findings",
     "synth": "vexsaber.api.measuring",
     "load_results": "vexsaber.api.result_files",
     "save_results": "vexsaber.api.result_files",

@@ -12,6 +12,7 @@ from vexsaber.api.result_files import load_results as load_results
 from vexsaber.api.result_files import save_results as save_results
 from vexsaber.measure.known_answers import KatReport as KatReport
 from vexsaber.measure.leaks import LeakReport as LeakReport
+from vexsaber.measure.power.findings import PowerReport as PowerReport
 from vexsaber.results import AreaRow as AreaRow
 from vexsaber.results import CycleRow as CycleRow
 from vexsaber.soc import Soc as Soc

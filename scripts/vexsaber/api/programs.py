@@ -14,6 +14,9 @@ from vexsaber.build.image import Image
 from vexsaber.measure import program, running
 from vexsaber.measure.choices import Names, chosen_soc
 from vexsaber.measure.comparison import board_at, one_point
+from vexsaber.measure.power.assessment import Method, assess
+from vexsaber.measure.power.findings import PowerReport
+from vexsaber.measure.power.function import Check, FunctionSubject, MakeArguments
 from vexsaber.measure.profiling import Sample, save_stacks
 from vexsaber.measure.recording import DEFAULT_MAX_MB, Recording, waves_file
 from vexsaber.results import CycleRow, Profile
@@ -70,6 +73,47 @@ class Program:
             if isinstance(argument, InOut) and value is not argument and output != argument.data:
                 _view(value).cast("B")[:] = output
         return call
+
+    def power(
+        self,
+        function: str,
+        arguments: MakeArguments,
+        *,
+        traces: int,
+        order: int = 1,
+        seed: int = 0,
+        coins: int = 0,
+        check: Check | None = None,
+        align: bool = False,
+    ) -> PowerReport:
+        """Test whether a function's simulated power traces tell a fixed set of inputs from a random one.
+
+        `arguments(rng, fixed)` makes the arguments of a batch of traces from a NumPy generator. `fixed` says
+        for each trace whether it is of the fixed set. It returns, for each parameter, one of these:
+
+        - an integer, `bytes` or `Out(size)`, which is the same in every trace;
+        - an array with one integer for each trace, which is passed as a word;
+        - an array with a row for each trace, which is passed as a pointer to a copy of the row.
+
+        `randombytes` hands out `coins` fresh bytes in each trace. `check(before, after, values)` gets a batch's
+        arguments, the same with each buffer as the function left it, and its return values. If it returns
+        anything false but None, or an array with a false element, `ResultError` is raised.
+        Leakage raises nothing: see the report's `leaks`.
+        """
+        require_at_least(0, coins=coins)
+        if self._port:
+            raise InputError("power traces come from the simulator, so the program must have no `port`")
+        self._image.address(function)
+        subject = FunctionSubject(
+            title=function,
+            program=self._image,
+            arguments=arguments,
+            check=check,
+            coins=coins,
+            aligns=align,
+            max_cycles=self._max_cycles,
+        )
+        return assess(subject, Method(traces, order, seed))
 
     def close(self) -> None:
         """Stop the simulator, or let go of the board."""

@@ -53,11 +53,20 @@ def build_simulator(soc: Soc, verilog: Path | None = None, *, waves: str | None 
     Waveforms show every signal, and a changed design may break the rules of shortcuts. Both go without.
     """
     design = verilog or elaborate(soc.elaboration(trace=True))
-    harness = [*sorted((RTL / "sim").glob("*.*")), visible_state(design)]
+    takes_shortcuts = not verilog and not waves and shortcuts.are_valid()
+    simulated = shortcuts.with_shortcuts(design, soc) if takes_shortcuts else design
+    return build_harness(soc, design, simulated, waves=waves)
+
+
+def build_harness(
+    soc: Soc, design: Path, simulated: Path, additions: Sequence[Path] = (), *, waves: str | None = None
+) -> Path:
+    """rtl/sim and the `additions` to it, round `design` or its form with shortcuts."""
+    harness = [*sorted((RTL / "sim").glob("*.*")), visible_state(design), *additions]
     recipe = _with_fst(_STANDALONE) if waves == "fst" else _STANDALONE
-    if not verilog and not waves and shortcuts.are_valid():
-        design, recipe = shortcuts.with_shortcuts(design, soc), _for_shortcuts(soc)
-    return _build(design, "Soc", harness, [f"--trace-{waves}"] if waves else [], recipe, "simulator")
+    if simulated != design:
+        recipe = _for_shortcuts(soc)
+    return _build(simulated, "Soc", harness, [f"--trace-{waves}"] if waves else [], recipe, "simulator")
 
 
 def _for_shortcuts(soc: Soc) -> _Recipe:

@@ -3,7 +3,7 @@
 import os
 import struct
 import subprocess
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from enum import IntEnum
 from pathlib import Path
@@ -24,7 +24,7 @@ _RETIREMENT = struct.Struct("<Q4I")
 
 class _Operation(IntEnum):
     POKE, PEEK, SEND, RUN, IDLE, WATCH, FINDING, HISTORY = range(8)
-    FUNCTIONS, BREAKPOINTS, READ_STATE, WRITE_STATE, COPY, DISCARD = range(8, 14)
+    FUNCTIONS, BREAKPOINTS, READ_STATE, WRITE_STATE, COPY, DISCARD, POWER = range(8, 15)
 
 
 class Stop(IntEnum):
@@ -122,6 +122,11 @@ class Harness:
         self._command(_Operation.DISCARD)
         self._word()
         self.report = self._report_before_copy
+
+    def ask_probe(self, request: int, data: bytes) -> Callable[[int], bytes]:
+        """For vexsaber/targets/power.py. The function reads so many bytes of the answer."""
+        self._command(_Operation.POWER, request, data)
+        return self._answer
 
     def _clock(self, operation: _Operation, cycles: int) -> bytes:
         self._command(operation, cycles)

@@ -29,6 +29,10 @@ class Requests:
         request = self._frame(kind, payload)
         return self._retrier.insist(lambda: self._attempt(request))
 
+    def post(self, kind: Kind, payload: bytes) -> None:
+        """Sends once, and awaits no answer."""
+        self._link.send(self._frame(kind, payload).encode())
+
     def read(self, address: int, length: int) -> bytes:
         def piece(offset: int, size: int) -> bytes | None:
             return self._attempt(self._frame(Kind.READ, words(address + offset, size)))

@@ -2,7 +2,7 @@
 
 import itertools
 import struct
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -18,7 +18,7 @@ from vexsaber.targets.requests import Requests
 from vexsaber.targets.traps import reported_trap
 
 STACK_PAINT = 0x6B5D_C9E7  # as in sw/platform/regions.c
-_REGISTER_ARGUMENTS = 8
+REGISTER_ARGUMENTS = 8
 _SERVER_STACK_BYTES = 256
 
 
@@ -69,33 +69,12 @@ class Session:
 
     def call(self, function: str, *arguments: Argument, coins: bytes | None = None) -> Call:
         """Run `function`. `coins` are what its calls of randombytes draw from."""
-        address = self.image.address(function)
-        room = range(RAM_BASE, self.image.address("vx_stack_top") - _SERVER_STACK_BYTES)
-        arena = Arena([*arguments, coins or 0], room, self._GAP, self.arrangement)
-        *values, coins_address = arena.values
-        in_registers = (values + [0] * _REGISTER_ARGUMENTS)[:_REGISTER_ARGUMENTS]
-        on_stack = words(*values[_REGISTER_ARGUMENTS:])
-        on_stack += bytes(-len(on_stack) % ALIGNMENT)
-        floor, stack_pointer = arena.stack.start, arena.stack.stop - len(on_stack)
-        if stack_pointer <= floor:
-            raise InputError(f"the arguments of {function} do not fit in the RAM that the firmware leaves")
-
-        for restore in self._restorers:
-            restore()
-        unpainted = self._painted.stop if self._painted.start == floor else floor
-        if unpainted < stack_pointer:
-            self._fill(unpainted, stack_pointer, STACK_PAINT)
-        self._painted = range(0)  # unless the call completes
-        self.write(stack_pointer, on_stack)
-        self.write(arena.start, arena.content)
-        self.write(self.image.address("vx_coins"), words(coins_address, len(coins or b"")))
-        self._requests.printed = b""
-        prepare = self.image.address("vx_clear_registers") if self._isolated else 0
-        request = words(address, stack_pointer, *in_registers, prepare)
+        request, arena, stack_pointer = self._lay_out(function, arguments, coins)
         value, cycles, instructions, clobbered = self._run(function, request, arena)
-        if address in self.image.without_status:
+        if self.image.address(function) in self.image.without_status:
             value = 0  # whatever it left in a0
         printed = self._requests.printed
+        floor = arena.stack.start
         self._painted = range(floor, self._first_other(floor, stack_pointer, STACK_PAINT))
 
         if clobbered:
@@ -121,6 +100,34 @@ class Session:
     def _layout(self) -> Layout:
         assert self.image.elf
         return read_layout(self.image.elf)
+
+    def _lay_out(
+        self, function: str, arguments: Sequence[Argument], coins: bytes | None
+    ) -> tuple[bytes, Arena, int]:
+        """Puts a call's arguments into RAM. Returns its request, its buffers and its stack pointer."""
+        address = self.image.address(function)
+        room = range(RAM_BASE, self.image.address("vx_stack_top") - _SERVER_STACK_BYTES)
+        arena = Arena([*arguments, coins or 0], room, self._GAP, self.arrangement)
+        *values, coins_address = arena.values
+        in_registers = (values + [0] * REGISTER_ARGUMENTS)[:REGISTER_ARGUMENTS]
+        on_stack = words(*values[REGISTER_ARGUMENTS:])
+        on_stack += bytes(-len(on_stack) % ALIGNMENT)
+        floor, stack_pointer = arena.stack.start, arena.stack.stop - len(on_stack)
+        if stack_pointer <= floor:
+            raise InputError(f"the arguments of {function} do not fit in the RAM that the firmware leaves")
+
+        for restore in self._restorers:
+            restore()
+        unpainted = self._painted.stop if self._painted.start == floor else floor
+        if unpainted < stack_pointer:
+            self._fill(unpainted, stack_pointer, STACK_PAINT)
+        self._painted = range(0)  # unless the call completes
+        self.write(stack_pointer, on_stack)
+        self.write(arena.start, arena.content)
+        self.write(self.image.address("vx_coins"), words(coins_address, len(coins or b"")))
+        self._requests.printed = b""
+        prepare = self.image.address("vx_clear_registers") if self._isolated else 0
+        return words(address, stack_pointer, *in_registers, prepare), arena, stack_pointer
 
     def _run(self, function: str, request: bytes, arena: Arena) -> tuple[int, ...]:
         """The value, the cycles, the instructions, and whether registers were clobbered."""

@@ -43,10 +43,11 @@ class Simulator(Target):
     # Gets the called function or `main`, and the cycles that it has taken so far, about once in a million.
     progress: Callable[[str, int], object] | None = None
     window: Window = field(default_factory=Window)  # of the waveforms and each windowed trace
+    program: Path | None = None  # another build of the harness, in place of the usual one
 
     @contextmanager
     def boot(self, image: Image) -> Iterator["Simulation"]:
-        program = build_simulator(self.soc, self.verilog, waves=self._waves_format)
+        program = self.program or build_simulator(self.soc, self.verilog, waves=self._waves_format)
         with running(program, [*self._options(image)]) as harness:
             for address, data in image.segments:
                 harness.poke(address, data)

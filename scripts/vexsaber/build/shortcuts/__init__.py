@@ -44,16 +44,23 @@ class Table:
     requires: str = "Soc"
     extended_by: list[str] = field(default_factory=list)
 
+    def keeping_state(self) -> "Table":
+        return Table(word=self.word)
 
-def with_shortcuts(verilog: Path, soc: Soc) -> Path:
-    """`verilog` is the SoC's, as `elaborate` gives it."""
+
+def with_shortcuts(verilog: Path, soc: Soc, *, keeps_state: bool = False) -> Path:
+    """`verilog` is the SoC's, as `elaborate` gives it.
+
+    With `keeps_state`, every flip-flop that is synthesized and the RAM's ports keep their true values.
+    """
     extended_by = set(_extensions_hardware(soc))
 
     def write(folder: Path) -> None:
-        text = _rewritten(verilog.read_text(encoding="utf-8"), extended_by)
+        text = _rewritten(verilog.read_text(encoding="utf-8"), extended_by, keeps_state)
         (folder / verilog.name).write_text(text, encoding="utf-8")
 
-    return cached("verilog", (verilog, extended_by, TABLES, Path(__file__).parent), write) / verilog.name
+    inputs = verilog, extended_by, keeps_state, TABLES, Path(__file__).parent
+    return cached("verilog", inputs, write) / verilog.name
 
 
 def are_valid() -> bool:
@@ -91,11 +98,12 @@ def _extensions_hardware(soc: Soc) -> Iterator[str]:
         yield "datapaths"
 
 
-def _rewritten(verilog: str, extended_by: Set[str]) -> str:
+def _rewritten(verilog: str, extended_by: Set[str], keeps_state: bool) -> str:
     modules = instances(verilog)
     for path, table in tables().items():
         if {path, table.requires} <= modules.keys() and extended_by.isdisjoint(table.extended_by):
-            verilog = verilog.replace(modules[path], _with_table(modules[path], table), 1)
+            rules = table.keeping_state() if keeps_state else table
+            verilog = verilog.replace(modules[path], _with_table(modules[path], rules), 1)
     top, ram = itemgetter("Soc", "Soc.ram_1")(instances(verilog))
     return verilog.replace(top, _with_switches(top), 1).replace(ram, arrays.with_lanes_as_words(ram), 1)
 

@@ -1,0 +1,1 @@
+"""Simulated power traces, and the test of whether they depend on a secret."""

@@ -1,0 +1,145 @@
+"""The fixed-against-random test: a set of traces, a second if that finds something, and then the registers."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from vexsaber.build.toggles import Counter, build_counter
+from vexsaber.measure.power import statistics
+from vexsaber.measure.power.batches import Batch, Rehearsal, Tally, Uneven, rehearsed, tally
+from vexsaber.measure.power.findings import WHOLE, Peak, PowerReport, functions_over_time, located
+from vexsaber.measure.power.statistics import LEAST_TRACES, USUAL_THRESHOLD, Floats
+from vexsaber.measure.power.subject import Subject
+from vexsaber.support.console import counting
+from vexsaber.support.errors import InputError, VexSaberError, blamed_on
+from vexsaber.support.parallel import outcomes
+
+_FIRST_SET, _SECOND_SET = 1, 2
+_BATCH_CYCLES, _BATCH_TRACES, _LEAST_BATCHES = 8_000_000, range(32, 8193), 8
+_MOST_PROBES, _FIRST_PROBED_TRACES, _PROBED_AT_ONCE = 128, 256, 1 << 24
+_CLEARLY = 2 * USUAL_THRESHOLD  # a register's t, beyond which more traces would tell little more
+
+
+@dataclass(frozen=True)
+class Method:
+    traces: int
+    order: int = 1
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        if self.traces < LEAST_TRACES:
+            raise InputError(f"a t-test needs at least {LEAST_TRACES} traces, not {self.traces}")
+        if self.order not in (1, 2):
+            raise InputError(f"the order is 1 or 2, not {self.order}")
+        if self.seed < 0:
+            raise InputError(f"the seed must not be negative, as {self.seed} is")
+
+
+def assess(subject: Subject, method: Method) -> PowerReport:
+    """Raises ResultError for a wrong output or a timing leak, but not for leakage in the traces."""
+    counter = build_counter(subject.image.soc)
+    with blamed_on(subject.title):
+        with rehearsed(subject, counter, method.seed) as (_, rehearsal):
+            assessment = _Assessment(subject, method, counter, rehearsal)
+        try:
+            return assessment.report()
+        except Uneven as uneven:
+            subject.require_public_lengths(str(uneven))
+            return replace(assessment, difference=str(uneven)).report()
+
+
+@dataclass(frozen=True)
+class _Assessment:
+    subject: Subject
+    method: Method
+    counter: Counter
+    rehearsal: Rehearsal
+    difference: str = ""  # between two runs, which are then aligned
+
+    def report(self) -> PowerReport:
+        traces, channels = self.method.traces, [WHOLE, *self.counter.units]
+        first = self._tally("first set", self._batches(_FIRST_SET, traces))
+        t = first.sums.t().reshape(len(channels), -1)
+        threshold = statistics.threshold(t.size, traces)
+        peaks = self._repeated(t, np.abs(t) > threshold, channels)
+        image, moments = self.subject.image, self.rehearsal.moments
+        return PowerReport(
+            title=self.subject.title,
+            order=self.method.order,
+            traces=traces,
+            cycles=self.rehearsal.cycles,
+            threshold=threshold,
+            toggles_by_unit=dict(zip(self.counter.units, (first.toggles / traces).tolist(), strict=True)),
+            findings=located(image, moments, peaks, self._registers(peaks)),
+            t=dict(zip(channels, t, strict=True)),
+            functions=functions_over_time(image, moments, self.rehearsal.cycles),
+            cycles_per_sample=self.rehearsal.cycles_per_sample,
+            mean_cycles=first.cycles / traces,
+            difference=self.difference,
+        )
+
+    def _repeated(self, t: Floats, suspects: statistics.Flags, channels: Sequence[str]) -> list[Peak]:
+        """The second set tests only the suspects, and each in the direction that it first had."""
+        if not suspects.any():
+            return []
+        traces = self.method.traces
+        again = self._tally("second set", self._batches(_SECOND_SET, traces)).sums.t().reshape(t.shape)
+        repeats = suspects & (again * np.sign(t) > statistics.threshold(int(suspects.sum()), traces))
+        strengths = np.abs(t) * repeats
+        # A unit says more than the whole SoC does.
+        strengths[0] *= ~repeats[1:].any(axis=0)
+        samples, stride = np.flatnonzero(repeats.any(axis=0)), self.rehearsal.cycles_per_sample
+        return [
+            Peak(int(sample) * stride, float(t[channel, sample]), channels[channel])
+            for sample, channel in zip(samples, strengths[:, samples].argmax(axis=0), strict=True)
+        ]
+
+    def _registers(self, peaks: Sequence[Peak]) -> dict[int, dict[str, float]]:
+        """For the strongest cycle of each instruction. A cycle gets more traces until a register is clear."""
+        by_pc: dict[int, int] = {}
+        for peak in sorted(peaks, key=lambda peak: -abs(peak.t)):
+            by_pc.setdefault(int(self.rehearsal.moments["execute_pc"][peak.cycle]), peak.cycle)
+        probes, traces = [*by_pc.values()][:_MOST_PROBES], 0
+        names, found = self.counter.registers, {}
+        while probes and traces < self.method.traces:
+            traces = min(max(4 * traces, _FIRST_PROBED_TRACES), self.method.traces)
+            sums = self._tally("registers", self._batches(_FIRST_SET, traces, probes)).sums
+            for cycle, t in zip(probes, sums.t().reshape(len(probes), -1), strict=True):
+                leaking = np.flatnonzero(np.abs(t) > statistics.threshold(len(names), traces))
+                found[cycle] = {names[n]: float(t[n]) for n in sorted(leaking, key=lambda n: -abs(t[n]))}
+            probes = [cycle for cycle in probes if max(map(abs, found[cycle].values()), default=0) < _CLEARLY]
+        return found
+
+    def _batches(self, set_number: int, traces: int, probes: Sequence[int] = ()) -> list[Batch]:
+        """Their size does not depend on the cores, so neither does any figure."""
+        size = min(_BATCH_CYCLES // self.rehearsal.cycles, -(-traces // _LEAST_BATCHES), _BATCH_TRACES[-1])
+        if probes:
+            size = min(size, _PROBED_AT_ONCE // (len(probes) * len(self.counter.registers)))
+        size = max(size + size % 2, _BATCH_TRACES[0])
+        seed, order, aligns = self.method.seed, self.method.order, bool(self.difference)
+        return [
+            Batch(seed, set_number, first, min(size, traces - first), order, aligns, probes)
+            for first in range(0, traces, size)
+        ]
+
+    def _tally(self, stage: str, batches: Sequence[Batch]) -> Tally:
+        failures: list[VexSaberError] = []
+
+        def work(batch: Batch) -> Tally | None:
+            return None if failures else tally(self.subject, self.counter, batch)
+
+        total = None
+        with counting(f"{self.subject.title}, {stage}", len(batches)) as advance:
+            for _, outcome in outcomes(work, batches):
+                advance()
+                if isinstance(outcome, VexSaberError):
+                    failures.append(outcome)
+                elif total and outcome:
+                    total.add(outcome)
+                elif outcome:
+                    total = outcome
+        if failures:
+            raise failures[0]
+        assert total
+        return total
