@@ -95,9 +95,9 @@ class Program:
         - an array with one integer for each trace, which is passed as a word;
         - an array with a row for each trace, which is passed as a pointer to a copy of the row.
 
-        `randombytes` hands out `coins` fresh bytes in each trace. `check(before, after, values)` gets a batch's
-        arguments, the same with each buffer as the function left it, and its return values. If it returns
-        anything false but None, or an array with a false element, `ResultError` is raised.
+        `randombytes` hands out `coins` fresh bytes in each trace. `check(before, after, values)` gets a
+        batch's arguments, the same with each buffer as the function left it, and the return values. If it
+        returns False, or an array with a false element, `ResultError` is raised.
         Leakage raises nothing: see the report's `leaks`.
         """
         require_at_least(0, coins=coins)

@@ -21,9 +21,11 @@ from vexsaber.tools import toolchain
 
 # Without the trace port, Yosys drops all that synthesis would drop for having no reader.
 _FIND_STATE = """
-    hierarchy -top Soc; delete -port Soc/trace_*; proc -noopt; setattr -set is_state 1 t:$*dff* %co:+[Q] w:* %i
-    setattr -unset keep; setattr -unset keep_hierarchy; setattr -mod -unset keep_hierarchy; flatten -noscopeinfo
-    opt_clean; splitcells t:$*dff*; opt_clean; json -o state.json t:$*dff* a:is_state m:*
+    hierarchy -top Soc; delete -port Soc/trace_*; proc -noopt
+    setattr -set is_state 1 t:$*dff* %co:+[Q] w:* %i
+    setattr -unset keep; setattr -unset keep_hierarchy; setattr -mod -unset keep_hierarchy
+    flatten -noscopeinfo; opt_clean; splitcells t:$*dff*; opt_clean
+    json -o state.json t:$*dff* a:is_state m:*
 """
 _RAM = "ram_1"
 _RAM_PORTS = [
@@ -107,7 +109,9 @@ def counted_signals(design: Path) -> list[Signal]:
 def _state(netlist: Mapping[str, Any], verilog: str) -> Iterator[Signal]:
     stored = {bit for cell in netlist["cells"].values() for bit in cell["connections"]["Q"]}
     for path, net in netlist["netnames"].items():
-        if not net["hide_name"] and (mask := sum(1 << n for n, bit in enumerate(net["bits"]) if bit in stored)):
+        if not net["hide_name"] and (
+            mask := sum(1 << n for n, bit in enumerate(net["bits"]) if bit in stored)
+        ):
             # Yosys takes some arrays apart, which Verilator keeps whole.
             is_element = _ELEMENT.search(path) and f"\\{path.rpartition('.')[2]} " not in verilog
             yield Signal(_ELEMENT.sub("", path), None) if is_element else Signal(path, mask)

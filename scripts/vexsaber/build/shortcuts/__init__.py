@@ -43,9 +43,13 @@ class Table:
     word: str | None = None
     requires: str = "Soc"
     extended_by: list[str] = field(default_factory=list)
+    exact: bool | Mapping[str, Rules] = False
 
     def keeping_state(self) -> "Table":
-        return Table(word=self.word)
+        if self.exact is True:
+            return self
+        rules = self.exact or {}
+        return Table(rules.get("registers", {}), rules.get("wires", {}), rules.get("flags", {}), self.word)
 
 
 def with_shortcuts(verilog: Path, soc: Soc, *, keeps_state: bool = False) -> Path:

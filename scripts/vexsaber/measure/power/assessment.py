@@ -1,4 +1,4 @@
-"""The fixed-against-random test: a set of traces, a second if that finds something, and then the registers."""
+"""The fixed-against-random test: a set of traces, a second if that finds something, then the registers."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -106,7 +106,7 @@ class _Assessment:
             traces = min(max(4 * traces, _FIRST_PROBED_TRACES), self.method.traces)
             sums = self._tally("registers", self._batches(_FIRST_SET, traces, probes)).sums
             for cycle, t in zip(probes, sums.t().reshape(len(probes), -1), strict=True):
-                leaking = np.flatnonzero(np.abs(t) > statistics.threshold(len(names), traces))
+                leaking = np.flatnonzero(np.abs(t) > statistics.threshold(len(names), traces)).tolist()
                 found[cycle] = {names[n]: float(t[n]) for n in sorted(leaking, key=lambda n: -abs(t[n]))}
             probes = [cycle for cycle in probes if max(map(abs, found[cycle].values()), default=0) < _CLEARLY]
         return found

@@ -95,7 +95,9 @@ def tally(subject: Subject, counter: Counter, batch: Batch) -> Tally:
     fixed, runs = draw(subject, batch)
     with rehearsed(subject, counter, batch.seed) as (probe, rehearsal):
         if runs.shape != rehearsal.shape:
-            raise InputError(f"the arguments of {runs.shape.function} must have the same sizes in every trace")
+            raise InputError(
+                f"the arguments of {runs.shape.function} must have the same sizes in every trace"
+            )
         centre = _channels(rehearsal.recorded.samples, rehearsal.cycles_per_sample)[0].ravel()
         size = len(batch.probes) * len(counter.registers) or len(centre)
         total = Tally(Sums.empty(batch.order, size, has_gaps=batch.aligns), np.zeros(len(counter.units)), 0)
@@ -108,7 +110,7 @@ def tally(subject: Subject, counter: Counter, batch: Batch) -> Tally:
             is_odd = recorded.cycles == 0 if batch.aligns else recorded.cycles != rehearsal.cycles
             if is_odd.any():
                 raise _oddity(subject, counter, probe, rehearsal, inputs[is_odd.argmax()])
-            results.append([each.copy() for each in (recorded.values, *recorded.outputs)])
+            results.append([np.array(each) for each in (recorded.values, *recorded.outputs)])
             total.toggles += recorded.totals.sum(axis=0)
             total.cycles += int(recorded.cycles.sum(dtype=np.uint64))
             if batch.probes:
@@ -195,4 +197,6 @@ def _failure(subject: Subject, counter: Counter, shape: Shape, inputs: Bytes) ->
     """An ordinary call raises the error that says what went wrong."""
     simulator = Simulator(subject.image.soc, subject.max_cycles, program=counter.program)
     call = shape.call(simulator, subject.image, inputs)
-    return InputError(f"{call.function} takes {call.cycles:,} cycles, and a trace has at most {MOST_CYCLES:,}")
+    return InputError(
+        f"{call.function} takes {call.cycles:,} cycles, and a trace has at most {MOST_CYCLES:,}"
+    )

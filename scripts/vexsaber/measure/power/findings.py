@@ -121,7 +121,7 @@ class Peak:
 def located(
     image: Image, moments: Moments, peaks: Sequence[Peak], registers: Mapping[int, Mapping[str, float]]
 ) -> list[Finding]:
-    """`registers` has the probed cycles. Another cycle of the same instruction is taken to leak as they do."""
+    """`registers` has the probed cycles. Other cycles of their instructions are taken to leak alike."""
     pcs, issued = moments["execute_pc"], np.flatnonzero(moments["issues"])
     strongest = {int(pcs[cycle]): next(iter(found)) for cycle, found in registers.items() if found}
     issued_to = _issues_by_unit(image, moments)
