@@ -12,7 +12,8 @@ _HOMES = {
     "KatReport": "vexsaber.measure.known_answers",
     "leaks": "vexsaber.api.measuring",
     "LeakReport": "vexsaber.measure.leaks",
-    "PowerReport": "vexsaber.measure.power.findings",
+    "power": "vexsaber.api.measuring",
+    "PowerReport": "vexsaber.measure.power.report",
     "synth": "vexsaber.api.measuring",
     "load_results": "vexsaber.api.result_files",
     "save_results": "vexsaber.api.result_files",
@@ -25,6 +26,7 @@ _HOMES = {
     "Soc": "vexsaber.soc",
     "CycleRow": "vexsaber.results",
     "AreaRow": "vexsaber.results",
+    "PowerRow": "vexsaber.results",
     "InputError": "vexsaber.support.errors",
     "ResultError": "vexsaber.support.errors",
 }

@@ -12,7 +12,7 @@ from vexsaber.api.result_files import load_results as load_results
 from vexsaber.api.result_files import save_results as save_results
 from vexsaber.measure.known_answers import KatReport as KatReport
 from vexsaber.measure.leaks import LeakReport as LeakReport
-from vexsaber.measure.power.findings import PowerReport as PowerReport
+from vexsaber.measure.power.report import PowerReport as PowerReport
 from vexsaber.results import AreaRow as AreaRow
 from vexsaber.results import CycleRow as CycleRow
 from vexsaber.soc import Soc as Soc
@@ -20,3 +20,5 @@ from vexsaber.support.errors import InputError as InputError
 from vexsaber.support.errors import ResultError as ResultError
 from vexsaber.targets import Call as Call
 from vexsaber.targets import Out as Out
+from vexsaber.results import PowerRow as PowerRow
+from vexsaber.api.measuring import power as power

@@ -1,4 +1,4 @@
-"""Choose hardware, and measure and check on it, as the commands `bench`, `kat`, `leaks` and `synth` do."""
+"""Choose hardware, and measure and check on it, as `bench`, `kat`, `leaks`, `power` and `synth` do."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -12,6 +12,9 @@ from vexsaber.measure.choices import Names, Socs, chosen_board, chosen_soc, chos
 from vexsaber.measure.comparison import Request, chosen_points, compare
 from vexsaber.measure.known_answers import KatReport, check_answers
 from vexsaber.measure.leaks import LeakReport, check
+from vexsaber.measure.power.assessment import DEFAULT_TRACES, Method
+from vexsaber.measure.power.report import PowerReport
+from vexsaber.measure.power.schemes import PowerTests
 from vexsaber.measure.profiling import save_stacks
 from vexsaber.results import AreaRow, CycleRow
 from vexsaber.results.outputs.guard import guarding, optional
@@ -128,6 +131,34 @@ def leaks(
     declared, code = chosen_public(public), chosen_code(impl_dir, is_for_program=False, **code_options)
     points = chosen_points(scheme, chosen_socs(soc, None, default="full"), impl, code, max_cycles)
     return [check(point, public=declared, more_runs=runs, max_cycles=max_cycles) for point in points]
+
+
+def power(
+    scheme: Names = "saber",
+    soc: Socs = "full",
+    impl: Names = None,
+    *,
+    op: Names = None,
+    traces: int = DEFAULT_TRACES,
+    order: int = 1,
+    seed: int = 0,
+    zero_masks: bool = False,
+    out: str | Path | None = None,
+    public: Value = None,
+    scheduler: str | None = None,
+    max_cycles: int | None = None,
+    impl_dir: Value = None,
+    **code_options: Value,
+) -> list[PowerReport]:
+    """Test simulated power traces as `vexsaber power` does, and return a report for each operation.
+
+    Leakage raises nothing: see each report's `leaks`. A wrong output or a timing leak raises `ResultError`.
+    """
+    require_at_least(1, max_cycles=max_cycles)
+    method, code = Method(traces, order, seed), chosen_code(impl_dir, is_for_program=False, **code_options)
+    points = chosen_points(scheme, chosen_socs(soc, None, default="full"), impl, code, max_cycles)
+    tests = PowerTests(points, op, method, zero_masks, chosen_public(public), max_cycles)
+    return list(tests.run(optional_path(out), scheduler))
 
 
 def synth(

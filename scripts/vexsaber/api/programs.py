@@ -15,7 +15,7 @@ from vexsaber.measure import program, running
 from vexsaber.measure.choices import Names, chosen_soc
 from vexsaber.measure.comparison import board_at, one_point
 from vexsaber.measure.power.assessment import Method, assess
-from vexsaber.measure.power.findings import PowerReport
+from vexsaber.measure.power.report import PowerReport
 from vexsaber.measure.power.function import Check, FunctionSubject, MakeArguments
 from vexsaber.measure.profiling import Sample, save_stacks
 from vexsaber.measure.recording import DEFAULT_MAX_MB, Recording, waves_file
@@ -85,6 +85,7 @@ class Program:
         coins: int = 0,
         check: Check | None = None,
         align: bool = False,
+        out: str | Path | None = None,
     ) -> PowerReport:
         """Test whether a function's simulated power traces tell a fixed set of inputs from a random one.
 
@@ -98,6 +99,7 @@ class Program:
         `randombytes` hands out `coins` fresh bytes in each trace. `check(before, after, values)` gets a
         batch's arguments, the same with each buffer as the function left it, and the return values. If it
         returns False, or an array with a false element, `ResultError` is raised.
+        `align` says that only public data decides the function's length. The folder `out` gets the traces.
         Leakage raises nothing: see the report's `leaks`.
         """
         require_at_least(0, coins=coins)
@@ -106,14 +108,14 @@ class Program:
         self._image.address(function)
         subject = FunctionSubject(
             title=function,
-            program=self._image,
+            image=self._image,
             arguments=arguments,
             check=check,
             coins=coins,
             aligns=align,
             max_cycles=self._max_cycles,
         )
-        return assess(subject, Method(traces, order, seed))
+        return assess(subject, Method(traces, order, seed), out=optional_path(out))
 
     def close(self) -> None:
         """Stop the simulator, or let go of the board."""

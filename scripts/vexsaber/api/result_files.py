@@ -18,7 +18,7 @@ _NAMED_KEYS = ("features", "tools", "extensions", "folders")
 
 
 def load_results(file: str | Path) -> list[Row]:
-    """The rows of a result file: a `CycleRow` for cycles, and an `AreaRow` for area and clock."""
+    """The rows of a result file: each is a `CycleRow`, an `AreaRow` or a `PowerRow`."""
     loaded = results.load(Path(file))
     return with_provenance(loaded.results, loaded.provenance)
 
@@ -36,7 +36,7 @@ def save_results(rows: Iterable[Row], file: str | Path) -> None:
     for row in rows:
         if not isinstance(row, Row) or row.origin.provenance is None:
             raise InputError(
-                f"only rows from bench, synth, run and load_results can be saved, unlike {row!r}"
+                f"only rows from bench, synth, power, run and load_results can be saved, unlike {row!r}"
             )
         provenances.append(row.origin.provenance)
     content = Results(provenance=_common(provenances), results=rows)

@@ -8,7 +8,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from vexsaber.cli import bench, build, checks, fpga, kat, new, report, run, setup, sweep, verify, workbench
+from vexsaber.cli import bench, build, checks, fpga, kat, new, power, report, run, setup, sweep, verify, workbench
 from vexsaber.cli.extending import add_with_option
 from vexsaber.support import garbage, stopping
 from vexsaber.support.console import err, out, printable
@@ -19,7 +19,7 @@ _CLOSED_PIPE_STATUS = 128 + signal.SIGPIPE  # as a shell gives it for any other 
 app = typer.Typer(
     no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
 )
-for group in (setup, bench, run, build, kat, checks, verify, fpga, sweep, report, workbench, new):
+for group in (setup, bench, run, build, kat, checks, power, verify, fpga, sweep, report, workbench, new):
     add_with_option(group.commands)
     app.add_typer(group.commands)
 

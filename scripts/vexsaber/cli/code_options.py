@@ -52,7 +52,11 @@ def for_programs(command: Command) -> Command:
     return _with_options(command, _BUILDING)
 
 
-def _with_options(command: Command, options: dict[str, object]) -> Command:
+def _with_options(command: Command, offered: dict[str, object]) -> Command:
+    """An option that the command has itself stays its own."""
+    signature = inspect.signature(command)
+    options = {name: each for name, each in offered.items() if name not in signature.parameters}
+
     @functools.wraps(command)
     def with_code(**given: Any) -> None:
         chosen = {name: given.pop(name) for name in options}
@@ -61,7 +65,6 @@ def _with_options(command: Command, options: dict[str, object]) -> Command:
             err.print(printable(f"warning: --exclude {pattern} matches no file or subfolder"))
         command(**given, code=code)
 
-    signature = inspect.signature(command)
     added = [
         inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
         for name, annotation in options.items()

@@ -52,15 +52,20 @@ class LeakReport:
 
 
 def check(
-    point: Point, *, public: Sequence[str] = (), more_runs: int = 0, max_cycles: int | None = None
+    point: Point,
+    *,
+    public: Sequence[str] = (),
+    more_runs: int = 0,
+    max_cycles: int | None = None,
+    ops: Sequence[str] = (),
 ) -> LeakReport:
     """Raises ResultError for a wrong output, or with each line that leaks and is not in `public`."""
     if not secret_ops(point.scheme):
         raise InputError("verify has no secret, so `leaks` has nothing to judge. Name another --op.")
-    image, declarations = point.image(marking=MARKING), [*dict.fromkeys([*point.impl.public, *public])]
+    image, declarations = point.image(ops, marking=MARKING), [*dict.fromkeys([*point.impl.public, *public])]
     simulator = point.simulator(max_cycles)
     with point.blamed():
-        planned = [each for op in secret_ops(point.scheme) for each in _trials(point, image, op, more_runs)]
+        planned = [each for op in ops or secret_ops(point.scheme) for each in _trials(point, image, op, more_runs)]
         compared = next(trial for trial in planned if trial.op == planned[-1].op)
         if point.scheme.oracle.takes_any_input:
             planned.append(compared.with_other_secrets())

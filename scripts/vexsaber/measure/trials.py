@@ -31,7 +31,7 @@ class Trial:
 
     @property
     def secrets(self) -> list[Secret]:
-        if self.op not in _TAKE_THE_KEY:
+        if not self.takes_the_key:
             return [Secret.whole(self.coins)]
         sk = self.inputs["sk"]
         bits = _with_fields(bytes(len(sk)), b"\xff" * len(sk), self.secret_fields)
@@ -59,14 +59,23 @@ class Trial:
         return replace(self, name=name, inputs=given, reply=reply)
 
     def with_other_secrets(self) -> "Trial":
-        if self.op not in _TAKE_THE_KEY:
+        if not self.takes_the_key:
             return self.changed("other coins")
         with self.oracle.blamed():
             sk = self.oracle.reply("keygen", {}, random.Random("another key").randbytes).values["sk"]
-        # An unknown scheme might never finish signing with a key whose parts do not belong together.
-        if self.op == "decaps" or self.oracle.is_reference:
-            sk = _with_fields(self.inputs["sk"], sk, self.secret_fields)
-        return self.changed("another secret key", sk=sk)
+        return self.changed("another secret key", sk=self.key_with_secrets_of(sk))
+
+    @property
+    def takes_the_key(self) -> bool:
+        return self.op in _TAKE_THE_KEY
+
+    @property
+    def keeps_public_fields(self) -> bool:
+        """An unknown scheme might never finish signing with a key whose parts do not belong together."""
+        return self.op == "decaps" or self.oracle.is_reference
+
+    def key_with_secrets_of(self, sk: bytes) -> bytes:
+        return _with_fields(self.inputs["sk"], sk, self.secret_fields) if self.keeps_public_fields else sk
 
 
 def secret_ops(scheme: Scheme) -> list[str]:

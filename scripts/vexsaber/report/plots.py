@@ -27,23 +27,8 @@ from vexsaber.report.sheet import marked, slug, text
 from vexsaber.report.tables import baseline_kinds, baseline_names
 from vexsaber.report.width import POINTS_PER_INCH
 from vexsaber.results import OPERATIONS
+from vexsaber.support.plotting import COLOURS, Plot
 
-# Names are never read as formulas, and equal results give equal files.
-matplotlib.rcParams.update(
-    {
-        "text.parse_math": False,
-        "svg.hashsalt": "vexsaber",
-        "svg.fonttype": "none",
-        "pdf.fonttype": 42,
-        "font.size": 7.5,
-        "axes.spines.top": False,
-        "axes.spines.right": False,
-        "legend.frameon": False,
-        "legend.columnspacing": 1.0,
-        "legend.handlelength": 1.0,
-    }
-)
-_COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#666666")
 # Shape as well as colour, for a paper that is printed in grey.
 _OURS, _USERS, _PUBLISHED = ("o", "#0072b2"), ("D", "#009e73"), ("s", "#d55e00")
 _STEPS = {"keygen": 0, "encaps": 1, "sign": 1, "decaps": 2, "verify": 2}  # an operation's colour
@@ -55,21 +40,6 @@ _NAME_CHARACTERS = 40
 _NOTE_LINES = 12
 _TALLEST = 480  # of a scatter plot, so that it fits a page with its caption
 _PANEL_WIDTH = 160  # the least that a scheme needs in the headline
-
-
-@dataclass(frozen=True)
-class Plot:
-    name: str  # of its files
-    title: str
-    figure: Figure
-
-    def render(self, suffix: str) -> bytes:
-        stream = io.BytesIO()
-        with warnings.catch_warnings(action="ignore"):  # of a glyph that the font lacks
-            self.figure.savefig(
-                stream, format=suffix, metadata={"Date" if suffix == "svg" else "CreationDate": None}
-            )
-        return stream.getvalue()
 
 
 class Dot(NamedTuple):
@@ -134,7 +104,7 @@ def headline(by_scheme: Mapping[str, Sequence[Run]], width: float) -> Plot | Non
         for place, run in enumerate(group):
             counts = [row.cycles for row in run.operations]
             starts = [sum(counts[:index]) for index in range(len(counts))]
-            colours = [_COLOURS[_STEPS[row.op]] for row in run.operations]
+            colours = [COLOURS[_STEPS[row.op]] for row in run.operations]
             axes.barh([place] * len(counts), counts, 0.7, starts, color=colours)
             words = _rounded(run.total_cycles)
             if run.baseline:
@@ -156,7 +126,7 @@ def headline(by_scheme: Mapping[str, Sequence[Run]], width: float) -> Plot | Non
         axes.xaxis.set_major_formatter(EngFormatter(sep=""))
     present = {row.op for run in everything for row in run.operations}
     steps = [" or ".join(op for op in OPERATIONS if op in present and _STEPS[op] == n) for n in range(3)]
-    _legend(figure, {words: _COLOURS[step] for step, words in enumerate(steps) if words})
+    _legend(figure, {words: COLOURS[step] for step, words in enumerate(steps) if words})
     return Plot("headline", "Cycles of each operation", figure)
 
 
@@ -238,12 +208,12 @@ def _speed_up(group: Sequence[Run], width: float) -> Figure | None:
             for row, ratio in zip(run.operations, run.speed_ups or (), strict=True)
             if row.op == op
         }
-        bars = axes.barh([*ratios], [*ratios.values()], thickness, color=_COLOURS[index])
+        bars = axes.barh([*ratios], [*ratios.values()], thickness, color=COLOURS[index])
         axes.bar_label(bars, fmt="%.2f", padding=2, size=_SMALL)
     _name_bars(axes, shown, width)
     axes.margins(x=0.15)
     axes.set_xlabel(f"times as fast as {'base' if shown[0].rule.is_on_base else 'the baseline'}")
-    _legend(figure, dict(zip(ops, _COLOURS, strict=False)))
+    _legend(figure, dict(zip(ops, COLOURS, strict=False)))
     return figure
 
 
@@ -260,10 +230,10 @@ def _kinds(group: Sequence[Run], width: float) -> Figure | None:
         cycles = [sum(profile.kinds.get(kind, 0) for profile in profiles) for kind in KINDS]
         shares = [100 * part / max(sum(cycles), 1) for part in cycles]
         starts = [sum(shares[:index]) for index in range(len(shares))]
-        axes.barh([place] * len(shares), shares, 0.7, starts, color=_COLOURS[: len(shares)])
+        axes.barh([place] * len(shares), shares, 0.7, starts, color=COLOURS[: len(shares)])
     _name_bars(axes, shown, width)
     axes.set(xlabel=f"% of the cycles of {_summed(shown)}", xlim=(0, 100))
-    _legend(figure, dict(zip(KINDS, _COLOURS, strict=False)))
+    _legend(figure, dict(zip(KINDS, COLOURS, strict=False)))
     return figure
 
 

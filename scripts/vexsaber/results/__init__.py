@@ -158,10 +158,51 @@ class AreaRow(_Row):
         return self.board, self.soc_label, self.source, str(self.seed or "")
 
 
-Row = CycleRow | AreaRow
+class Course(BaseModel):
+    """t against time, in at most a few hundred equal stretches of the cycles."""
+
+    model_config = ConfigDict(allow_inf_nan=False)
+
+    least: list[float]  # in each stretch, over the whole SoC and each unit
+    greatest: list[float]
+    functions: list[tuple[Count, str]]  # the first stretch of each in a row that one function dominates
+
+
+class PowerRow(_Row):
+    """The t-test of the simulated power traces of one operation or function."""
+
+    scheme: str
+    impl: str
+    op: str
+    traces: Count
+    max_t: Amount  # absolute
+    toggles: Amount  # the mean of one call
+    order: int = 1
+    seed: Count = 0
+    zero_masks: bool = False
+    threshold: Amount | None = None
+    leaks: bool | None = None  # in both sets of traces
+    aligned: bool = False  # the runs differ in length
+    cycles: Count | None = None  # of the run at whose cycles the traces are sampled
+    units: dict[str, Amount] | None = None  # the toggles of each
+    lines: list[str] | None = None  # those that leak most
+    image: str = ""
+    compiler: str | None = None
+    flags: str | None = None
+    t: Course | None = None
+
+    @property
+    def key(self) -> tuple[str, ...]:
+        masks = "zero masks" if self.zero_masks else ""
+        return self.scheme, self.soc_label, self.impl, self.op, f"order {self.order}", masks
+
+
+Row = CycleRow | AreaRow | PowerRow
 
 
 def _kind(row: object) -> str:
+    if isinstance(row, PowerRow) or (isinstance(row, dict) and "max_t" in row):
+        return "power"
     return "area" if isinstance(row, AreaRow) or (isinstance(row, dict) and "board" in row) else "bench"
 
 
@@ -171,7 +212,7 @@ class Results(BaseModel):
     format: int = FORMAT
     provenance: dict[str, Any]
     results: list[
-        Annotated[Annotated[CycleRow, Tag("bench")] | Annotated[AreaRow, Tag("area")], Discriminator(_kind)]
+        Annotated[Annotated[CycleRow, Tag("bench")] | Annotated[AreaRow, Tag("area")] | Annotated[PowerRow, Tag("power")], Discriminator(_kind)]
     ]
 
     def save(self, file: Path) -> None:
@@ -260,10 +301,10 @@ def _supply_digests(rows: Sequence[Row], provenance: Mapping[str, Any]) -> None:
         return extended if "=on" in row.hardware_label else sources  # only a setting turns on a user's group
 
     for row in rows:
-        if isinstance(row, AreaRow):
-            row.rtl = rtl(row)
-        else:
+        if isinstance(row, CycleRow):
             row.baseline = sources
+        else:
+            row.rtl = rtl(row)
     for run in _runs_by_place(row for row in rows if isinstance(row, CycleRow)):
         _identify(run, extended, rtl(run[0]))
 

@@ -1,6 +1,6 @@
 """An interface says what a scheme's operations are, their sizes, and how they are called."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from typing import NamedTuple
@@ -22,6 +22,7 @@ _FIXED_OUTPUTS = {"keygen": ("pk", "sk"), "encaps": ("ct", "ss"), "decaps": ("ss
 _FIXED_INPUTS = {"keygen": (), "encaps": ("pk",), "decaps": ("ct", "sk")}
 
 Values = Mapping[str, bytes]  # by the names pk, sk, ct, ss, message, context and signature
+Draw = Callable[[int], bytes]  # gives that many random bytes
 
 
 class Parameter(Enum):
@@ -36,6 +37,12 @@ class Length(NamedTuple):
 
 
 Passed = In | InOut | Out | Length
+
+
+class Invocation(NamedTuple):
+    function: str
+    arguments: Sequence[Argument]
+    coins: bytes | None  # for randombytes
 
 
 def usual_parameters(op: str, function: str) -> list[Parameter]:
@@ -87,6 +94,32 @@ class Interface:
         function = f"{self.functions[op]}_derand"
         return function if self.may_have_derand and function in image.symbols else None
 
+    def is_masked(self, image: Image, op: str) -> bool:
+        return False
+
+    def invocation(
+        self,
+        image: Image,
+        op: str,
+        inputs: Values,
+        coins: bytes = b"",
+        misalign: int = 0,
+        *,
+        derand: bool = True,
+        masks: Draw | None = None,
+    ) -> Invocation:
+        """The coins go to the `_derand` form if there is one and it is wanted, and else to randombytes."""
+        offsets = staggered(misalign)
+        words: list[Argument] = []
+        for argument in self.arguments(op, inputs, offsets):
+            if not isinstance(argument, Length):
+                words.append(argument)
+            else:
+                words += [argument.value, 0] if argument.is_wide else [argument.value]
+        if op in self.ops[:2] and derand and (function := self.derand_form(image, op)):
+            return Invocation(function, [*words, In(coins, next(offsets))], None)
+        return Invocation(self.functions[op], words, coins)
+
     def call(
         self,
         session: Session,
@@ -97,17 +130,8 @@ class Interface:
         *,
         derand: bool = True,
     ) -> Call:
-        """The coins go to the `_derand` form if there is one and it is wanted, and else to randombytes."""
-        offsets = staggered(misalign)
-        words: list[Argument] = []
-        for argument in self.arguments(op, inputs, offsets):
-            if not isinstance(argument, Length):
-                words.append(argument)
-            else:
-                words += [argument.value, 0] if argument.is_wide else [argument.value]
-        if op in self.ops[:2] and derand and (function := self.derand_form(session.image, op)):
-            return session.call(function, *words, In(coins, next(offsets)))
-        return session.call(self.functions[op], *words, coins=coins)
+        function, arguments, drawn = self.invocation(session.image, op, inputs, coins, misalign, derand=derand)
+        return session.call(function, *arguments, coins=drawn)
 
     def arguments(self, op: str, inputs: Values, offsets: Iterator[int]) -> list[Passed]:
         return [

@@ -196,6 +196,7 @@ def _shrink(cache: Path) -> None:
         if unused > _DAY * (_LEAST_DAYS if kept_bytes > _MOST_BYTES else _MOST_DAYS):
             shutil.rmtree(entry, ignore_errors=True)
             entry.with_name(f"{entry.name}.lock").unlink(missing_ok=True)
-    for file in (*cache.glob("logs/*-????????.log"), *cache.glob(f"profiles/{'?' * 20}.folded")):
+    loose = "logs/*-????????.log", f"profiles/{'?' * 20}.folded", f"power/{'?' * 20}.npz"
+    for file in (file for pattern in loose for file in cache.glob(pattern)):
         if time.time() - file.lstat().st_mtime > _DAY * _MOST_DAYS:
             file.unlink()

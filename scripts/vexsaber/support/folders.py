@@ -56,12 +56,7 @@ class Filled:
             old = self._record()
             edited = [name for name in contents if self._differs(name, old | new)]
             kept = {*starters, *(name for name, _ in old & new if keeps_edits)}
-            if lost := [name for name in edited if name not in kept]:
-                raise InputError(
-                    f"`vexsaber {self._command}` would discard edits in {self.path}, as these files are not "
-                    f"as it recorded them: {', '.join(lost)}. Nothing was written. "
-                    "Name a new folder, or move those files away."
-                )
+            self._refuse([name for name in edited if name not in kept])
             unedited = [name for name, _ in old if name not in contents and not self._differs(name, old)]
             for name in outdated:
                 if self._differs(name, old):
@@ -81,9 +76,29 @@ class Filled:
         self._save(self._record() | {(name, _digest(content))})
         write_atomically(self.path / name, content)
 
+    def move_in(self, name: str, draft: Path) -> None:
+        """As `add`, for a file that may outgrow the memory."""
+        with writing(self.path / name):
+            self._save(self._record() | {(name, _digest(draft))})
+            draft.replace(self.path / name)
+
+    def require_unedited(self, names: Collection[str]) -> None:
+        """Refuses now what `write` would refuse after long work."""
+        with writing(self.path):
+            record = self._record()
+            self._refuse([name for name in names if self._differs(name, record)])
+
+    def _refuse(self, lost: Collection[str]) -> None:
+        if lost:
+            raise InputError(
+                f"`vexsaber {self._command}` would discard edits in {self.path}, as these files are not "
+                f"as it recorded them: {', '.join(lost)}. Nothing was written. "
+                "Name a new folder, or move those files away."
+            )
+
     def _differs(self, name: str, record: _Record) -> bool:
         file = self.path / name
-        return file.exists() and not (file.is_file() and (name, _digest(file.read_bytes())) in record)
+        return file.exists() and not (file.is_file() and (name, _digest(file)) in record)
 
     def _record(self) -> _Record:
         lines = self._mark.read_text(encoding="utf-8", errors="replace").splitlines()
@@ -94,7 +109,10 @@ class Filled:
         write_atomically(self._mark, "".join(f"{digest}  {name}\n" for name, digest in sorted(record)))
 
 
-def _digest(content: bytes) -> str:
+def _digest(content: bytes | Path) -> str:
+    if isinstance(content, Path):
+        with content.open("rb") as stream:
+            return hashlib.file_digest(stream, "sha256").hexdigest()
     return hashlib.sha256(content).hexdigest()
 
 

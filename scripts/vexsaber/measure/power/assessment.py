@@ -1,20 +1,31 @@
 """The fixed-against-random test: a set of traces, a second if that finds something, then the registers."""
 
 from collections.abc import Sequence
+from contextlib import closing
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 
 from vexsaber.build.toggles import Counter, build_counter
 from vexsaber.measure.power import statistics
-from vexsaber.measure.power.batches import Batch, Rehearsal, Tally, Uneven, rehearsed, tally
-from vexsaber.measure.power.findings import WHOLE, Peak, PowerReport, functions_over_time, located
+from vexsaber.measure.power.batches import Batch, Rehearsal, Tally, Uneven, rehearsed
+from vexsaber.measure.power.findings import WHOLE, Peak, functions_over_time, located
 from vexsaber.measure.power.statistics import LEAST_TRACES, USUAL_THRESHOLD, Floats
 from vexsaber.measure.power.subject import Subject
-from vexsaber.support.console import counting
+from vexsaber.measure.power.archive import Archive
+from vexsaber.measure.power.progress import Progress, resuming
+from vexsaber.measure.power.report import PowerReport
+from vexsaber.measure.power.workers import Workers, on_threads
+from vexsaber.support.folders import Filled
+from vexsaber.support.cache import digest
+from vexsaber.support.console import counting, err, printable
 from vexsaber.support.errors import InputError, VexSaberError, blamed_on
 from vexsaber.support.parallel import outcomes
 
+DEFAULT_TRACES = 1000
+
+_CODE = Path(__file__).parent
 _FIRST_SET, _SECOND_SET = 1, 2
 _BATCH_CYCLES, _BATCH_TRACES, _LEAST_BATCHES = 8_000_000, range(32, 8193), 8
 _MOST_PROBES, _FIRST_PROBED_TRACES, _PROBED_AT_ONCE = 128, 256, 1 << 24
@@ -36,17 +47,31 @@ class Method:
             raise InputError(f"the seed must not be negative, as {self.seed} is")
 
 
-def assess(subject: Subject, method: Method) -> PowerReport:
+def assess(
+    subject: Subject, method: Method, *, out: Path | None = None, workers: Workers | None = None
+) -> PowerReport:
     """Raises ResultError for a wrong output or a timing leak, but not for leakage in the traces."""
+    folder = Filled(out, "power") if out else None
     counter = build_counter(subject.image.soc)
     with blamed_on(subject.title):
         with rehearsed(subject, counter, method.seed) as (_, rehearsal):
-            assessment = _Assessment(subject, method, counter, rehearsal)
-        try:
-            return assessment.report()
-        except Uneven as uneven:
-            subject.require_public_lengths(str(uneven))
-            return replace(assessment, difference=str(uneven)).report()
+            pass
+        # The inputs of the rehearsal stand for the code that makes all inputs.
+        inputs = repr(rehearsal.shape), rehearsal.inputs.tobytes()
+        identity = digest((subject.image.segments, counter.program, inputs, method, str(out and out.resolve()), _CODE))
+        channels = [WHOLE, *counter.units]
+        archive = Archive(folder, identity, rehearsal, channels, method.traces) if folder else None
+        with resuming(identity, archive) as progress:
+            workers = workers or on_threads(subject, counter)
+            assessment = _Assessment(subject, method, counter, rehearsal, workers, progress, archive)
+            try:
+                report = assessment.report()
+            except Uneven as uneven:
+                subject.require_public_lengths(str(uneven))
+                report = replace(assessment, difference=str(uneven)).report()
+            if archive:
+                archive.finish(report)
+    return report
 
 
 @dataclass(frozen=True)
@@ -55,6 +80,9 @@ class _Assessment:
     method: Method
     counter: Counter
     rehearsal: Rehearsal
+    workers: Workers
+    progress: Progress
+    archive: Archive | None
     difference: str = ""  # between two runs, which are then aligned
 
     def report(self) -> PowerReport:
@@ -65,7 +93,8 @@ class _Assessment:
         peaks = self._repeated(t, np.abs(t) > threshold, channels)
         image, moments = self.subject.image, self.rehearsal.moments
         return PowerReport(
-            title=self.subject.title,
+            subject=self.subject,
+            seed=self.method.seed,
             order=self.method.order,
             traces=traces,
             cycles=self.rehearsal.cycles,
@@ -75,7 +104,6 @@ class _Assessment:
             t=dict(zip(channels, t, strict=True)),
             functions=functions_over_time(image, moments, self.rehearsal.cycles),
             cycles_per_sample=self.rehearsal.cycles_per_sample,
-            mean_cycles=first.cycles / traces,
             difference=self.difference,
         )
 
@@ -104,7 +132,7 @@ class _Assessment:
         names, found = self.counter.registers, {}
         while probes and traces < self.method.traces:
             traces = min(max(4 * traces, _FIRST_PROBED_TRACES), self.method.traces)
-            sums = self._tally("registers", self._batches(_FIRST_SET, traces, probes)).sums
+            sums = self._tally(f"registers in {traces} traces", self._batches(_FIRST_SET, traces, probes)).sums
             for cycle, t in zip(probes, sums.t().reshape(len(probes), -1), strict=True):
                 leaking = np.flatnonzero(np.abs(t) > statistics.threshold(len(names), traces)).tolist()
                 found[cycle] = {names[n]: float(t[n]) for n in sorted(leaking, key=lambda n: -abs(t[n]))}
@@ -118,28 +146,22 @@ class _Assessment:
             size = min(size, _PROBED_AT_ONCE // (len(probes) * len(self.counter.registers)))
         size = max(size + size % 2, _BATCH_TRACES[0])
         seed, order, aligns = self.method.seed, self.method.order, bool(self.difference)
+        is_kept = self.archive is not None and set_number == _FIRST_SET and not probes
         return [
-            Batch(seed, set_number, first, min(size, traces - first), order, aligns, probes)
+            Batch(seed, set_number, first, min(size, traces - first), order, aligns, probes, is_kept)
             for first in range(0, traces, size)
         ]
 
     def _tally(self, stage: str, batches: Sequence[Batch]) -> Tally:
-        failures: list[VexSaberError] = []
-
-        def work(batch: Batch) -> Tally | None:
-            return None if failures else tally(self.subject, self.counter, batch)
-
-        total = None
-        with counting(f"{self.subject.title}, {stage}", len(batches)) as advance:
-            for _, outcome in outcomes(work, batches):
+        stage += ", aligned" if self.difference else ""
+        waiting = [batch for batch in batches if not self.progress.has(stage, batch)]
+        title = f"{self.subject.title}, {stage}"
+        if done := sum(batch.traces for batch in batches) - sum(batch.traces for batch in waiting):
+            err.print(printable(f"{title}: resuming after {done:,} traces."))
+        with counting(f"{title}, batches", len(waiting)) as advance, closing(self.workers(waiting)) as tallies:
+            for batch, tally in tallies:
+                if self.archive and tally.kept:
+                    self.archive.add(batch.first, tally.kept)
+                self.progress.add(stage, batch, tally)
                 advance()
-                if isinstance(outcome, VexSaberError):
-                    failures.append(outcome)
-                elif total and outcome:
-                    total.add(outcome)
-                elif outcome:
-                    total = outcome
-        if failures:
-            raise failures[0]
-        assert total
-        return total
+        return self.progress.total(stage)

@@ -21,6 +21,7 @@ from vexsaber.targets.power import MISSING, MOST_CYCLES, Bytes, Moments, Probe, 
 _REHEARSAL = 0  # in place of a set's number
 _MOST_SAMPLES = 1 << 20  # of one unit
 _CYCLES_AT_ONCE = 1 << 20
+_MOST_TOGGLES = 0x7FFF  # in one sample, so that it fits the signed halfwords that other tools take
 
 
 class Uneven(ResultError):
@@ -42,7 +43,7 @@ class Batch:
 class Kept(NamedTuple):
     fixed: Flags
     inputs: Bytes
-    outputs: Bytes
+    outputs: Sequence[Bytes]
     traces: NDArray[np.uint16]  # by trace, channel and sample
 
 
@@ -50,13 +51,10 @@ class Kept(NamedTuple):
 class Tally:
     sums: Sums
     toggles: Floats  # of all its traces, by unit
-    cycles: int  # likewise
     kept: Kept | None = None
 
-    def add(self, other: "Tally") -> None:
-        self.sums.add(other.sums)
-        self.toggles += other.toggles
-        self.cycles += other.cycles
+    def __add__(self, other: "Tally") -> "Tally":
+        return Tally(self.sums + other.sums, self.toggles + other.toggles)
 
 
 @dataclass(frozen=True)
@@ -64,14 +62,18 @@ class Rehearsal:
     """A run of the fixed set, at whose cycles all others are sampled."""
 
     shape: Shape
+    inputs: Bytes  # its own, and those of a run of the random set
     cycles: int
     moments: Moments
-    recorded: Recorded
 
     @property
     def cycles_per_sample(self) -> int:
         """Neighbours are summed in a long trace, so that its sums fit in memory."""
         return -(-self.cycles // _MOST_SAMPLES)
+
+    @property
+    def samples(self) -> int:
+        return -(-self.cycles // self.cycles_per_sample)
 
 
 @contextmanager
@@ -81,7 +83,7 @@ def rehearsed(subject: Subject, counter: Counter, seed: int) -> Iterator[tuple[P
         cycles, moments = probe.rehearse(runs.inputs[0])
         if not cycles:
             raise _failure(subject, counter, runs.shape, runs.inputs[0])
-        yield probe, Rehearsal(runs.shape, cycles, moments, probe.record(runs.inputs[:1]))
+        yield probe, Rehearsal(runs.shape, runs.inputs, cycles, moments)
 
 
 def draw(subject: Subject, batch: Batch) -> tuple[Flags, Runs]:
@@ -98,9 +100,9 @@ def tally(subject: Subject, counter: Counter, batch: Batch) -> Tally:
             raise InputError(
                 f"the arguments of {runs.shape.function} must have the same sizes in every trace"
             )
-        centre = _channels(rehearsal.recorded.samples, rehearsal.cycles_per_sample)[0].ravel()
+        centre = _channels(probe.record(rehearsal.inputs[:1]).samples, rehearsal.cycles_per_sample)[0].ravel()
         size = len(batch.probes) * len(counter.registers) or len(centre)
-        total = Tally(Sums.empty(batch.order, size, has_gaps=batch.aligns), np.zeros(len(counter.units)), 0)
+        total = Tally(Sums.empty(batch.order, size, has_gaps=batch.aligns), np.zeros(len(counter.units)))
         results, kept, probed = [], [], []
         step = max(_CYCLES_AT_ONCE // max(rehearsal.cycles, size // len(counter.units)), 4)
         for start in range(0, batch.traces, step):
@@ -112,7 +114,6 @@ def tally(subject: Subject, counter: Counter, batch: Batch) -> Tally:
                 raise _oddity(subject, counter, probe, rehearsal, inputs[is_odd.argmax()])
             results.append([np.array(each) for each in (recorded.values, *recorded.outputs)])
             total.toggles += recorded.totals.sum(axis=0)
-            total.cycles += int(recorded.cycles.sum(dtype=np.uint64))
             if batch.probes:
                 probed.append(recorded.probed.copy())
                 continue
@@ -127,8 +128,7 @@ def tally(subject: Subject, counter: Counter, batch: Batch) -> Tally:
     if probed:
         total.sums = _by_register(np.concatenate(probed), fixed, batch)
     if kept:
-        written = np.hstack([*outputs, np.empty((batch.traces, 0), np.uint8)])
-        total.kept = Kept(fixed, runs.inputs, written, np.concatenate(kept))
+        total.kept = Kept(fixed, runs.inputs, outputs, np.concatenate(kept))
     return total
 
 
@@ -140,7 +140,7 @@ def _channels(samples: NDArray[np.uint16], stride: int, *, has_gaps: bool = Fals
         starts = np.arange(0, samples.shape[2], stride)
         channels = np.add.reduceat(channels, starts, axis=2)
         gaps = None if gaps is None else np.logical_or.reduceat(gaps, starts, axis=2)
-    counts = np.minimum(channels, MISSING - 1, out=channels).astype(np.uint16)
+    counts = np.minimum(channels, _MOST_TOGGLES, out=channels).astype(np.uint16)
     return counts if gaps is None else np.where(gaps, np.uint16(MISSING), counts)
 
 

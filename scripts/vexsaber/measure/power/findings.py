@@ -1,4 +1,4 @@
-"""What a power test has found, and where in the program."""
+"""From the cycles that leak to the instructions and source lines at fault."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -14,7 +14,6 @@ from vexsaber.measure.power.statistics import Floats
 from vexsaber.targets.power import Moments
 
 WHOLE = "soc"  # the channel that sums all units
-_PLACES_SHOWN, _REGISTERS_SHOWN = 12, 4
 _RETIRES_AFTER = 2  # cycles from the execute stage
 _LONGEST_WORK = 2048  # cycles for which a unit may go on with an instruction
 # An edge loads these with the values of the instruction that executes so many cycles later.
@@ -39,76 +38,6 @@ class Finding:
     place: Place  # the source line, and the instruction
     earlier: Sequence[str]  # the instructions that issued just before that one, the latest first
     registers: Mapping[str, float]  # with their t, the largest first; empty if the cycle was not probed
-
-
-@dataclass(frozen=True)
-class PowerReport:
-    """The t-test of one operation or function."""
-
-    title: str
-    order: int
-    traces: int  # in one set, half of them fixed
-    cycles: int  # of the run at whose cycles the traces are sampled
-    threshold: float
-    toggles_by_unit: Mapping[str, float]  # the mean of one call
-    findings: Sequence[Finding] = field(repr=False)  # by cycle
-    t: Mapping[str, Floats] = field(repr=False)  # at each sample, for "soc" and for each unit
-    functions: Sequence[tuple[int, str]] = field(repr=False)  # each cycle at which another one takes over
-    cycles_per_sample: int = 1
-    mean_cycles: float = 0
-    difference: str = ""  # between two runs, if the traces had to be aligned
-
-    @property
-    def max_t(self) -> float:
-        return max(float(np.abs(values).max()) for values in self.t.values())
-
-    @property
-    def toggles(self) -> float:
-        return sum(self.toggles_by_unit.values())
-
-    @property
-    def leaks(self) -> bool:
-        return bool(self.findings)
-
-    def __str__(self) -> str:
-        return self.describe(_PLACES_SHOWN)
-
-    def describe(self, most_places: int | None = None) -> str:
-        """The verdict, and the lines that leak most."""
-        order = "first" if self.order == 1 else "second"
-        lines = [
-            f"{self.title}: {'' if self.leaks else 'no '}{order}-order leakage in {self.traces:,} traces of "
-            f"{self.cycles:,} cycles; max |t| {self.max_t:.1f}, threshold {self.threshold:.1f}"
-        ]
-        if not self.leaks and self.max_t > self.threshold:
-            lines.append("  What passed the threshold did not repeat in a second set.")
-        if self.difference:
-            lines.append(f"  The traces are aligned by their instructions. {self.difference}")
-        by_place = defaultdict(list)
-        for finding in sorted(self.findings, key=lambda each: -abs(each.t)):
-            by_place[finding.place].append(finding)
-        for findings in [*by_place.values()][:most_places]:
-            lines += _described(findings)
-        if most_places is not None and (rest := len(by_place) - most_places) > 0:
-            lines.append(f"  and {rest:,} more {'line' if rest == 1 else 'lines'}")
-        return "\n".join(lines)
-
-
-def _described(findings: Sequence[Finding]) -> list[str]:
-    """Those of one line, the strongest first."""
-    worst = next((each for each in findings if each.registers), findings[0])
-    place, others = worst.place, len(findings) - 1
-    lines = [
-        f"  {place}: {place.text}".removesuffix(": "),
-        f"    |t| {abs(worst.t):.1f} in {worst.unit} at cycle {worst.cycle:,}"
-        + (f", and {others:,} more {'cycle leaks' if others == 1 else 'cycles leak'}" if others else ""),
-        f"    {place.instruction}" + "".join(f", from {line}" for line in place.callers),
-    ]
-    if worst.earlier:
-        lines.append("    after " + ", after ".join(f"`{text}`" for text in worst.earlier))
-    if registers := [*worst.registers.items()][:_REGISTERS_SHOWN]:
-        lines.append("    in " + ", ".join(f"{name} ({abs(t):.1f})" for name, t in registers))
-    return lines
 
 
 @dataclass(frozen=True)

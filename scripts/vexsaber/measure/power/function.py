@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from vexsaber import results
 from vexsaber.build.image import Image
 from vexsaber.measure.power.statistics import Flags
 from vexsaber.measure.power.subject import Runs, Subject
@@ -25,16 +26,16 @@ _WORD_VALUES = range(-(1 << 31), 1 << 32)
 @dataclass(kw_only=True)
 class FunctionSubject(Subject):
     title: str  # the function's name
-    program: Image
+    image: Image
     arguments: MakeArguments
     check: Check | None
     coins: int
     aligns: bool
     max_cycles: int
 
-    @property
-    def image(self) -> Image:
-        return self.program
+    def names(self) -> dict[str, object]:
+        extension = results.extension_names(self.image.soc)
+        return {"scheme": "program", "impl": "", "op": self.title, "extension": extension}
 
     def runs(self, rng: np.random.Generator, fixed: Flags) -> Runs:
         made = self.arguments(rng, fixed.copy())

@@ -54,9 +54,8 @@ class Sums:
                 power = power * values if exponent else values
                 self.powers[:, exponent, part] += sets @ power
 
-    def add(self, other: "Sums") -> None:
-        self.counts += other.counts
-        self.powers += other.powers
+    def __add__(self, other: "Sums") -> "Sums":
+        return Sums(self.counts + other.counts, self.powers + other.powers)
 
     def t(self) -> Floats:
         """For each sample. It is 0 where a set has too few traces to tell."""

@@ -3,10 +3,12 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from vexsaber import results
 from vexsaber.build.image import Image
 from vexsaber.measure.power.statistics import Flags
 from vexsaber.targets.power import Bytes, Shape
@@ -20,14 +22,17 @@ class Runs:
 
 
 class Subject(ABC):
-    """A cluster's workers get it pickled."""
-
     title: str
+    image: Image
     max_cycles: int
+    remark: str = ""  # on what differs between the sets, if that is not what one would expect
 
-    @property
     @abstractmethod
-    def image(self) -> Image: ...
+    def names(self) -> dict[str, object]:
+        """The keys of a result row that say what was tested."""
+
+    def provenance(self) -> dict[str, Any]:
+        return results.provenance([self.image.soc], "simulation")
 
     @abstractmethod
     def runs(self, rng: np.random.Generator, fixed: Flags) -> Runs:

@@ -119,28 +119,55 @@ def run(request: str, most_cores: int = 1) -> str:
     return outcome.model_dump_json()
 
 
-def _rows(job: Job, most_cores: int) -> Sequence[Row]:
+def job_at(point: Point, max_cycles: int | None) -> Job:
+    """One from which `point_of` makes that point again."""
+    impl, soc = point.impl, point.soc
+    folder = impl.folder if isinstance(impl, FolderImpl) else None
+    return Job(
+        fingerprint=fingerprint(),
+        rung=soc.name,
+        settings=soc.settings,
+        scheme=ANY if point.scheme.family == ANY else point.scheme.name.lower(),
+        impl=impl.label,
+        folder=folder,
+        folder_digest=folder_digest(folder) if folder else None,
+        compilation=impl.compilation,
+        max_cycles=max_cycles,
+    )
+
+
+def take_up(job: Job) -> None:
+    """Make this process fit to run it, or refuse."""
     extensions.use(*job.folders)  # a worker outlives a sweep
     if job.fingerprint != fingerprint():
-        raise InputError("the worker has other VexSaber sources, or another GCC, than the sweep started with")
+        raise InputError("the worker has other VexSaber sources, or another GCC, than the run started with")
+
+
+def _rows(job: Job, most_cores: int) -> Sequence[Row]:
+    take_up(job)
     if job.scheme:
-        return _cycle_rows(job, job.scheme, most_cores)
+        return _cycle_rows(job, most_cores)
     design = Design(job.soc, BOARDS[str(job.board)])
     if job.seed is None:
         return [rows.synthesized(design, synthesis.synthesize(design))]
     return [rows.routed(design, route) for route in router(design).routes([job.seed])]
 
 
-def _cycle_rows(job: Job, name: str, most_cores: int) -> Sequence[Row]:
+def point_of(job: Job) -> Point:
+    name = str(job.scheme)
     if job.folder and folder_digest(job.folder) != job.folder_digest:
-        raise InputError(f"the worker has other sources in {job.folder.path} than the sweep started with")
+        raise InputError(f"the worker has other sources in {job.folder.path} than the run started with")
     scheme = (
         any_scheme(job.folder, job.soc, job.max_cycles)
         if job.folder and name == ANY
         else schemes.catalogue()[name]
     )
     impl = FolderImpl(job.folder) if job.folder else NamedImpl(str(job.impl), job.compilation)
-    point = Point(scheme, job.soc, impl)
+    return Point(scheme, job.soc, impl)
+
+
+def _cycle_rows(job: Job, most_cores: int) -> Sequence[Row]:
+    point = point_of(job)
     simulator = point.simulator(job.max_cycles)
     measured = measure(point, simulator, kernels=True, seeds=job.runs, most_cores=most_cores)
     add_baselines({point: measured})

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from vexsaber import results
+from vexsaber.measure.cluster import connected, on_workers
 from vexsaber.measure.sweep import jobs
 from vexsaber.measure.sweep.jobs import Job, JobResult
 from vexsaber.results import INCOMPLETE, SWEPT, Results
@@ -16,7 +17,6 @@ from vexsaber.support.errors import InputError, VexSaberError
 from vexsaber.support.parallel import cores, outcomes
 from vexsaber.support.paths import cache_dir
 
-_CONNECT_SECONDS = 10
 
 
 def sweep(wanted: Sequence[Job], file: Path, scheduler: str | None) -> tuple[Results, list[str]]:
@@ -91,23 +91,10 @@ def _locally(waiting: Sequence[Job]) -> Iterator[tuple[Job, JobResult]]:
 
 
 def _on_cluster(waiting: Sequence[Job], address: str) -> Iterator[tuple[Job, JobResult]]:
-    try:
-        from distributed import Client, as_completed
-    except ImportError:
-        raise InputError(
-            "--scheduler needs Dask: install this package with its extra, vexsaber[cluster]"
-        ) from None
-    try:
-        client = Client(address, timeout=_CONNECT_SECONDS)
-    except (OSError, ValueError) as error:
-        raise InputError(f"no Dask scheduler answers at {address}: {error}") from error
-    with client:
-        if not client.nthreads():
-            err.print(printable(f"Waiting for a worker. Start one with: dask worker {address}"))
-        futures = {client.submit(jobs.run, job.model_dump_json(), pure=False): job for job in waiting}
-        for future in as_completed(futures):
-            try:
-                outcome = JobResult.model_validate_json(future.result())
-            except Exception as error:  # whatever befell the worker
-                outcome = JobResult(error=repr(error))
-            yield futures[future], outcome
+    with connected(address) as client:
+        requests = {job.model_dump_json(): job for job in waiting}
+        for request, outcome in on_workers(client, jobs.run, [*requests]):
+            if isinstance(outcome, Exception):
+                yield requests[request], JobResult(error=repr(outcome))
+            else:
+                yield requests[request], JobResult.model_validate_json(outcome)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from vexsaber import results
-from vexsaber.results import AreaRow, Results, Row
+from vexsaber.results import AreaRow, PowerRow, Results, Row
 from vexsaber.support.errors import InputError
 
 
@@ -24,6 +24,8 @@ class FileKind:
 def _subject(row: Row) -> str:
     if isinstance(row, AreaRow):
         return "areas"
+    if isinstance(row, PowerRow):
+        return "power tests"
     return "cycles" if row.verified else "regions"
 
 
@@ -39,6 +41,6 @@ def result_file_of(rows: Iterable[Row]) -> FileKind:
     return _plain(*sorted({_subject(row) for row in rows}))
 
 
-CYCLES, AREAS, REGIONS = map(_plain, ("cycles", "areas", "regions"))
+CYCLES, AREAS, REGIONS, POWER = map(_plain, ("cycles", "areas", "regions", "power tests"))
 SWEEP = FileKind("from a sweep", lambda content: results.SWEPT in content.provenance)
 PART = FileKind("an incomplete result file", lambda content: results.INCOMPLETE in content.provenance)

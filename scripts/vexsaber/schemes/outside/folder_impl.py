@@ -20,7 +20,7 @@ class FolderImpl(Impl):
     has_own_api = True
 
     def __init__(self, folder: Folder) -> None:
-        self._folder = folder
+        self.folder = folder
         self.label, self.compilation, self.defines = folder.label, folder.compilation, folder.defines
         self.public = folder.public
 
@@ -28,13 +28,13 @@ class FolderImpl(Impl):
         return True
 
     def image(self, scheme: Scheme, soc: Soc, ops: Collection[str], marking: Sources | None = None) -> Image:
-        folder = _marked(self._folder, marking) if marking else self._folder
+        folder = _marked(self.folder, marking) if marking else self.folder
         if scheme.family == ANY:  # whose interface has the folder's own names
             return linked(Build(folder, soc), scheme.api)
         return image_of(folder, scheme, soc, may_lack_functions=len(ops) < len(scheme.ops))
 
     def note(self, image: Image) -> str:
-        if self._folder.keccak is None and keccak.has_its_own(image):
+        if self.folder.keccak is None and keccak.has_its_own(image):
             return f"{self.label} has its own Keccak, so every rung hashes alike; --keccak ours replaces it."
         return ""
 
