@@ -2,6 +2,7 @@ from vexsaber.api.measuring import bench as bench
 from vexsaber.api.measuring import choose_soc as choose_soc
 from vexsaber.api.measuring import kat as kat
 from vexsaber.api.measuring import leaks as leaks
+from vexsaber.api.measuring import power as power
 from vexsaber.api.measuring import synth as synth
 from vexsaber.api.measuring import use_extensions as use_extensions
 from vexsaber.api.programs import Program as Program
@@ -15,10 +16,9 @@ from vexsaber.measure.leaks import LeakReport as LeakReport
 from vexsaber.measure.power.report import PowerReport as PowerReport
 from vexsaber.results import AreaRow as AreaRow
 from vexsaber.results import CycleRow as CycleRow
+from vexsaber.results import PowerRow as PowerRow
 from vexsaber.soc import Soc as Soc
 from vexsaber.support.errors import InputError as InputError
 from vexsaber.support.errors import ResultError as ResultError
 from vexsaber.targets import Call as Call
 from vexsaber.targets import Out as Out
-from vexsaber.results import PowerRow as PowerRow
-from vexsaber.api.measuring import power as power

@@ -13,6 +13,7 @@ from vexsaber.report import latex, plots
 from vexsaber.report.document import as_latex
 from vexsaber.report.width import COLUMN, PAGE, parse_width
 from vexsaber.support.errors import InputError
+from vexsaber.support.plotting import Plot
 
 PUBLISHED = sorted(figures.FOLDER.glob("*.json"))
 
@@ -87,7 +88,7 @@ def test_every_point_of_the_ablation_is_named_where_it_can_be_read(width):
     assert not any(box.contains(*point) for box in boxes for point in points)
     assert not figure.legends
     again = plots.against_area(ablation.runs["saber"], ablation.costs, width)
-    assert plots.Plot("", "", figure).render("svg") == plots.Plot("", "", again).render("svg")
+    assert Plot("", "", figure).render("svg") == Plot("", "", again).render("svg")
 
 
 def named_points(plot):

@@ -15,8 +15,8 @@ from vexsaber.measure import program, running
 from vexsaber.measure.choices import Names, chosen_soc
 from vexsaber.measure.comparison import board_at, one_point
 from vexsaber.measure.power.assessment import Method, assess
-from vexsaber.measure.power.report import PowerReport
 from vexsaber.measure.power.function import Check, FunctionSubject, MakeArguments
+from vexsaber.measure.power.report import PowerReport
 from vexsaber.measure.profiling import Sample, save_stacks
 from vexsaber.measure.recording import DEFAULT_MAX_MB, Recording, waves_file
 from vexsaber.results import CycleRow, Profile

@@ -67,7 +67,7 @@ class Signal(NamedTuple):
 class Counter:
     program: Path
     units: Sequence[str]
-    registers: Sequence[str]
+    registers: Mapping[str, str]  # with the unit of each
     listing: str  # for rtl/sim/power/toggles.h
 
 
@@ -84,7 +84,9 @@ def build_counter(soc: Soc) -> Counter:
     harness = [*sorted((RTL / "sim" / "power").glob("*.*")), _visible(design, signals)]
     simulated = shortcuts.with_shortcuts(design, soc, keeps_state=True) if is_rewritten else design
     program = build_harness(soc, design, simulated, harness)
-    return Counter(program, units, [*registers], "".join(dict.fromkeys(rows)))
+    return Counter(
+        program, units, {each.register: each.unit for each in signals}, "".join(dict.fromkeys(rows))
+    )
 
 
 def counted_signals(design: Path) -> list[Signal]:

@@ -8,7 +8,21 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from vexsaber.cli import bench, build, checks, fpga, kat, new, power, report, run, setup, sweep, verify, workbench
+from vexsaber.cli import (
+    bench,
+    build,
+    checks,
+    fpga,
+    kat,
+    new,
+    power,
+    report,
+    run,
+    setup,
+    sweep,
+    verify,
+    workbench,
+)
 from vexsaber.cli.extending import add_with_option
 from vexsaber.support import garbage, stopping
 from vexsaber.support.console import err, out, printable

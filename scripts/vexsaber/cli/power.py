@@ -38,7 +38,9 @@ def power(
     traces: Annotated[int, Option(metavar="N", help="How many, half of them fixed.")] = DEFAULT_TRACES,
     order: Annotated[int, Option(metavar="1|2", help="Compare means, or variances.")] = 1,
     seed: Annotated[int, Option(metavar="N", help="Of the random secrets, the masks and the order.")] = 0,
-    zero_masks: Annotated[bool, Option("--zero-masks", help="Make every mask zero, which must leak.")] = False,
+    zero_masks: Annotated[
+        bool, Option("--zero-masks", help="Make every mask zero, which must leak.")
+    ] = False,
     json_file: options.Json = None,
     folder: Annotated[
         Path | None, Option("--out", metavar="DIR", help="Save the traces, the findings and a plot of t.")
@@ -72,4 +74,6 @@ def power(
         result_file.save_whole(Results(provenance=provenance, results=[*rows]))
     show(toggles_sheet(rows))
     if leaking := sum(bool(row.leaks) for row in rows):
-        raise ResultError("the traces leak" if len(rows) == 1 else f"{leaking} of {len(rows)} tests find leakage")
+        raise ResultError(
+            "the traces leak" if len(rows) == 1 else f"{leaking} of {len(rows)} tests find leakage"
+        )

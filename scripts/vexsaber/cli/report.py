@@ -158,7 +158,7 @@ def _load(files: Sequence[Path], choice: Choice, *, is_compared: bool) -> Report
 def _plots(report: Report, folder: Path, width: float) -> dict[Path, bytes]:
     from vexsaber.report.plots import every_plot  # matplotlib is slow to import
 
-    if not report.headline:
+    if not (report.headline or any(row.t for row in report.power)):
         err.print("No plot was written, as every plot needs the cycles of a scheme's operations.")
     for group in report.largest_schemes(len(report.runs)).values():
         if not on_common_operations(group):

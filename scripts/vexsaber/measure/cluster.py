@@ -41,7 +41,8 @@ def on_workers(
     """Each job with its result, or with whatever befell its worker. Few results wait in memory at once."""
     from distributed import as_completed
 
-    waiting, submitted, finished = iter(jobs), {}, as_completed()
+    waiting, finished = iter(jobs), as_completed()
+    submitted: dict[object, Job] = {}
     while True:
         most = 2 * sum(client.nthreads().values()) + 2
         for job in islice(waiting, max(most - len(submitted), 0)):

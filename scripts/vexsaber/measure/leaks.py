@@ -65,7 +65,9 @@ def check(
     image, declarations = point.image(ops, marking=MARKING), [*dict.fromkeys([*point.impl.public, *public])]
     simulator = point.simulator(max_cycles)
     with point.blamed():
-        planned = [each for op in ops or secret_ops(point.scheme) for each in _trials(point, image, op, more_runs)]
+        planned = [
+            each for op in ops or secret_ops(point.scheme) for each in _trials(point, image, op, more_runs)
+        ]
         compared = next(trial for trial in planned if trial.op == planned[-1].op)
         if point.scheme.oracle.takes_any_input:
             planned.append(compared.with_other_secrets())

@@ -82,9 +82,17 @@ def _area_figures(report: Report) -> Iterator[_Figure]:
                 yield _Figure(words, name, value, basis, best.conditions, best.mark, extension)
 
 
+def _power_figures(report: Report) -> Iterator[_Figure]:
+    """t is a matter of chance, so only the verdict on it is compared."""
+    for row in report.power:
+        words, basis = " ".join(filter(None, row.key)), f"{row.traces:,} traces of seed {row.seed}"
+        for name, value in ("toggles", row.toggles), ("leaks", int(bool(row.leaks))):
+            yield _Figure(words, name, value, basis, Conditions(), Mark(), "")
+
+
 def _by_name(report: Report) -> _ByName:
     figures: dict[tuple[str, str], list[_Figure]] = {}
-    for figure in (*_cycle_figures(report), *_area_figures(report)):
+    for figure in (*_cycle_figures(report), *_area_figures(report), *_power_figures(report)):
         figures.setdefault((figure.row, figure.name), []).append(figure)
     return figures
 

@@ -9,7 +9,7 @@ from vexsaber.report import circuits, runs
 from vexsaber.report.circuits import Circuit
 from vexsaber.report.runs import Run
 from vexsaber.report.sheet import Sheet
-from vexsaber.results import CycleRow
+from vexsaber.results import CycleRow, PowerRow
 from vexsaber.support.errors import InputError
 
 _MOST_LISTED = 30
@@ -30,21 +30,32 @@ class Choice:
     renames: Sequence[str] = ()  # each is OLD=NEW
 
 
-def chosen_operations(choice: Choice, rows: Sequence[CycleRow]) -> list[CycleRow]:
+def chosen_operations(choice: Choice, rows: Sequence[CycleRow], tests: Sequence[PowerRow]) -> list[CycleRow]:
     """A kernel or a region counts as an operation."""
-    _require("--op", choice.ops, [row.op for row in rows])
+    _require("--op", choice.ops, [*(row.op for row in rows), *(test.op for test in tests)])
     return [row for row in rows if _is_among(row.op, choice.ops)]
 
 
 def chosen_rows(
-    choice: Choice, by_scheme: Mapping[str, Sequence[Run]], areas: Sequence[Circuit]
-) -> tuple[dict[str, list[Run]], list[Circuit]]:
+    choice: Choice,
+    by_scheme: Mapping[str, Sequence[Run]],
+    areas: Sequence[Circuit],
+    tests: Sequence[PowerRow],
+) -> tuple[dict[str, list[Run]], list[Circuit], list[PowerRow]]:
     """Each run keeps its baseline, so leaving `base` out changes no speed-up."""
-    _require("--scheme", choice.schemes, by_scheme)
+    schemes = [*by_scheme, *(test.scheme for test in tests)]
+    _require("--scheme", choice.schemes, schemes)
     everything = [run for group in _with_chosen_baseline(choice, by_scheme) for run in group]
-    _require("--soc", choice.socs, [*(b.first.soc for b in everything), *(c.row.soc for c in areas)])
-    _require("--impl", choice.impls, [run.first.impl for run in everything])
-    names = [*(_names(run) for run in everything), *([circuit.soc] for circuit in areas)]
+    socs = [*(run.first.soc for run in everything), *(each.row.soc for each in areas)]
+    _require("--soc", choice.socs, [*socs, *(test.soc for test in tests)])
+    _require(
+        "--impl", choice.impls, [*(run.first.impl for run in everything), *(test.impl for test in tests)]
+    )
+    names = [
+        *(_names(run) for run in everything),
+        *([circuit.soc] for circuit in areas),
+        *map(_test_names, tests),
+    ]
     for pattern in choice.rows:
         if not any(_place([pattern], each) is not None for each in names):
             raise InputError(f"--row {pattern!r} matches no row. There are: {_listed(n[0] for n in names)}")
@@ -66,10 +77,23 @@ def chosen_rows(
         if _is_among(circuit.row.soc, choice.socs)
         and (circuit.soc in socs_kept or _place(choice.rows, [circuit.soc]) is not None)
     ]
-    if not kept and (choice.schemes or choice.impls or not kept_areas) and names:
+    kept_tests = [
+        test
+        for test in tests
+        if all(
+            map(
+                _is_among,
+                (test.scheme, test.soc, test.impl, test.op),
+                (choice.schemes, choice.socs, choice.impls, choice.ops),
+            )
+        )
+        and _place(choice.rows, _test_names(test)) is not None
+    ]
+    kept_tests.sort(key=lambda test: _place(choice.rows, _test_names(test)) or 0)
+    if not (kept or kept_tests) and (choice.schemes or choice.impls or not kept_areas) and names:
         raise InputError("no row meets --scheme, --soc, --impl, --op and --row together")
 
-    known = {*by_scheme, *(name for each in names for name in each)}
+    known = {*schemes, *(name for each in names for name in each)}
     new_names = dict(_old_and_new(rename, known) for rename in choice.renames)
     groups: dict[str, list[Run]] = {}
     for run in _renamed(kept, new_names):
@@ -77,7 +101,24 @@ def chosen_rows(
     kept_areas = [replace(each, soc=new_names.get(_plain(each.soc), each.soc)) for each in kept_areas]
     if new_names:
         _require_distinct((each.soc, each.row.soc_label) for each in kept_areas)
-    return runs.with_marks(groups), circuits.with_marks(kept_areas)
+    return (
+        runs.with_marks(groups),
+        circuits.with_marks(kept_areas),
+        [_renamed_test(test, new_names) for test in kept_tests],
+    )
+
+
+def _test_names(test: PowerRow) -> list[str]:
+    return [f"{test.soc_label} {test.impl}".strip(), test.soc_label, test.impl]
+
+
+def _renamed_test(test: PowerRow, new_names: Mapping[str, str]) -> PowerRow:
+    whole, soc, impl = _test_names(test)
+    if _plain(whole) in new_names:
+        soc, impl = whole, ""
+    names = {"scheme": test.scheme, "soc": soc, "impl": impl}
+    renamed = {key: new_names.get(_plain(name), name) for key, name in names.items()}
+    return test if renamed == names else test.model_copy(update={**renamed, "settings": ""})
 
 
 def _with_chosen_baseline(choice: Choice, by_scheme: Mapping[str, Sequence[Run]]) -> list[Sequence[Run]]:

@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from vexsaber.measure.choices import one_of
-from vexsaber.report import comparison, latex, sheet, tables
+from vexsaber.report import comparison, latex, power, sheet, tables
 from vexsaber.report.choice import Choice, chosen_columns, chosen_operations, chosen_rows
 from vexsaber.report.circuits import Costs, circuits
 from vexsaber.report.runs import Run, foremost, leading, runs
 from vexsaber.report.sheet import Sheet, Value, slug
-from vexsaber.results import SWEPT, AreaRow, CycleRow, Origin, Results
+from vexsaber.results import SWEPT, AreaRow, CycleRow, Origin, PowerRow, Results
 from vexsaber.support.errors import InputError
 
 _HEADLINE_SCHEMES, _HEADLINE_RUNS = 3, 8
@@ -29,11 +29,12 @@ _OF_A_SCHEME: dict[str, Callable[[Sequence[Run], "Report"], Iterator[Sheet]]] = 
     "memory": lambda group, report: comparison.time_against_memory(group, report.choice.ops),
     "published": lambda group, report: comparison.among_published(group, report.costs, report.choice.ops),
 }
-TABLES = ("headline", *_OF_A_SCHEME, "area", "gates", "provenance")
+_OF_POWER = {"leakage": power.leakage_sheet, "toggles": power.toggles_sheet}
+TABLES = ("headline", *_OF_A_SCHEME, "area", "gates", *_OF_POWER, "provenance")
 
 
 class Report:
-    """`cycles` and `areas` are all rows of the files. `runs` and `circuits` are those that are shown."""
+    """`cycles` and `areas` are all rows of the files. `runs`, `circuits` and `power` are those shown."""
 
     def __init__(self, files: Mapping[Path, Results], choice: Choice | None = None) -> None:
         self.files = files
@@ -42,18 +43,21 @@ class Report:
             one_of("table", dict.fromkeys(TABLES), name)
         self.cycles: list[CycleRow] = []
         self.areas: list[AreaRow] = []
+        tests: list[PowerRow] = []
         for file, content in files.items():
             origin = Origin(content.provenance, file)
             for row in content.results:
                 row.origin = origin
                 if isinstance(row, CycleRow):
                     self.cycles.append(row)
-                else:
+                elif isinstance(row, AreaRow):
                     self.areas.append(row)
+                else:
+                    tests.append(row)
         every_circuit = circuits(self.areas)
         self.costs: Costs = Costs(every_circuit)
-        by_scheme = runs(chosen_operations(self.choice, self.cycles))
-        self.runs, self.circuits = chosen_rows(self.choice, by_scheme, every_circuit)
+        by_scheme = runs(chosen_operations(self.choice, self.cycles, tests))
+        self.runs, self.circuits, self.power = chosen_rows(self.choice, by_scheme, every_circuit, tests)
 
     def largest_schemes(self, most: int) -> dict[str, list[Run]]:
         """The schemes with the most runs, in their order, and without runs that have kernels alone."""
@@ -90,6 +94,8 @@ class Report:
             yield replace(tables.area(self.circuits), name=name)
         elif name == "gates":
             yield from (replace(each, name=name) for each in tables.gates(self.circuits))
+        elif name in _OF_POWER and self.power:
+            yield replace(_OF_POWER[name](self.power), name=name)
         elif name == "provenance":
             yield Sheet("Provenance", ("key", "value", "files"), self._provenance(), 3, name=name)
 
@@ -166,9 +172,12 @@ def _records(report: Report) -> Iterable[dict[str, Any]]:
     for circuit in report.circuits:
         more = {"name": circuit.soc, "conditions": circuit.mark.meaning or None}
         yield circuit.row.model_dump(exclude={"units"}) | more
+    yield from (row.model_dump(exclude={"t"}) for row in report.power)
 
 
 def _flat(value: Any) -> Value:
     if isinstance(value, dict):
         return "; ".join(f"{key}: {each}" for key, each in value.items())
+    if isinstance(value, list):
+        return "; ".join(map(str, value))
     return value if value is None or isinstance(value, int | float) else str(value)

@@ -10,7 +10,7 @@ from vexsaber.report.document import TABLES, Report
 from vexsaber.report.sheet import Sheet, text
 
 # Each plot takes a fraction of a second. `--plots` writes those of every scheme.
-_PLOTTED_SCHEMES = 4
+_PLOTTED_SCHEMES, _PLOTTED_TESTS = 4, 6
 # In points. The page shows plots larger than on paper, and two of the details side by side.
 _WIDE, _HALF, _NARROW = 660.0, 330.0, 240.0
 _OWN_SECTIONS = ("headline", "published", "provenance")  # the other tables are under "measured"
@@ -18,8 +18,9 @@ _OWN_SECTIONS = ("headline", "published", "provenance")  # the other tables are 
 
 def as_html(report: Report, _: float | None) -> str:
     from vexsaber.report import plots  # matplotlib is slow to import
+    from vexsaber.support.plotting import Plot
 
-    def address(plot: plots.Plot) -> str:
+    def address(plot: Plot) -> str:
         return f"data:image/svg+xml;base64,{base64.b64encode(plot.render('svg')).decode()}"
 
     sections: dict[str, list[Sheet]] = {name: [] for name in (*_OWN_SECTIONS, "measured")}
@@ -28,6 +29,7 @@ def as_html(report: Report, _: float | None) -> str:
         sections[table if table in _OWN_SECTIONS else "measured"].append(sheet)
     plotted = report.largest_schemes(_PLOTTED_SCHEMES)
     details = [plot for group in plotted.values() for plot in plots.of_scheme(group, report.costs, _HALF)]
+    details += plots.of_power(report.power[:_PLOTTED_TESTS], _HALF)
     headline = [plot for width in (_WIDE, _NARROW) if (plot := plots.headline(report.headline, width))]
     source = (Path(__file__).parent / "page.html").read_text(encoding="utf-8")
     return str(
@@ -35,7 +37,8 @@ def as_html(report: Report, _: float | None) -> str:
             sections=sections,
             headline=[(plot.title, address(plot)) for plot in headline],
             pictures=[(plot.title, address(plot)) for plot in details],
-            has_more_plots=len(report.runs) > len(plotted) == _PLOTTED_SCHEMES,
+            has_more_plots=len(report.runs) > len(plotted) == _PLOTTED_SCHEMES
+            or len(report.power) > _PLOTTED_TESTS,
             diagram=example_diagram(),
             text=text,
         )

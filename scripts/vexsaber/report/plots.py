@@ -1,21 +1,21 @@
 """The report's plots. None holds its title, which a paper puts in the caption."""
 
-import io
 import math
 import textwrap
 import warnings
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from itertools import chain
 from typing import NamedTuple
 
-import matplotlib
 from adjustText import adjust_text
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import EngFormatter, LogLocator, MaxNLocator, NullFormatter
 
+from vexsaber.measure.power.plot import t_against_time
 from vexsaber.measure.profiling import KINDS
 from vexsaber.report import conditions
 from vexsaber.report.circuits import Circuit, Costs, area_note, other_rtl_note
@@ -26,7 +26,7 @@ from vexsaber.report.runs import Run, foremost, leading, on_common_operations, o
 from vexsaber.report.sheet import marked, slug, text
 from vexsaber.report.tables import baseline_kinds, baseline_names
 from vexsaber.report.width import POINTS_PER_INCH
-from vexsaber.results import OPERATIONS
+from vexsaber.results import OPERATIONS, PowerRow
 from vexsaber.support.plotting import COLOURS, Plot
 
 # Shape as well as colour, for a paper that is printed in grey.
@@ -63,11 +63,18 @@ def every_plot(report: Report, width: float) -> Iterator[Plot]:
     if plot := headline(report.headline, width):
         yield plot
     uses: Counter[str] = Counter()  # two schemes' names may differ only in what a file's name drops
-    for group in report.largest_schemes(len(report.runs)).values():
-        for plot in of_scheme(group, report.costs, width):
-            name = plot.name.lower()
-            uses[name] += 1
-            yield plot if uses[name] == 1 else replace(plot, name=f"{plot.name}-{uses[name]}")
+    groups = report.largest_schemes(len(report.runs)).values()
+    of_schemes = (plot for group in groups for plot in of_scheme(group, report.costs, width))
+    for plot in chain(of_schemes, of_power(report.power, width)):
+        name = plot.name.lower()
+        uses[name] += 1
+        yield plot if uses[name] == 1 else replace(plot, name=f"{plot.name}-{uses[name]}")
+
+
+def of_power(rows: Sequence[PowerRow], width: float) -> Iterator[Plot]:
+    for row in rows:
+        if row.t:
+            yield replace(t_against_time(row, width), name="-".join(slug(part) for part in row.key if part))
 
 
 def of_scheme(group: Sequence[Run], costs: Costs, width: float) -> Iterator[Plot]:

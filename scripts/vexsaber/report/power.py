@@ -25,7 +25,7 @@ def leakage_sheet(rows: Sequence[PowerRow]) -> Sheet:
         return [*_names(row), row.order, row.traces, row.cycles, row.max_t, row.threshold, verdict]
 
     columns = [*_NAMES, "order", "traces", "cycles", "max t", "threshold", "leakage"]
-    note = "Fixed against random, in RTL without delays: evidence, and no proof. Leakage must repeat in a second set."
+    note = "Fixed against random, in RTL without delays. A finding must repeat in a second set of traces."
     return Sheet("Simulated power leakage", columns, [*map(line, rows)], len(_NAMES), note)
 
 

@@ -212,7 +212,12 @@ class Results(BaseModel):
     format: int = FORMAT
     provenance: dict[str, Any]
     results: list[
-        Annotated[Annotated[CycleRow, Tag("bench")] | Annotated[AreaRow, Tag("area")] | Annotated[PowerRow, Tag("power")], Discriminator(_kind)]
+        Annotated[
+            Annotated[CycleRow, Tag("bench")]
+            | Annotated[AreaRow, Tag("area")]
+            | Annotated[PowerRow, Tag("power")],
+            Discriminator(_kind),
+        ]
     ]
 
     def save(self, file: Path) -> None:

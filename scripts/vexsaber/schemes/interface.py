@@ -130,7 +130,9 @@ class Interface:
         *,
         derand: bool = True,
     ) -> Call:
-        function, arguments, drawn = self.invocation(session.image, op, inputs, coins, misalign, derand=derand)
+        function, arguments, drawn = self.invocation(
+            session.image, op, inputs, coins, misalign, derand=derand
+        )
         return session.call(function, *arguments, coins=drawn)
 
     def arguments(self, op: str, inputs: Values, offsets: Iterator[int]) -> list[Passed]:

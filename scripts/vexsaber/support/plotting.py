@@ -38,5 +38,3 @@ class Plot:
                 stream, format=suffix, metadata={"Date" if suffix == "svg" else "CreationDate": None}
             )
         return stream.getvalue()
-
-

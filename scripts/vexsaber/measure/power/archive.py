@@ -25,8 +25,15 @@ _PLOT_WIDTH = 500  # points
 class Archive:
     """Each file is a hidden draft until the test has finished, so an earlier run's files last as long."""
 
-    def __init__(self, folder: Filled, identity: str, rehearsal: Rehearsal, channels: Sequence[str], traces: int) -> None:
-        self._folder, self._identity, self._shape, self._channels = folder, identity, rehearsal.shape, channels
+    def __init__(
+        self, folder: Filled, identity: str, rehearsal: Rehearsal, channels: Sequence[str], traces: int
+    ) -> None:
+        self._folder, self._identity, self._shape, self._channels = (
+            folder,
+            identity,
+            rehearsal.shape,
+            channels,
+        )
         self._traces = traces
         outputs = [each for each in self._shape.arguments if isinstance(each, InOut | Out)]
         nothing = Kept(
@@ -42,12 +49,16 @@ class Archive:
         """Whether the drafts of an interrupted run of the same test are there. If not, it makes new ones."""
         sizes = {name: self._offset(name, self._traces) for name in self._empty}
         with writing(self._folder.path):
-            if all(self._draft(name).is_file() and self._draft(name).stat().st_size == sizes[name] for name in sizes):
+            if all(
+                self._draft(name).is_file() and self._draft(name).stat().st_size == sizes[name]
+                for name in sizes
+            ):
                 return True
             self.discard()
             if (needed := sum(sizes.values())) > (free := shutil.disk_usage(self._folder.path).free):
                 raise InputError(
-                    f"the traces need {needed / 1e6:,.0f} MB in {self._folder.path}, which has {free / 1e6:,.0f} MB free"
+                    f"the traces need {needed / 1e6:,.0f} MB in {self._folder.path}, "
+                    f"which has {free / 1e6:,.0f} MB free"
                 )
             for name, size in sizes.items():
                 with self._draft(name).open("wb") as stream:
@@ -80,7 +91,10 @@ class Archive:
         """By the names of their files, in the types that SCALib takes."""
         yield "sets.npy", (~kept.fixed).astype("<u2")
         for number, channel in enumerate(self._channels):
-            yield "traces.npy" if channel == WHOLE else f"traces_{channel}.npy", kept.traces[:, number].view("<i2")
+            yield (
+                "traces.npy" if channel == WHOLE else f"traces_{channel}.npy",
+                kept.traces[:, number].view("<i2"),
+            )
         *inputs, coins = np.split(kept.inputs, np.cumsum(self._shape.input_sizes[:-1], dtype=int), axis=1)
         outputs = iter(kept.outputs)
         for number, (kind, given) in enumerate(zip(self._shape.arguments, inputs, strict=True), 1):

@@ -9,19 +9,18 @@ import numpy as np
 
 from vexsaber.build.toggles import Counter, build_counter
 from vexsaber.measure.power import statistics
+from vexsaber.measure.power.archive import Archive
 from vexsaber.measure.power.batches import Batch, Rehearsal, Tally, Uneven, rehearsed
 from vexsaber.measure.power.findings import WHOLE, Peak, functions_over_time, located
-from vexsaber.measure.power.statistics import LEAST_TRACES, USUAL_THRESHOLD, Floats
-from vexsaber.measure.power.subject import Subject
-from vexsaber.measure.power.archive import Archive
 from vexsaber.measure.power.progress import Progress, resuming
 from vexsaber.measure.power.report import PowerReport
+from vexsaber.measure.power.statistics import LEAST_TRACES, USUAL_THRESHOLD, Floats
+from vexsaber.measure.power.subject import Subject
 from vexsaber.measure.power.workers import Workers, on_threads
-from vexsaber.support.folders import Filled
 from vexsaber.support.cache import digest
 from vexsaber.support.console import counting, err, printable
-from vexsaber.support.errors import InputError, VexSaberError, blamed_on
-from vexsaber.support.parallel import outcomes
+from vexsaber.support.errors import InputError, blamed_on
+from vexsaber.support.folders import Filled
 
 DEFAULT_TRACES = 1000
 
@@ -58,7 +57,9 @@ def assess(
             pass
         # The inputs of the rehearsal stand for the code that makes all inputs.
         inputs = repr(rehearsal.shape), rehearsal.inputs.tobytes()
-        identity = digest((subject.image.segments, counter.program, inputs, method, str(out and out.resolve()), _CODE))
+        identity = digest(
+            (subject.image.segments, counter.program, inputs, method, str(out and out.resolve()), _CODE)
+        )
         channels = [WHOLE, *counter.units]
         archive = Archive(folder, identity, rehearsal, channels, method.traces) if folder else None
         with resuming(identity, archive) as progress:
@@ -129,12 +130,18 @@ class _Assessment:
         for peak in sorted(peaks, key=lambda peak: -abs(peak.t)):
             by_pc.setdefault(int(self.rehearsal.moments["execute_pc"][peak.cycle]), peak.cycle)
         probes, traces = [*by_pc.values()][:_MOST_PROBES], 0
-        names, found = self.counter.registers, {}
+        names, units, found = [*self.counter.registers], np.array([*self.counter.registers.values()]), {}
+        unit_at = {peak.cycle: peak.unit for peak in peaks}
         while probes and traces < self.method.traces:
             traces = min(max(4 * traces, _FIRST_PROBED_TRACES), self.method.traces)
-            sums = self._tally(f"registers in {traces} traces", self._batches(_FIRST_SET, traces, probes)).sums
+            sums = self._tally(
+                f"registers in {traces} traces", self._batches(_FIRST_SET, traces, probes)
+            ).sums
             for cycle, t in zip(probes, sums.t().reshape(len(probes), -1), strict=True):
-                leaking = np.flatnonzero(np.abs(t) > statistics.threshold(len(names), traces)).tolist()
+                is_suspect = (units == unit_at[cycle]) | (unit_at[cycle] == WHOLE)
+                leaking = np.flatnonzero(
+                    is_suspect & (np.abs(t) > statistics.threshold(len(names), traces))
+                ).tolist()
                 found[cycle] = {names[n]: float(t[n]) for n in sorted(leaking, key=lambda n: -abs(t[n]))}
             probes = [cycle for cycle in probes if max(map(abs, found[cycle].values()), default=0) < _CLEARLY]
         return found
@@ -158,7 +165,10 @@ class _Assessment:
         title = f"{self.subject.title}, {stage}"
         if done := sum(batch.traces for batch in batches) - sum(batch.traces for batch in waiting):
             err.print(printable(f"{title}: resuming after {done:,} traces."))
-        with counting(f"{title}, batches", len(waiting)) as advance, closing(self.workers(waiting)) as tallies:
+        with (
+            counting(f"{title}, batches", len(waiting)) as advance,
+            closing(self.workers(waiting)) as tallies,
+        ):
             for batch, tally in tallies:
                 if self.archive and tally.kept:
                     self.archive.add(batch.first, tally.kept)

@@ -16,7 +16,7 @@ from vexsaber.measure.power.subject import Runs, Subject
 from vexsaber.support.errors import InputError, ResultError
 from vexsaber.support.stopping import interrupt_if_stopping
 from vexsaber.targets import Simulator
-from vexsaber.targets.power import MISSING, MOST_CYCLES, Bytes, Moments, Probe, Recorded, Shape, probing
+from vexsaber.targets.power import MISSING, MOST_CYCLES, Bytes, Moments, Probe, Shape, probing
 
 _REHEARSAL = 0  # in place of a set's number
 _MOST_SAMPLES = 1 << 20  # of one unit

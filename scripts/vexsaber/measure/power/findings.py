@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -10,7 +10,6 @@ from vexsaber.build.image import Image
 from vexsaber.isa import encoding
 from vexsaber.isa.schema import VECTOR_PIPES
 from vexsaber.measure.places import Place, places
-from vexsaber.measure.power.statistics import Floats
 from vexsaber.targets.power import Moments
 
 WHOLE = "soc"  # the channel that sums all units

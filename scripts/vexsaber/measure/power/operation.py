@@ -48,7 +48,9 @@ class OperationSubject(Subject):
             raise InputError(f"the random set of {op} needs other keys, and the known answers have only one")
         self._coin_bytes = len(self._fixed.coins) * (1 if oracle.is_reference else _COINS_TO_SPARE)
         if op == "verify":
-            self.remark = "verify has no secret, so the two sets are the same, and only its toggles tell anything."
+            self.remark = (
+                "verify has no secret, so the two sets are the same, and only its toggles tell anything."
+            )
         elif self._fixed.takes_the_key and not self._fixed.keeps_public_fields:
             self.remark = "The random set has whole other keys, so their public parts differ too."
         elif not oracle.takes_any_input:
@@ -73,14 +75,18 @@ class OperationSubject(Subject):
     def runs(self, rng: np.random.Generator, fixed: Flags) -> Runs:
         secrets, masks = (random.Random(rng.bytes(16)).randbytes for _ in range(2))
         planned = [(self._fixed, self._fixed.coins) if each else self._random(secrets) for each in fixed]
-        calls = [self._invocation(trial, coins, bytes if self.zero_masks else masks) for trial, coins in planned]
+        calls = [
+            self._invocation(trial, coins, bytes if self.zero_masks else masks) for trial, coins in planned
+        ]
         function, arguments, coins = calls[0]
         shape = Shape(function, tuple(map(_kind, arguments)), len(coins or b""))
         inputs = b"".join(b"".join([*map(_input, call.arguments), call.coins or b""]) for call in calls)
 
         def check(values: NDArray[np.int32], outputs: list[Bytes]) -> None:
             for number, (trial, _) in enumerate(planned):
-                value = 0 if self.image.address(function) in self.image.without_status else int(values[number])
+                value = (
+                    0 if self.image.address(function) in self.image.without_status else int(values[number])
+                )
                 call = Call(function, value, [each[number].tobytes() for each in outputs], 0, 0, 0, 0, b"", 0)
                 if trial.reply:
                     with blamed_on(f"a trace of the {'fixed' if fixed[number] else 'random'} set"):
@@ -93,7 +99,7 @@ class OperationSubject(Subject):
             leaks.check(self.point, public=self._public, max_cycles=self.max_cycles, ops=[self.op])
         except ResultError as error:
             raise ResultError(
-                f"{difference} The traces cannot be aligned on public grounds, as `leaks` finds this in {error}"
+                f"{difference} No public grounds align them, as `leaks` finds this in {error}"
             ) from error
 
     def _random(self, draw: Draw) -> tuple[Trial, bytes]:
@@ -128,7 +134,13 @@ class OperationSubject(Subject):
 def _kind(argument: int | bytes | In | InOut | Out) -> In | InOut | Out | None:
     if isinstance(argument, In | InOut):
         return replace(argument, data=bytes(len(argument.data)))
-    return argument if isinstance(argument, Out) else None if isinstance(argument, int) else In(bytes(len(argument)))
+    return (
+        argument
+        if isinstance(argument, Out)
+        else None
+        if isinstance(argument, int)
+        else In(bytes(len(argument)))
+    )
 
 
 def _input(argument: int | bytes | In | InOut | Out) -> bytes:

@@ -24,12 +24,17 @@ def t_against_time(row: PowerRow, width: float) -> Plot:
     edges = np.linspace(0, row.cycles or count, count + 1)
     marks = sorted((stretch, name) for stretch, name in row.t.functions if stretch < count)
     ends = [*(stretch for stretch, _ in marks[1:]), count]
-    spans = [(name, edges[start], edges[end] - edges[start]) for (start, name), end in zip(marks, ends, strict=False)]
+    spans = [
+        (name, edges[start], edges[end] - edges[start])
+        for (start, name), end in zip(marks, ends, strict=False)
+    ]
     time: Counter[str] = Counter()
     for name, _, length in spans:
         time[name] += length
     colours = {name: colour for (name, _), colour in zip(time.most_common(), COLOURS, strict=False)}
-    handles = [Patch(color=colour, label=printable(name)[:_NAME_CHARACTERS]) for name, colour in colours.items()]
+    handles = [
+        Patch(color=colour, label=printable(name)[:_NAME_CHARACTERS]) for name, colour in colours.items()
+    ]
     handles += [Patch(color=_OTHERS, label="other functions")] if len(time) > len(colours) else []
     columns = max(int(width // _LEGEND_COLUMN), 1)
     height = _HEIGHT + _LEGEND_LINE * -(-len(handles) // columns)
@@ -49,6 +54,8 @@ def t_against_time(row: PowerRow, width: float) -> Plot:
     strip.spines["left"].set_visible(False)
     strip.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
     if handles:
-        figure.legend(handles, [each.get_label() for each in handles], loc="outside lower center", ncols=columns)
+        figure.legend(
+            handles, [str(each.get_label()) for each in handles], loc="outside lower center", ncols=columns
+        )
     words = [part for part in row.key if part]
-    return Plot("-".join(words), f"{', '.join(words)}: t against time in {row.traces:,} traces", figure)
+    return Plot("t", f"{', '.join(words)}: t against time in {row.traces:,} traces", figure)

@@ -12,7 +12,7 @@ import numpy as np
 from vexsaber.measure.power.archive import Archive
 from vexsaber.measure.power.batches import Batch, Tally
 from vexsaber.measure.power.statistics import Sums
-from vexsaber.support.cache import digest, locked
+from vexsaber.support.cache import locked
 from vexsaber.support.console import err
 from vexsaber.support.errors import InputError, ResultError
 from vexsaber.support.files import write_atomically
@@ -44,7 +44,10 @@ class Progress:
 
     def load(self) -> None:
         """A file that is missing or damaged only means starting afresh."""
-        with suppress(OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile), np.load(self._file) as saved:
+        with (
+            suppress(OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile),
+            np.load(self._file) as saved,
+        ):
             self._stages = {
                 stage: (
                     Tally(Sums(saved[f"counts{n}"], saved[f"powers{n}"]), saved[f"toggles{n}"]),

@@ -113,10 +113,15 @@ class PowerReport:
         t = np.array([*self.t.values()])
         count = min(t.shape[1], _STRETCHES)
         starts = np.arange(count) * t.shape[1] // count
-        least, greatest = np.minimum.reduceat(t.min(axis=0), starts), np.maximum.reduceat(t.max(axis=0), starts)
+        least, greatest = (
+            np.minimum.reduceat(t.min(axis=0), starts),
+            np.maximum.reduceat(t.max(axis=0), starts),
+        )
         names, numbers = np.unique([name for _, name in self.functions], return_inverse=True)
         by_cycle = np.repeat(numbers, np.diff([*(cycle for cycle, _ in self.functions), self.cycles]))
-        busiest = [np.bincount(part).argmax() for part in np.split(by_cycle, starts[1:] * self.cycles_per_sample)]
+        busiest = [
+            np.bincount(part).argmax() for part in np.split(by_cycle, starts[1:] * self.cycles_per_sample)
+        ]
         changes = np.flatnonzero(np.diff(busiest, prepend=-1)).tolist()
         return Course(
             least=least.round(1).tolist(),
@@ -140,5 +145,3 @@ def _described(findings: Sequence[Finding]) -> list[str]:
     if registers := [*worst.registers.items()][:_REGISTERS_SHOWN]:
         lines.append("    in " + ", ".join(f"{name} ({abs(t):.1f})" for name, t in registers))
     return lines
-
-

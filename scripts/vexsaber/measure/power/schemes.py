@@ -31,11 +31,15 @@ class PowerTests:
             raise InputError(f"--out takes the traces of one test, and these options name {len(wanted)}")
         with connected(scheduler) if scheduler else nullcontext() as client:
             subjects = [
-                OperationSubject(point, op, zero_masks=self.zero_masks, public=self.public, max_cycles=self.max_cycles)
+                OperationSubject(
+                    point, op, zero_masks=self.zero_masks, public=self.public, max_cycles=self.max_cycles
+                )
                 for point, op in wanted
             ]
             for subject in subjects:
-                yield assess(subject, self.method, out=out, workers=on_cluster(client, subject) if client else None)
+                yield assess(
+                    subject, self.method, out=out, workers=on_cluster(client, subject) if client else None
+                )
 
     def _wanted(self) -> list[tuple[Point, str]]:
         """By default the operation that takes the secret key. A name need only fit one of the schemes."""

@@ -18,7 +18,6 @@ from vexsaber.support.parallel import cores, outcomes
 from vexsaber.support.paths import cache_dir
 
 
-
 def sweep(wanted: Sequence[Job], file: Path, scheduler: str | None) -> tuple[Results, list[str]]:
     """All that `file` then holds, and the points that failed. Those are tried again by the next run."""
     with locked(cache_dir() / "sweep" / digest(str(file.resolve()))):
