@@ -15,6 +15,8 @@ from vexsaber.tools import toolchain
 _INTERRUPT_STATE = ("CsrPlugin_mstatus_MIE", "CsrPlugin_mie_MTIE", "CsrPlugin_mip_MTIP")
 # With this free, the Keccak state may hold anything, and its rounds drop out of the proof.
 _KECCAK_LANE = "state_io_lane"
+# With shares, the way from the state is what is proved. So it is a round that may give anything.
+_SHARED_ROUND = "KeccakShare*/w:permuted_*"
 
 
 def prove(verilog: Path, depth: int, folder: Path) -> None:
@@ -60,9 +62,10 @@ def _prepare(verilog: Path, goal: list[str], writing: list[str], folder: Path) -
             "read_verilog -nomeminit top.v",
             "setattr -mod -unset keep_hierarchy",
             "setattr -unset keep_hierarchy",
-            "proc -noopt",
+            "proc -noopt -norom",  # or a table of constants would count as a memory
         ),
         *(f"cutpoint w:{name}" for name in (*_INTERRUPT_STATE, _KECCAK_LANE)),
+        f"cutpoint {_SHARED_ROUND}",
         f"prep -flatten -top {verilog.stem}",
         # Memories and products may give any value, which can only add behaviour.
         "cutpoint t:$mem_v2 t:$mul",
