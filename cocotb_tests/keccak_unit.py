@@ -6,6 +6,7 @@ import random
 import cocotb
 from unit_bench import UnitBench
 
+from vexsaber.isa.schema import SET_SHIFT
 from vexsaber.soc import RAM_BASE
 from vexsaber.verification import programs
 from vexsaber.verification.bench import soc_under_test
@@ -55,22 +56,22 @@ class KeccakBench(UnitBench):
         """Whatever is not given has no meaning in this cycle, and gets noise."""
         self.dut.io_command_valid.value = valid
         self.dut.io_refused.value = random.getrandbits(1) if refused is None else refused
-        for name in (*KINDS, "lane", "count", "word"):
+        for name in (*KINDS, "lane", "count", "word", *(["shares"] if self.soc.has_ours("shares") else [])):
             signal = getattr(self.dut, f"io_command_payload_{name}")
             signal.value = fields.get(name, random.getrandbits(len(signal)))
         if self.soc.has("sample"):
             self._drive_sampler(valid=0)
 
-    async def command(self, kind, address=programs.MIDDLE, lane=0, count=0, *, refused=False):
+    async def command(self, kind, address=programs.MIDDLE, lane=0, count=0, *, shares=None, refused=False):
         """Returns in the first cycle in which isa.toml allows the next."""
-        row = self.soc.isa.instructions[f"k{kind}"]
+        row = self.soc.isa.instructions[f"k{kind}" if shares is None else f"k{kind}.shares"]
         if count:
             await self.idle(self._port_free - self.cycle)
-        choice = {each: int(each == kind) for each in KINDS}
+        choice = {each: int(each == kind) for each in KINDS} | {"shares": 1 if shares is None else shares}
         self._drive(valid=1, lane=lane, count=count, word=(address - RAM_BASE) // 4, **choice)
         if not refused:
             operands = (ADDRESS, LANE, count) if count else ()
-            self.retire(row.encode(*operands), {ADDRESS: address, LANE: lane})
+            self.retire(row.encode(*operands), {ADDRESS: address, LANE: lane | (shares or 0) << SET_SHIFT})
         await self.step()
         self._drive(valid=0, refused=int(refused) if count else None)
         await self.idle(row.definition.latency + count - 1)
@@ -171,8 +172,46 @@ async def random_commands(dut, longest_gap):
 
 
 def forms_of(stem):
-    rows = [row for row in soc_under_test().instructions if row.stem == stem]
+    rows = [row for row in soc_under_test().instructions if stem in (row.stem, row.name)]
     return [cocotb.Param(row, row.name) for row in rows]
+
+
+@cocotb.test()
+@cocotb.parametrize(row=forms_of("kabsorb.shares"))
+async def a_masked_hash_is_that_of_hashlib(dut, row):
+    """Each of two masks goes into share 0 and one other. No share alone, and no two, give the digest."""
+    bench = KeccakBench(dut)
+    await bench.start()
+    rate, padding, size = HASHES["sha3_256"]
+    start, message = programs.MIDDLE - RAM_BASE, random.randbytes(rate - 1)
+    for shares in (0b011, 0b101):
+        bench.ram[start : start + 8 * (LANES + 1)] = random.randbytes(8 * (LANES + 1))
+        await bench.command("absorb", count=LANES + 1, shares=shares)
+    bench.ram[start : start + rate] = message + bytes([padding | 0x80])
+    await bench.command("absorb", count=rate // 8)
+    await bench.command("permute")
+    for shares in range(8):
+        await bench.command("squeeze", count=size // 8, shares=shares)
+        await bench.idle(1)
+        assert (bench.ram[start : start + size] == hashlib.sha3_256(message).digest()) == (shares == 0b111)
+
+
+@cocotb.test()
+@cocotb.parametrize(row=forms_of("kabsorb.shares"))
+async def random_commands_on_shares(dut, row):
+    """Every count and every set, back to back and among plain transfers, with the model's very shares."""
+    bench = KeccakBench(dut)
+    await bench.start()
+    transfers = [(kind, count) for kind in ("absorb", "squeeze") for count in range(1, LANES + 2)] * 3
+    commands = [*transfers, *[("permute", 0)] * 20, *[("clear", 0)] * 3]
+    for kind, count in random.sample(commands, len(commands)):
+        address = programs.MIDDLE + 4 * random.randrange(64)
+        is_plain = count == 0 or (count <= LANES and random.random() < 0.2)
+        shares, refused = None if is_plain else random.randrange(8), count > 0 and random.random() < 0.15
+        await bench.command(kind, address, random.randrange(32), count, shares=shares, refused=refused)
+    for share in range(3):
+        await bench.command("squeeze", count=LANES + 1, shares=1 << share)
+    await bench.check()
 
 
 @cocotb.test()

@@ -21,7 +21,8 @@ BASE, SCALAR, VECTOR, FULL = RUNGS.values()
 WIDE = NAMED_SOCS["wide"]
 MASKED = NAMED_SOCS["masked"]
 # With any group that a user has added to isa.toml. The ratified ones have test_ratified.py.
-EVERYTHING = replace(FULL, groups=frozenset(FULL.isa.groups) - {*FULL.isa.ratified_groups, "paired"})
+_ELSEWHERE = {*FULL.isa.ratified_groups, *(MASKED.groups - FULL.groups)}
+EVERYTHING = replace(FULL, groups=frozenset(FULL.isa.groups) - _ELSEWHERE)
 BEAT_CONFIGURATIONS = [replace(EVERYTHING, beats=b, overlap=o) for b in (1, 2, 4) for o in (True, False)]
 # At four beats, only paired instructions can overlap. WIDE has them with overlap.
 BEAT_CONFIGURATIONS[-1] = BEAT_CONFIGURATIONS[-1].with_settings(["paired=on"])

@@ -8,6 +8,8 @@
 #define VECTOR_REGISTERS 16
 #define VECTOR_BYTES 16
 #define KECCAK_LANES 25
+#define GUARDED_LANES 26
+#define ONLY_SHARE(n) (0x20 << (n)) /* from lane 0 */
 #define BUFFER_LANES 128
 #define BUFFER_ROWS 64
 #define ROW_BYTES 16
@@ -95,6 +97,10 @@ void vx_save_units(vx_units *saved) {
 #ifdef VX_HAS_KECCAK
     vx_ksqueeze(saved->lanes, 0, KECCAK_LANES);
 #endif
+#ifdef VX_OWN_SHARES
+    vx_ksqueeze_shares(saved->shares[0], ONLY_SHARE(1), GUARDED_LANES);
+    vx_ksqueeze_shares(saved->shares[1], ONLY_SHARE(2), GUARDED_LANES);
+#endif
 #ifdef VX_OWN_GATHER
     save_buffer(saved);
 #endif
@@ -117,6 +123,10 @@ void vx_restore_units(const vx_units *saved) {
 #ifdef VX_HAS_KECCAK
     vx_kclear();
     vx_kabsorb(saved->lanes, 0, KECCAK_LANES);
+#endif
+#ifdef VX_OWN_SHARES
+    vx_kabsorb_shares(saved->shares[0], ONLY_SHARE(1), GUARDED_LANES);
+    vx_kabsorb_shares(saved->shares[1], ONLY_SHARE(2), GUARDED_LANES);
 #endif
 #ifdef VX_HAS_HELIUM
     UNROLLED for (int n = 0; n < VECTOR_REGISTERS; n++) {

@@ -1,6 +1,6 @@
 /*
  * Saving and restoring all that the SoC holds beside the core: the vector registers, the custom CSRs, the
- * Keccak unit's state and buffer, and the Toeplitz unit's operand and sums.
+ * Keccak unit's state, shares and buffer, and the Toeplitz unit's operand and sums.
  *
  * The library does this by itself when one of its calls interrupts another. A scheduler does it at each
  * switch of tasks, and so does a handler that runs between intrinsics of your own.
@@ -35,6 +35,9 @@ typedef struct {
 #endif
 #ifdef VX_HAS_KECCAK
     uint32_t lanes[25][2];
+#endif
+#ifdef VX_OWN_SHARES
+    uint32_t shares[2][26][2]; /* shares 1 and 2, each with its guards */
 #endif
 #ifdef VX_OWN_GATHER
     uint32_t buffer_start; /* the first word at a multiple of 16 bytes, which malloc does not promise */

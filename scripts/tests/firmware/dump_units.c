@@ -15,6 +15,10 @@ void dump_units(uint32_t *out) {
 #ifdef VX_HAS_KECCAK
     vx_ksqueeze(out + 68, 0, 25);
 #endif
+#ifdef VX_OWN_SHARES
+    vx_ksqueeze_shares(out + 384, 0x40, 26);
+    vx_ksqueeze_shares(out + 436, 0x80, 26);
+#endif
 #ifdef VX_HAS_SAMPLE
     out[118] = vx_read_sampled();
 #endif

@@ -201,6 +201,14 @@ def test_wrong_ports(tmp_path):
             id="buffer",
             marks=pytest.mark.slow,
         ),
+        pytest.param(
+            BASE.with_settings(["shares=on"]),
+            "assign io_own_guards = guards;",
+            "assign io_own_guards = 0;",  # which changes the shares, but not their XOR
+            "from ksqueeze.shares",
+            id="shares",
+            marks=pytest.mark.release,
+        ),
     ],
 )
 def test_the_self_test_finds_a_faulty_bitstream(soc, right, wrong, complaint):

@@ -3,12 +3,14 @@
 import hashlib
 import json
 import re
+from collections import Counter
 from contextlib import closing
+from functools import cache
 
 import block_ram
 import pytest
 from netlists import published, yosys
-from support import BASE, FIRMWARE, FULL, SCALAR, SCHEMES, VECTOR, WIDE, each_soc
+from support import BASE, FIRMWARE, FULL, MASKED, SCALAR, SCHEMES, VECTOR, WIDE, each_soc
 
 from vexsaber.build import preload
 from vexsaber.build.includes import text_folder
@@ -25,23 +27,58 @@ from vexsaber.tools import xilinx
 
 pytestmark = pytest.mark.release
 
-LEAST_MHZ = {BASE: 80, SCALAR: 80, VECTOR: 70, FULL: 70, WIDE: 62}
+LEAST_MHZ = {BASE: 80, SCALAR: 80, VECTOR: 70, FULL: 70, WIDE: 62, MASKED: 50}
 
 
 def on_arty(soc):
-    return Design(soc, BOARDS["arty-a7-100t" if soc == WIDE else DEFAULT_BOARD])
+    return Design(soc, BOARDS["arty-a7-100t" if soc in (WIDE, MASKED) else DEFAULT_BOARD])
 
 
 @each_soc(LEAST_MHZ)
 def test_the_clock_of_the_artix_7(soc):
     if (flow := XRay(on_arty(soc))).missing():
         xilinx.install()
-    first, row = flow.route(1), published(soc, "clock", "clock-wide")
+    first, row = flow.route(1), published(soc, "clock", "clock-wide", "clock-masked")
     assert first.caveat is None, "our timing must be nextpnr's, on the paths that both see"
     assert first.area.lut == row.lut
     # Not the published clock: Debian's version moves, and one seed does not always give one placement.
     routes = (flow.route(seed) for seed in (1, 2, 3))
     assert any(route.hold_met and route.fmax_mhz >= LEAST_MHZ[soc] for route in routes)
+
+
+def test_masked_keeps_its_budget_and_no_flip_flop_of_its_state_reads_three_shares():
+    netlist = synthesis.synthesize(on_arty(MASKED), by_unit=False)
+    assert netlist.total.lut <= 44_000
+    script = "read_json in.json; setattr -unset keep_hierarchy; setattr -mod -unset keep_hierarchy; flatten"
+    flat = yosys(
+        {"in.json": (netlist.folder / "netlist.json").read_text()}, f"{script}; write_json flat.json"
+    )
+    cells = json.loads(flat.with_name("flat.json").read_text())["modules"][TOP]["cells"]
+
+    def bits(name, direction):
+        cell = cells[name]
+        ports = (port for port, way in cell.get("port_directions", {}).items() if way == direction)
+        return [bit for port in ports for bit in cell["connections"][port]]
+
+    def share_of(name):
+        return frozenset(re.findall(r"sharedState_1\.shares_(\d)", name))
+
+    def shares_read(name):
+        return frozenset().union(*map(shares_behind, bits(name, "input")))
+
+    @cache
+    def shares_behind(bit):
+        """Those whose flip-flops reach it within a cycle."""
+        kind = cells[drivers[bit]]["type"] if bit in drivers else ""
+        if kind.startswith(("LUT", "INV", "MUXF", "CARRY")):
+            return shares_read(drivers[bit])
+        return share_of(drivers[bit]) if kind.startswith("FD") else frozenset()
+
+    drivers = {bit: name for name in cells for bit in bits(name, "output")}
+    flip_flops = [name for name, cell in cells.items() if cell["type"].startswith("FD")]
+    read = Counter((bool(share_of(name)), len(shares_read(name))) for name in flip_flops)
+    assert (read[True, 2], read[True, 3]) == (3 * 1600, 0)
+    assert read[False, 3] == 2 * 64, "only a squeezed lane, on its way to RAM and past the sampler"
 
 
 @each_soc([BASE, FULL])

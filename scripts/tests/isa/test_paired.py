@@ -1,7 +1,7 @@
 """What a paired instruction means, in known values, and which SoCs have the group."""
 
 import pytest
-from support import FULL, WIDE
+from support import FULL, MASKED, WIDE
 
 from vexsaber import extensions
 from vexsaber.isa.encoding import encode
@@ -105,25 +105,29 @@ def extension(tmp_path, name="mine", group="", entry='format = "user"', more="",
         ("paired", {"more": '[operands]\nstride = { bits = "31:25" }'}),
         ("gather", {"more": '[csrs.mine]\naddress = 0x807\ngroups = ["mine"]\nsummary = "Mine"'}),
         ("paired", {"entry": 'format = "lanewise"\nfunction = 0b0_11111'}),
+        ("shares", {"group": "bit = 20"}),
+        ("shares", {"name": "shares"}),
+        ("shares", {"more": '[operands]\ncount26 = { bits = "31:25" }'}),
+        ("shares", {"entry": 'format = "two_sources"\nfunction = 0b101_0001010'}),
     ],
 )
 def test_only_the_group_that_is_in_its_way_yields_to_an_extension(tmp_path, lost, clash):
     name = clash.get("name", "mine")
     with extension(tmp_path, **clash) as path:
-        rung = WIDE.on(path)
-        assert (rung.label, rung.groups) == ("wide", WIDE.groups - {lost})
+        rung = MASKED.on(path)
+        assert (rung.label, rung.groups) == ("masked", MASKED.groups - {lost})
         soc = rung.with_settings([f"{name}=on", "zbb=on"])
         assert soc.has(name)
         assert not soc.has_ours(lost)
         assert f"VX_OWN_{lost.upper()}" not in soc.defines
         rows = {row.name for row in soc.with_settings(["zbb=off"]).instructions}
-        assert rows == {"mine_op", *(row.name for row in WIDE.with_settings([f"{lost}=off"]).instructions)}
+        assert rows == {"mine_op", *(row.name for row in MASKED.with_settings([f"{lost}=off"]).instructions)}
         if name != lost:
             with pytest.raises(InputError, match=f"{lost} cannot go with this extension"):
                 soc.with_settings([f"{lost}=on"])
 
 
-@pytest.mark.parametrize("name", ["lanes", "rows", "blocks"])
+@pytest.mark.parametrize("name", ["lanes", "rows", "blocks", "count26"])
 def test_an_extensions_operand_does_not_take_its_meaning_from_ours_of_that_name(tmp_path, name):
     more = f'[operands]\n{name} = {{ bits = "21:20", scale = 4 }}'
     entry = 'format = "user"\nmemory = "load"\nbytes = 16'

@@ -4,7 +4,7 @@ import random
 from pathlib import Path
 
 import pytest
-from support import BASE, FIRMWARE, FULL, WIDE, case
+from support import BASE, FIRMWARE, FULL, MASKED, WIDE, case
 
 from vexsaber import choose_soc, extensions, scaffold
 from vexsaber.build.firmware import Sources, build_server
@@ -39,6 +39,11 @@ class Probe:
             self.add(16, "csrw VX_CSR_GATHERED, zero; kclear; kabsorb t0, zero, 8; kappend 8", "")
         if entry.pipe == "keccak":
             self.add(50, "kclear; kabsorb t0, zero, 25", "ksqueeze t0, zero, 25")
+        if entry.pipe == "keccak" and soc.has("shares"):
+            for place in (0x40, 0x80):
+                self.add(
+                    52, *(f"li t1, {place}; {stem}.shares t0, t1, 26" for stem in ("kabsorb", "ksqueeze"))
+                )
         if entry.pipe == "toeplitz":  # a product shows the small polynomial
             self.add(128, "tload t0", "tstore t0")
             self.add(128, "tsmall t0", "tmul t0, 0; tstore t0")
@@ -51,7 +56,8 @@ class Probe:
             self.words += -self.words % 4
         if entry.memory:
             size = pairs.extent(row, values) + 3 if row.plain else entry.bytes
-            self.add(max(size // 4, 16 if row.count_operand else 4), "mv a1, t0; li a2, 29", "")
+            place = 0xC0 + 22 if entry.group == "shares" else 29  # through the guards, or round to lane 0
+            self.add(max(size // 4, 16 if row.count_operand else 4), f"mv a1, t0; li a2, {place}", "")
             self.last.append("sw zero, 0(a0)")  # the two states are at different addresses
             if "rd" in row.operands and entry.pipe == "load_store":
                 self.last.append("sub a4, a4, a0; sw a4, 12(a0)")
@@ -65,7 +71,8 @@ class Probe:
     def operand(self, name, operand, source):
         if operand.kind == "vector":
             return source.randrange(VECTORS)
-        fixed = SCALARS | {"offset": 0, "count": 8, "steps": 8, "lanes": 8, "rows": 4, "blocks": 1}
+        fixed = SCALARS | {"offset": 0, "rows": 4, "blocks": 1}
+        fixed |= dict.fromkeys(("count", "count26", "steps", "lanes"), 8)
         return (
             fixed[name]
             if name in fixed
@@ -130,6 +137,11 @@ def test_no_paired_instruction_hides_a_secret():
     assert unsound(WIDE, [row for row in WIDE.instructions if row.plain], 12) == []
     # Few of the secret bits reach a predicate.
     assert unsound(WIDE, [WIDE.isa.instructions[name] for name in ("vcmplt.hp", "vaddp.hp")], 600) == []
+
+
+@pytest.mark.slow
+def test_no_share_and_no_guard_hides_a_secret():
+    assert unsound(MASKED, [row for row in MASKED.instructions if row.definition.pipe == "keccak"], 24) == []
 
 
 @pytest.fixture

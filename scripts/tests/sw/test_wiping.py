@@ -8,7 +8,18 @@ from dataclasses import replace
 import pytest
 from elftools.elf.elffile import ELFFile
 from public_words import public_words, without
-from support import BASE, BEAT_CONFIGURATIONS, EVERYTHING, FIRMWARE, FULL, PARTIAL, SCHEMES, WIDE, case
+from support import (
+    BASE,
+    BEAT_CONFIGURATIONS,
+    EVERYTHING,
+    FIRMWARE,
+    FULL,
+    MASKED,
+    PARTIAL,
+    SCHEMES,
+    WIDE,
+    case,
+)
 
 from vexsaber.build.firmware import Sources, build_program
 from vexsaber.soc import RAM_BASE, RUNGS
@@ -97,6 +108,7 @@ def builds():
     for soc in (
         *PARTIAL,
         WIDE,
+        MASKED,
         FULL.with_settings(["butterfly=off"]),
         BASE.with_settings(["zbb=on", "zbkb=on"]),
     ):

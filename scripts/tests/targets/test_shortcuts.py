@@ -7,7 +7,7 @@ import subprocess
 from dataclasses import replace
 
 import pytest
-from support import FULL, SCHEMES
+from support import FULL, MASKED, SCHEMES
 
 from vexsaber.build import scala, shortcuts
 from vexsaber.build.rtl import elaborate
@@ -23,14 +23,14 @@ from vexsaber.verification.stimulus import random_program
 LAID_OUT = re.compile(r"\.part_\d+\w*$")
 
 
-def as_written():
-    return Simulator(FULL, verilog=elaborate(FULL.elaboration(trace=True)))
+def as_written(soc=FULL):
+    return Simulator(soc, verilog=elaborate(soc.elaboration(trace=True)))
 
 
-def require_same_events(run, folder):
+def require_same_events(run, folder, soc=FULL):
     """Every output of the trace port, in every cycle in which it is valid."""
     ours, theirs = folder / "shortcuts", folder / "written"
-    for simulator, path in (Simulator(FULL), ours), (as_written(), theirs):
+    for simulator, path in (Simulator(soc), ours), (as_written(soc), theirs):
         run(replace(simulator, traces=(Trace(path, frozenset(Kind)),)))
     assert theirs.stat().st_size > 1000 * trace.RECORD.size
     if not filecmp.cmp(ours, theirs, shallow=False):
@@ -58,6 +58,13 @@ def test_so_has_a_program_with_traps_and_every_instruction(name, tmp_path):
     image = random_program(FULL, 0, 15_000) if name == "random" else directed.programs_for(FULL)[name]
     limit = programs.cycle_limit(image)
     require_same_events(lambda simulator: replace(simulator, max_cycles=limit).run(image, print), tmp_path)
+
+
+@pytest.mark.slow
+def test_so_has_one_with_shares(tmp_path):
+    image = random_program(MASKED, 1, 15_000)
+    limit = programs.cycle_limit(image)
+    require_same_events(lambda each: replace(each, max_cycles=limit).run(image, print), tmp_path, MASKED)
 
 
 def test_a_dump_of_the_state_shows_what_the_real_flip_flops_hold(tmp_path):
@@ -89,7 +96,9 @@ def test_a_dump_of_the_state_shows_what_the_real_flip_flops_hold(tmp_path):
 
 def test_every_rule_names_a_signal():
     """After a renaming in the SpinalHDL it would not, and the simulator would only be slower."""
-    modules = shortcuts.instances(elaborate(FULL.elaboration(trace=True)).read_text())
+    modules = {}
+    for soc in MASKED, FULL:
+        modules |= shortcuts.instances(elaborate(soc.elaboration(trace=True)).read_text())
     for path, table in shortcuts.tables().items():
         names = statements.names_in(modules[path])
         for pattern in *table.registers, *table.wires, *table.flags:

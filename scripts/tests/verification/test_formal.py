@@ -1,13 +1,16 @@
 """Bounded proofs of the issue and hazard logic. docs/verification.md says what they mean."""
 
 import pytest
-from support import BEAT_CONFIGURATIONS, FULL, WIDE, case
+from support import BEAT_CONFIGURATIONS, FULL, MASKED, WIDE, case
 
 from vexsaber.build.rtl import elaborate
 from vexsaber.support.errors import ResultError
 from vexsaber.verification import formal
 
 pytestmark = pytest.mark.release
+
+# Enough for a lane to be absorbed and squeezed, and for three squeezes in a row. Each more doubles the time.
+SHARES_DEPTH = 10
 
 
 def depth(soc):
@@ -33,6 +36,7 @@ def test_properties_hold_and_covers_are_reached(harness, soc, tmp_path):
     [
         case("SamplerHarness", FULL, 16),
         case("GatherHarness", FULL, 60),
+        case("SharesHarness", MASKED, SHARES_DEPTH),
         case("ToeplitzHarness", FULL, 526),
         case("ToeplitzHarness", WIDE, 158),
     ],
@@ -66,3 +70,11 @@ def test_a_planted_fault_is_found(harness, right, wrong, tmp_path):
     check = formal.prove if harness in ("CommitHarness", "HazardHarness") else formal.check_deeply
     with pytest.raises(ResultError, match="Assert failed"):
         check(tmp_path / f"{harness}.v", depth(FULL), tmp_path)
+
+
+def test_a_share_that_reaches_the_sampler_is_found(tmp_path):
+    """No instruction shows that fault, but a power trace would."""
+    text = elaborate(MASKED.elaboration(trace=True), "SharesHarness").read_text()
+    (verilog := tmp_path / "SharesHarness.v").write_text(text.replace("(sharing_sampling ?", "(1'b1 ?"))
+    with pytest.raises(ResultError, match="Assert failed"):
+        formal.check_deeply(verilog, SHARES_DEPTH, tmp_path)

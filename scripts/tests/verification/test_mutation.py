@@ -27,6 +27,10 @@ def test_each_statement_gets_one_edit():
     }
 
 
+def test_faults_can_be_kept_to_the_statements_with_a_word():
+    assert {mutant.target for mutant in mutants.choose(COUNTER, 10, 0, "Opposite")} == {"opposite", "shown"}
+
+
 @pytest.mark.parametrize(
     ("old", "new", "same"), [("count + 2", "count - 2", True), ("^", "|", False), ("+ step", "- step", False)]
 )

@@ -6,6 +6,7 @@ from support import (
     BEAT_CONFIGURATIONS,
     EVERYTHING,
     FULL,
+    MASKED,
     PARTIAL,
     SCALAR,
     SCHEMES,
@@ -34,6 +35,7 @@ from vexsaber.verification.stimulus import Stimulus, random_program
             if soc.beats == FULL.beats
         ),
         *(case(soc, 200_000, slow=True) for soc in (*BEAT_CONFIGURATIONS, *PARTIAL, WIDE)),
+        case(MASKED, 60_000, slow=True),
     ],
 )
 def test_random_programs_match_the_model_and_hit_every_goal(simulator, soc, instructions, seed, replay):
@@ -53,7 +55,9 @@ def test_coverage_notices_what_a_tame_program_misses(simulator):
     assert {"vct.w", "add, then add: read after write", "keccak in a branch shadow"} <= {*coverage.missed()}
 
 
-@pytest.mark.parametrize("soc", [case(BASE), case(EVERYTHING), case(WIDE, slow=True)])
+@pytest.mark.parametrize(
+    "soc", [case(BASE), case(EVERYTHING), case(WIDE, slow=True), case(MASKED, slow=True)]
+)
 def test_edges_of_ram_and_reserved_encodings_trap_as_the_model_does(simulator, soc, replay):
     coverage = Coverage(soc)
     for image in directed.programs_for(soc).values():

@@ -287,8 +287,8 @@ def test_users_have_13_bits_and_take_them_from_the_ratified_groups_first(tmp_pat
         with extension(folder, more) as path:
             return set(table.load(path).displaced)
 
-    assert [displaced_by(count) for count in (4, 5, 11)] == [set(), {"zknh"}, set(EXTENSIONS)]
-    assert displaced_by(13) == {*EXTENSIONS, "gather", "paired"}
+    assert [displaced_by(count) for count in (3, 4, 10)] == [set(), {"zknh"}, set(EXTENSIONS)]
+    assert displaced_by(13) == {*EXTENSIONS, "gather", "paired", "shares"}
     with pytest.raises(InputError, match="all 24 bits"):
         displaced_by(14)
 

@@ -1,7 +1,7 @@
 """The beat-overlap model against the RTL, and overlap itself."""
 
 import pytest
-from support import BASE, BEAT_CONFIGURATIONS, FULL, SCHEMES, WIDE, beat_case
+from support import BASE, BEAT_CONFIGURATIONS, FULL, MASKED, SCHEMES, WIDE, beat_case
 
 from vexsaber.build.firmware import Sources, build_server
 from vexsaber.isa.encoding import encode
@@ -14,7 +14,7 @@ from vexsaber.verification import checks
 from vexsaber.verification.programs import ANCHOR
 
 
-@pytest.mark.parametrize("soc", [*map(beat_case, [BASE, *BEAT_CONFIGURATIONS, WIDE])])
+@pytest.mark.parametrize("soc", [*map(beat_case, [BASE, *BEAT_CONFIGURATIONS, WIDE, MASKED])])
 def test_the_model_gives_the_cycle_of_every_instruction(simulator, soc, seed):
     assert checks.check_timing(simulator(soc), seed) > 2000
 

@@ -6,7 +6,7 @@ import shutil
 from xml.etree import ElementTree
 
 import pytest
-from support import BASE, EVERYTHING, FULL, SCHEMES, WIDE, case, each_soc, vexsaber
+from support import BASE, EVERYTHING, FULL, MASKED, SCHEMES, WIDE, case, each_soc, vexsaber
 
 from vexsaber import extensions, scaffold
 from vexsaber.soc import RUNGS
@@ -75,6 +75,11 @@ def test_the_units_without_the_sampler_and_at_other_widths(passes):
     passes(FULL.with_settings(["sample=off"]), "keccak_unit.")
     passes(FULL.with_settings(["gather=off"]), "keccak_unit.")
     passes(WIDE, "toeplitz_unit.")
+
+
+@pytest.mark.slow
+def test_the_keccak_unit_with_shares(passes):
+    assert any("masked_hash" in name for name in passes(MASKED, "keccak_unit.").names(Status.PASSED))
 
 
 @pytest.mark.parametrize("soc", [case(soc, slow=soc != FULL) for soc in RUNGS.values()])

@@ -6,7 +6,6 @@ from pathlib import Path
 from vexsaber import extensions
 from vexsaber.api.arguments import optional_path, require_at_least
 from vexsaber.api.result_files import rows_of
-from vexsaber.fpga.boards import DEFAULT_BOARD
 from vexsaber.measure.areas import measure_areas
 from vexsaber.measure.choices import Names, Socs, chosen_board, chosen_soc, chosen_socs
 from vexsaber.measure.comparison import Request, chosen_points, compare
@@ -163,7 +162,7 @@ def power(
 
 def synth(
     soc: Socs = "full",
-    board: str = DEFAULT_BOARD,
+    board: str | None = None,
     *,
     dsp: bool = True,
     liberty: str | Path | None = None,
@@ -178,5 +177,7 @@ def synth(
     for each in seeds:
         require_at_least(0, seed=each)
     socs, cells = chosen_socs(soc, None, default="full"), optional_path(liberty)
-    measured = measure_areas(socs, chosen_board(board), dsp=dsp, liberty=cells, route=route, seeds=seeds)
+    measured = measure_areas(
+        socs, chosen_board(board, socs), dsp=dsp, liberty=cells, route=route, seeds=seeds
+    )
     return rows_of(measured, AreaRow)

@@ -12,7 +12,7 @@ from vexsaber import results
 from vexsaber.cli import options
 from vexsaber.fpga import bitstream as bitstreams
 from vexsaber.fpga import link, programmer, rows, synthesis, virtual
-from vexsaber.fpga.boards import DEFAULT_BOARD, DEFAULT_MHZ
+from vexsaber.fpga.boards import DEFAULT_MHZ
 from vexsaber.fpga.design import Design
 from vexsaber.fpga.flows import BITSTREAM, Route, choose_flow
 from vexsaber.measure.areas import Built, measure_areas
@@ -38,7 +38,7 @@ Seeds = Annotated[
 def synth(
     soc: options.Socs = None,
     settings: options.Settings = None,
-    board_name: options.BoardName = DEFAULT_BOARD,
+    board_name: options.BoardName = None,
     dsp: Dsp = True,
     liberty: Annotated[
         Path | None, Option(metavar="FILE", help="Also give the gates and the longest path in these cells.")
@@ -58,7 +58,8 @@ def synth(
       vexsaber synth --soc base,full --liberty cells.lib
       vexsaber synth --soc base --route --seed 1,2,3
     """
-    board, socs = options.chosen_board(board_name), options.chosen_socs(soc, settings, default="full")
+    socs = options.chosen_socs(soc, settings, default="full")
+    board = options.chosen_board(board_name, socs)
     seeds = options.numbers("--seed", seed)
     with growing(json_file, kinds.AREAS, others=[liberty]) as result_file:
 
@@ -108,7 +109,7 @@ def _show_routes(design: Design, routes: Sequence[Route]) -> None:
 def bitstream(
     soc: options.OneSoc = "full",
     settings: options.Settings = None,
-    board_name: options.BoardName = DEFAULT_BOARD,
+    board_name: options.BoardName = None,
     flow_name: Annotated[
         str | None, Option("--flow", metavar="NAME", help="vivado or open. [default: what is installed]")
     ] = None,
@@ -129,7 +130,8 @@ def bitstream(
       vexsaber bitstream --soc full --board arty-a7-35t --flow vivado
       vexsaber bitstream --soc base --board ulx3s-85f --seed 1,2,3 --json clock.json
     """
-    design = Design(options.chosen_soc(soc, settings), options.chosen_board(board_name), mhz, baud, dsp)
+    chosen = options.chosen_soc(soc, settings)
+    design = Design(chosen, options.chosen_board(board_name, [chosen]), mhz, baud, dsp)
     flow = choose_flow(design, flow_name and flow_name.lower())
     if warning := flow.warning():
         err.print(f"warning: {warning}")
@@ -149,7 +151,7 @@ def bitstream(
 def program(
     file: Annotated[Path | None, Argument(metavar="[FILE]", help="[default: the last one built]")] = None,
     soc: options.OneSoc = "full",
-    board_name: options.BoardName = DEFAULT_BOARD,
+    board_name: options.BoardName = None,
     flash: Annotated[bool, Option("--flash", help="Write it to flash, to survive power-off.")] = False,
 ) -> None:
     """Load a bitstream into a board, with openFPGALoader.
@@ -158,8 +160,9 @@ def program(
     Example:
       vexsaber program --soc full --board arty-a7-35t
     """
-    board = options.chosen_board(board_name)
-    file = file or bitstreams.default_folder(options.chosen_soc(soc, None), board) / BITSTREAM
+    chosen = options.chosen_soc(soc, None)
+    board = options.chosen_board(board_name, [chosen])
+    file = file or bitstreams.default_folder(chosen, board) / BITSTREAM
     out.print(programmer.program(board, file, flash=flash))
 
 

@@ -28,9 +28,12 @@ Schemes = Annotated[
     Option("--scheme", metavar="NAMES", help="Schemes, all, or any for a folder's own. [default: saber]"),
 ]
 Socs = Annotated[
-    Names, Option("--soc", metavar="NAMES", help="base, scalar, vector, full or wide; all is the first four.")
+    Names,
+    Option(
+        "--soc", metavar="NAMES", help="base, scalar, vector, full, wide or masked; all is the first four."
+    ),
 ]
-OneSoc = Annotated[str, Option("--soc", metavar="NAME", help="base, scalar, vector, full or wide.")]
+OneSoc = Annotated[str, Option("--soc", metavar="NAME", help="base, scalar, vector, full, wide or masked.")]
 Impls = Annotated[
     Names, Option("--impl", metavar="NAMES", help="Implementations, or all. [default: the fastest]")
 ]
@@ -54,7 +57,12 @@ Patience = Annotated[
         help="When a call counts as hung. [default: 200 million, or more for a slow --scheme any]",
     ),
 ]
-BoardName = Annotated[str, Option("--board", metavar="NAME", help=f"{', '.join(BOARDS)}.")]
+BoardName = Annotated[
+    str | None,
+    Option(
+        "--board", metavar="NAME", help=f"{', '.join(BOARDS)}. [default: the 35T, or the 100T from wide on]"
+    ),
+]
 Seeds = Annotated[
     int | None,
     Option(

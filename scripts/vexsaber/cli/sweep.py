@@ -10,7 +10,6 @@ from typer import Option
 
 from vexsaber.build.compilation import Compilation
 from vexsaber.cli import code_options, options
-from vexsaber.fpga.boards import DEFAULT_BOARD
 from vexsaber.fpga.design import Design
 from vexsaber.fpga.flows import router
 from vexsaber.measure.comparison import known_schemes
@@ -43,7 +42,7 @@ def sweep(
     ] = None,
     synth: Annotated[bool, Option("--synth", help="Synthesize each SoC too.")] = False,
     seed: Annotated[options.Names, Option(metavar="NUMBERS", help="Route each SoC with these seeds.")] = None,
-    board_name: options.BoardName = DEFAULT_BOARD,
+    board_name: options.BoardName = None,
     ablation: Annotated[
         bool, Option("--ablation", help="Take out each idea in turn, and synthesize.")
     ] = False,
@@ -65,9 +64,11 @@ def sweep(
         raise InputError("--ablation chooses the SoCs itself, so it cannot go with --soc or --set")
     words = [word.strip().lower() for value in settings or [] for word in value.split(",")]
     socs = [*jobs.ablation()] if ablation else jobs.crossed(options.chosen_socs(soc, None, "full"), words)
+    # The ablation compares areas, and none of its SoCs has to fit.
+    chosen_board = options.chosen_board(board_name, [] if ablation else socs)
     if seed and not scheduler:
-        router(Design(socs[0], options.chosen_board(board_name)))
-    fingerprint, board = jobs.fingerprint(), options.chosen_board(board_name).name
+        router(Design(socs[0], chosen_board))
+    fingerprint, board = jobs.fingerprint(), chosen_board.name
     builds: list[dict[str, object]] = [{"board": board}] if synth or ablation else []
     builds += [{"board": board, "seed": number} for number in options.numbers("--seed", seed)]
     known, has_any = known_schemes(scheme, impl, code)

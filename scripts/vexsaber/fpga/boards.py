@@ -9,6 +9,7 @@ from vexsaber.support.errors import InputError
 from vexsaber.support.paths import FPGA
 
 DEFAULT_BOARD = "arty-a7-35t"
+LARGER_BOARD = "arty-a7-100t"  # for the rungs beyond `all`
 DEFAULT_MHZ = 50
 _MHZ_RANGE = range(10, 201)
 # Each of the RAM's 16 byte lanes has blocks of its own, and the smallest block holds 2 KiB.

@@ -7,9 +7,10 @@ from vexsaber import extensions
 from vexsaber.fpga.loader import BAD_FETCH, Loader
 from vexsaber.isa import rv32im
 from vexsaber.isa.encoding import csr_addresses, encode
+from vexsaber.isa.schema import SET_SHIFT, SHARES
 from vexsaber.isa.table import Instruction
 from vexsaber.model.machine import Machine
-from vexsaber.model.state import BUFFER_BYTES
+from vexsaber.model.state import BUFFER_BYTES, KECCAK_LANES
 from vexsaber.soc import RAM_BASE, ROM_BASE, Soc
 from vexsaber.support.errors import ResultError
 
@@ -31,6 +32,7 @@ _ZERO, _RA, _T0, _LINK, _A0, _NEXT, _END, _SIGNATURE, _RESULTS, _SPILL = (
     for name in ["zero", "ra", "t0", "t2", "a0", "s0", "s1", "s2", "s3", "s4"]
 )
 _SCALARS = {"rd": _A0, "rs1": _A0 + 1, "rs2": _A0 + 2, "rs3": _A0 + 3}
+_OF_KECCAK = {"gather": "kgather.w", SHARES: "ksqueeze.shares"}
 _ADVICE = "The bitstream is faulty: build it with another flow or a slower --mhz"
 
 
@@ -50,7 +52,8 @@ def self_test(loader: Loader, soc: Soc) -> None:
 def tested_instructions(soc: Soc) -> list[Instruction]:
     """All that may use a multiplier, and the ratified groups, which the compiler uses unasked.
 
-    `kgather.w` stands for the Keccak unit's buffer. Random operands could make a user's own instruction trap.
+    `kgather.w` stands for the Keccak unit's buffer, and `ksqueeze.shares` for its shares. Random operands
+    could make a user's own instruction trap.
     """
     isa = soc.isa
     ratified = soc.groups.intersection(isa.ratified_groups)
@@ -63,8 +66,8 @@ def tested_instructions(soc: Soc) -> list[Instruction]:
         return is_ratified or (is_ours and may_multiply and definition.latency > 1)
 
     products = [rv32im.INSTRUCTIONS[name] for name in ("mul", "mulh", "mulhsu", "mulhu")]
-    gathering = [isa.instructions["kgather.w"]] if soc.has_ours("gather") else []
-    return [*products, *filter(is_tested, soc.instructions), *gathering]
+    of_keccak = [isa.instructions[name] for group, name in _OF_KECCAK.items() if soc.has_ours(group)]
+    return [*products, *filter(is_tested, soc.instructions), *of_keccak]
 
 
 def wrong_instructions(loader: Loader, soc: Soc) -> list[str]:
@@ -174,6 +177,20 @@ def _exercise_buffer(row: Instruction) -> list[int]:
     ]
 
 
+def _exercise_shares(soc: Soc, row: Instruction) -> list[int]:
+    """Each share by itself after a permutation. A fault in the masking would leave their XOR right."""
+    pointer, place, lanes = _SCALARS["rs1"], _SCALARS["rs2"], KECCAK_LANES + 1
+    choices = [encode("addi", place, _ZERO, 1 << (SET_SHIFT + share)) for share in range(3)]
+    code = [encode("kclear")]
+    for share, choice in enumerate(choices):
+        absorb = soc.isa.instructions["kabsorb.shares"].encode(pointer, place, lanes)
+        code += [encode("addi", pointer, _NEXT, 4 * share - _ROUND.size), choice, absorb]
+    code.append(encode("kpermute"))
+    for choice in choices:
+        code += [choice, row.encode(_SPILL, place, lanes), *_fold_spilled(8 * lanes)]
+    return [*code, encode("kclear")]  # or later firmware would find shares 1 and 2 in use
+
+
 def _fold_spilled(size: int) -> list[int]:
     """Into a0."""
     pointer, word = _SCALARS["rs1"], _SCALARS["rs2"]
@@ -199,7 +216,7 @@ def _exercise(soc: Soc, row: Instruction) -> list[int]:
     if row.definition.multiplies:
         return _exercise_product(row)
     if row.definition.pipe == "keccak":
-        return _exercise_buffer(row)
+        return _exercise_shares(soc, row) if row.definition.group == SHARES else _exercise_buffer(row)
     vectors = iter(range(4))
     values = [
         next(vectors) if operand.kind == "vector" else _SCALARS.get(name, operand.values[-1])

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from vexsaber.extensions import PROJECT
 from vexsaber.isa import pairs
+from vexsaber.isa.schema import SET_SHIFT, SHARES
 from vexsaber.isa.table import Instruction, Isa
 
 
@@ -76,6 +77,8 @@ _MEMORY, _KECCAK, _LANES = Bits(Space.MEMORY, 0), Bits(Space.KECCAK, 0), Bits(Sp
 _RESULT = Bits(Space.UNITS, 32 * _VECTOR_BITS)
 _ANY, _SMALL, _SUMS, _HIDDEN = (Bits(Space.UNITS, 33 * _VECTOR_BITS + 32 * n).fixed for n in range(4))
 _BUFFER = _HIDDEN.fields(32, 0, skip=32)  # of the Keccak unit
+_GUARDS = _HIDDEN.fields(32, 0, skip=64)  # likewise. Its shares are followed as one state, and these apart
+_BEYOND_LANES = _KECCAK.fields(32, skip=32 * _KECCAK_WORDS)  # lanes 25 to 31
 _OF_GROUPS = Bits(Space.UNITS, 48 * _VECTOR_BITS).fixed  # a Verilog unit's state: a word for each group's bit
 LOADED = "its memory"  # among the names of an instruction's sources
 _MIXES = How.ADDS | How.SPREADS
@@ -189,7 +192,7 @@ def _timed(word: _Word, deciders: Mapping[str, int]) -> Flows:
 
 def _from_all(word: _Word) -> Flows:
     entry = word.entry
-    units = {"keccak": [(_KECCAK, _KECCAK_WORDS)], "toeplitz": [(_SMALL, 1), (_SUMS, 1)]}
+    units = {"keccak": [(_KECCAK, _KECCAK_WORDS), (_GUARDS, 1)], "toeplitz": [(_SMALL, 1), (_SUMS, 1)]}
     state = [*units.get(entry.pipe, []), *([(word.hidden, 1)] if word.row.may_hide_state else [])]
     if entry.pipe == "keccak" and "gathered" in entry.writes:
         state.append((_BUFFER, 1))
@@ -301,6 +304,7 @@ def _keccak(word: _Word) -> Flows:
     stem = word.row.stem
     if stem == "kclear":
         yield Flow(_KECCAK, _PUBLIC, _KECCAK_WORDS)
+        yield Flow(_GUARDS, _PUBLIC)
         yield Flow(word.csr("sampled"), _PUBLIC)
     elif stem == "kpermute":
         yield from _from_all(word)
@@ -311,12 +315,23 @@ def _keccak(word: _Word) -> Flows:
         yield Flow(word.csr("sampled"), _ANY, how=How.SELECTS)
         yield Flow(_deciding(Decision.SELECTION), _ANY, how=How.SELECTS)
     else:
-        yield Flow(_deciding(Decision.ADDRESS), word["rs2"].fields(5), how=How.SPREADS)
-        if stem == "ksqueeze":
-            yield Flow(_MEMORY, _LANES, word.bytes // 4)
-        else:
-            yield Flow(_LANES, _MEMORY, word.bytes // 4, How.ADDS)
-            yield Flow(_KECCAK.fields(32, skip=32 * _KECCAK_WORDS), _PUBLIC, 14)  # lanes 25 to 31
+        yield from _moved_lanes(word)
+
+
+def _moved_lanes(word: _Word) -> Flows:
+    """The guards are lane 25 only while a transfer of shares runs."""
+    names_shares, guard_lane = word.entry.group == SHARES, _BEYOND_LANES.fields(2)
+    place = word["rs2"].fields(SET_SHIFT + 3 if names_shares else SET_SHIFT)
+    yield Flow(_deciding(Decision.ADDRESS), place, how=How.SPREADS)
+    if names_shares:
+        yield Flow(guard_lane, _GUARDS)
+    if word.row.stem == "ksqueeze":
+        yield Flow(_MEMORY, _LANES, word.bytes // 4)
+    else:
+        yield Flow(_LANES, _MEMORY, word.bytes // 4, How.ADDS)
+    if names_shares:
+        yield Flow(_GUARDS, guard_lane)
+    yield Flow(_BEYOND_LANES, _PUBLIC, 14)
 
 
 def _gathering(word: _Word) -> Flows:
@@ -331,8 +346,9 @@ def _gathering(word: _Word) -> Flows:
         yield Flow(_BUFFER, _ANY, how=How.ADDS)
         yield Flow(gathered, gathered, how=How.SPREADS)
     else:
-        yield from _gathered([(_KECCAK, _KECCAK_WORDS), (word["rs2"], 1)])
+        yield from _gathered([(_KECCAK, _KECCAK_WORDS), (_GUARDS, 1), (word["rs2"], 1)])
         yield Flow(_KECCAK, _ANY, _KECCAK_WORDS)
+        yield Flow(_GUARDS, _ANY)
         yield Flow(_BUFFER, _ANY, how=How.ADDS)
         yield Flow(gathered, _PUBLIC)
         yield Flow(gathered, _ANY, how=How.SELECTS)

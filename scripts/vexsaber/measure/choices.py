@@ -3,11 +3,11 @@
 Here a SoC gets the current search path, with its files as they are now, so that a result's digests are true.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TypeVar
 
 from vexsaber import extensions, schemes
-from vexsaber.fpga.boards import BOARDS, Board
+from vexsaber.fpga.boards import BOARDS, DEFAULT_BOARD, LARGER_BOARD, Board
 from vexsaber.schemes.base import Scheme
 from vexsaber.soc import NAMED_SOCS, RUNGS, Soc
 from vexsaber.support.console import err, printable
@@ -73,5 +73,8 @@ def chosen_soc(given: str | Soc, settings: Names) -> Soc:
     return soc.on(extensions.reread()).with_settings(_settings(settings))
 
 
-def chosen_board(name: str) -> Board:
+def chosen_board(name: str | None, socs: Iterable[Soc]) -> Board:
+    """By default, one with room for all their rungs."""
+    if name is None:
+        name = DEFAULT_BOARD if all(soc.name in RUNGS for soc in socs) else LARGER_BOARD
     return one_of("board", BOARDS, name)

@@ -8,9 +8,10 @@ from itertools import product
 
 from vexsaber.isa import rv32im
 from vexsaber.isa.encoding import decode
+from vexsaber.isa.schema import SET_SHIFT, SHARES
 from vexsaber.isa.table import VECTOR_PIPES, Instruction, Isa
 from vexsaber.model.machine import Machine
-from vexsaber.model.state import BUFFER_BYTES, WORD, Cause
+from vexsaber.model.state import BUFFER_BYTES, KECCAK_LANES, WORD, Cause
 from vexsaber.model.timing import Demand, background_cycles
 from vexsaber.soc import RAM_BASE, Soc
 from vexsaber.targets.trace import Event, Kind
@@ -22,6 +23,7 @@ _DISTURBANCES = ("in a branch shadow", "before a trap", "before an interrupt")
 _WINDOW = 3  # instructions that can be in flight together
 _PERMUTATION_CYCLES = 24
 _FILLERS = ("kgather", "kappend")  # of the Keccak unit's buffer
+_SETS = 8  # of its three shares
 _RINGS = ("cyclic", "negacyclic")
 _ACCESS_TRAPS = range(4, 8)
 _NO_CSR = "an address with no CSR"
@@ -98,6 +100,7 @@ def goals(soc: Soc) -> dict[str, list[str]]:
         "Keccak hazards": _keccak_goals(soc),
         "sampling": _sampling_goals(soc),
         "gathering": _gathering_goals(soc),
+        "shares": _sharing_goals(soc),
         "Toeplitz hazards": _toeplitz_goals(soc),
     }
     return {name: members for name, each in classes.items() if (members := list(each))}
@@ -178,6 +181,26 @@ def _gathering_goals(soc: Soc) -> Iterator[str]:
         yield from (f"{pipe} during a gathering" for pipe in _pipes_of(soc) if pipe != "keccak")
         yield from (f"{what} waits for a gathering" for what in ("kdeliver", "a CSR access"))
         yield "a CSR access waits for a delivery"
+
+
+def _sharing_goals(soc: Soc) -> Iterator[str]:
+    if soc.has_ours(SHARES):
+        for row in _rows_of(soc, "keccak"):
+            yield f"{row.name} on three shares"
+            if row.definition.group == SHARES:
+                yield from (f"{row.name} names the set {shares}" for shares in range(_SETS))
+                yield f"{row.name} reaches the guards"
+
+
+def _shared(machine: Machine, use: _Use) -> Iterator[str]:
+    if all(map(any, machine.keccak_masks)):
+        yield f"{use.row.name} on three shares"
+    if use.row.definition.group == SHARES:
+        place = machine.x[use.operands["rs2"]]
+        shares = (place >> SET_SHIFT) % _SETS
+        yield f"{use.row.name} names the set {shares}"
+        if shares > 1 and (KECCAK_LANES - place) % (1 << SET_SHIFT) < use.operands["count26"]:
+            yield f"{use.row.name} reaches the guards"
 
 
 def _pipes_of(soc: Soc) -> Iterable[str]:
@@ -273,6 +296,8 @@ class Coverage:
             self._permuting = range(event.cycle, event.cycle + _PERMUTATION_CYCLES)
         if self._recent and self._recent[-1][0].row.stem == "ksample":
             yield _sampled(self._recent[-1][0], machine.csr["sampled"])
+        if use.pipe == "keccak":
+            yield from _shared(machine, use)
         yield from self._beside_the_buffer(machine, use, event.cycle)
         yield from self._beside_products(use, address, event.cycle)
         self._recent.append((use, address))

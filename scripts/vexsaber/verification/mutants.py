@@ -82,12 +82,17 @@ def _candidates(lines: list[str]) -> Iterator[list[Mutant]]:
             ]
 
 
-def choose(verilog: str, count: int, seed: int) -> list[Mutant]:
-    """At most one in a statement. Parts take turns, or Keccak's 1,600 bits would get most."""
+def choose(verilog: str, count: int, seed: int, only: str = "") -> list[Mutant]:
+    """At most one in a statement, whose module, target or value must hold the word `only` in either case.
+
+    Parts take turns, or Keccak's 1,600 bits would get most.
+    """
     source = random.Random(seed)
     by_part: dict[str, list[Mutant]] = {}
     for faults in filter(None, _candidates(verilog.splitlines())):
-        by_part.setdefault(faults[0].part, []).append(source.choice(faults))
+        first = faults[0]
+        if only.lower() in f"{first.module} {first.target} {first.original}".lower():
+            by_part.setdefault(first.part, []).append(source.choice(faults))
     turns = [
         (turn, source.random(), mutant)
         for mutants in by_part.values()

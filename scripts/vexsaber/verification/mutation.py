@@ -36,10 +36,14 @@ def _checks(soc: Soc) -> Iterator[Callable[[Simulator], object]]:
     yield partial(checks.check_scheme, scheme=schemes.catalogue()["lightsaber"])
 
 
-def main(count: int = 240, seed: int = 0, rung: Literal["full", "wide"] = "full") -> None:
+def main(
+    count: int = 240, seed: int = 0, rung: Literal["full", "wide", "masked"] = "full", only: str = ""
+) -> None:
     soc = NAMED_SOCS[rung]
     verilog = elaborate(soc.elaboration(trace=True)).read_text()
-    chosen = mutants.choose(verilog, count, seed)
+    chosen = mutants.choose(verilog, count, seed, only)
+    if not chosen:
+        raise typer.BadParameter(f"no statement of {rung} holds {only!r}", param_hint="--only")
     faulty = text_folder({"Soc.v": mutants.instrument(verilog, chosen)}) / "Soc.v"
     simulator = Simulator(soc, max_cycles=1_000_000, verilog=faulty)
     regression = list(_checks(soc))
