@@ -48,6 +48,7 @@ COMMANDS = {
     "ablation": "sweep --ablation --scheme saber,ml-kem-768 --seeds 1",
     "clock": "synth --soc all --route --seed 1",
     "clock-wide": "synth --soc wide --board arty-a7-100t --route --seed 1",
+    "clock-masked": "synth --soc masked --board arty-a7-100t --route --seed 1",
     "clock-ulx3s": "synth --soc base,full --board ulx3s-85f --route --seed 1",
 }
 # The library is not part of the project. Without it, gates.json stays as it is.
@@ -173,7 +174,7 @@ _BLOCKS: dict[str, Callable[[], str]] = {
         [_ablation("base", "scalar"), _keccak(), *map(_ablation, ["full", "wide"])]
     ),
     "methods": _methods,
-    "area": lambda: _tables(_report(areas=[*_AREAS, "clock-ulx3s"]), "area"),
+    "area": lambda: _tables(_report(areas=[*_AREAS, "clock-masked", "clock-ulx3s"]), "area"),
     "gates": lambda: _tables(_report(areas=["gates"]), "gates"),
     "diagram": lambda: f"```text\n{example_diagram()}\n```\n",
     "manual": lambda: manual(_ISA, list(_ISA.groups)),

@@ -66,7 +66,7 @@ LEAN_SLOWDOWNS = {
 MICROSECONDS = {"saber": (105, 122, 146), "ml-kem-768": (120, 130, 185), "ml-dsa-65": (500, 2500, 560)}
 ROUTED = {
     row.soc: row
-    for name in ("clock", "clock-wide")
+    for name in ("clock", "clock-wide", "clock-masked")
     for row in results.load(figures.FOLDER / f"{name}.json").results
 }
 CORTEX_M55 = {
@@ -124,6 +124,8 @@ def test_times(scheme):
 def test_the_routed_netlists_leave_room():
     assert ROUTED["full"].lut <= 17_000
     assert ROUTED["wide"].lut <= 42_000
+    assert ROUTED["masked"].lut <= 44_000
+    assert ROUTED["masked"].fmax_mhz >= 50
 
 
 def test_each_rung_is_faster_and_the_default_is_the_fastest():
