@@ -22,6 +22,10 @@
 #define CRYPTO_KEYPAIRCOINBYTES (2 * MLKEM_SEED_BYTES) /* d, then z */
 #define CRYPTO_ENCCOINBYTES MLKEM_SEED_BYTES
 
+/* Two shares of the shared secret, one after the other, and a key with two shares of each secret part. */
+#define CRYPTO_MASKED_BYTES (2 * CRYPTO_BYTES)
+#define CRYPTO_MASKED_SECRETKEYBYTES (2 * CRYPTO_SECRETKEYBYTES - CRYPTO_PUBLICKEYBYTES - CRYPTO_BYTES)
+
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -37,6 +41,14 @@ int crypto_kem_enc(uint8_t *ct, uint8_t *ss, const uint8_t *pk);
 /* Sections 7.2 and 7.3, with the length check that the fixed-size buffers above leave to the caller. */
 int crypto_kem_check_pk(const uint8_t *pk, size_t length);
 int crypto_kem_check_sk(const uint8_t *sk, size_t length);
+
+/*
+ * Only the implementation `masked` has these two. Each draws 32 bytes from randombytes, and if that fails
+ * returns its status and writes nothing. Decapsulation gives the key fresh shares, so one call at a time may
+ * use a masked key. The shared secret is the XOR of its shares. Splitting reads the plain key, unprotected.
+ */
+int crypto_kem_masked_split(uint8_t *masked_sk, const uint8_t *sk);
+int crypto_kem_masked_dec(uint8_t *ss_shares, const uint8_t *ct, uint8_t *masked_sk);
 
 #ifdef __cplusplus
 }

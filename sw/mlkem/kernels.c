@@ -6,25 +6,11 @@ void matvec(mlkem_poly out[MLKEM_K], const mlkem_poly a[MLKEM_K][MLKEM_K], const
     mlkem_vector vector;
     set_up_stages();
     for (unsigned i = 0; i < MLKEM_K; i++) {
-        mlkem_poly *const place = element_place(&vector, i, &out[i]);
-        if (MLKEM_IS_FUSED) {
-            mlkem_ntt_columns_plain(place, &b[i]);
-        } else {
-            copy_bytes(place, &b[i], sizeof b[i]);
-        }
-        finish_transform(place);
-        keep_element(&vector, i, place);
+        transform_plainly(&vector, i, &b[i], &out[i]);
     }
     for (unsigned i = 0; i < MLKEM_K; i++) {
-        if (MLKEM_IS_FUSED) {
-            mlkem_poly sum;
-            multiply_entries(&sum, a[i], &vector);
-            begin_inverse(&sum);
-            mlkem_intt_columns_plain(&out[i], &sum);
-        } else {
-            multiply_entries(&out[i], a[i], &vector);
-            begin_inverse(&out[i]);
-        }
+        mlkem_poly sum[MLKEM_IS_FUSED];
+        multiply_plainly(&out[i], a[i], &vector, sum);
     }
 }
 

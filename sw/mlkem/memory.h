@@ -48,6 +48,30 @@ ALWAYS_INLINE void encode_row_sum(uint8_t *out, mlkem_memory *m, mlkem_schedule 
 
 #endif
 
+/* Element i becomes the transform of f, which is within q. `spare` may be needed for that. */
+ALWAYS_INLINE void transform_plainly(mlkem_vector *vector, unsigned i, const mlkem_poly *f,
+                                     mlkem_poly *spare) {
+    mlkem_poly *const place = element_place(vector, i, spare);
+    if (MLKEM_IS_FUSED) {
+        mlkem_ntt_columns_plain(place, f);
+    } else {
+        copy_bytes(place, f, sizeof *f);
+    }
+    finish_transform(place);
+    keep_element(vector, i, place);
+}
+
+/* The inverse of the vector times a row, within 2 q. Only fused kernels need `spare`. */
+ALWAYS_INLINE void multiply_plainly(mlkem_poly *out, const mlkem_poly row[MLKEM_K],
+                                    const mlkem_vector *vector, mlkem_poly *spare) {
+    mlkem_poly *const sum = MLKEM_IS_FUSED ? spare : out;
+    multiply_entries(sum, row, vector);
+    begin_inverse(sum);
+    if (MLKEM_IS_FUSED) {
+        mlkem_intt_columns_plain(out, sum);
+    }
+}
+
 /* To pass the address of nothing would still take stack, and a saved register. */
 ALWAYS_INLINE mlkem_public_memory *unless_empty(mlkem_public_memory *unwiped) {
     return sizeof *unwiped > 0 ? unwiped : NULL;

@@ -21,6 +21,10 @@
 #define CRYPTO_KEYPAIRCOINBYTES (3 * SABER_SEED_BYTES)
 #define CRYPTO_ENCCOINBYTES SABER_SEED_BYTES
 
+/* Two shares of the shared secret, one after the other, and a key with two shares of each secret part. */
+#define CRYPTO_MASKED_BYTES (2 * CRYPTO_BYTES)
+#define CRYPTO_MASKED_SECRETKEYBYTES (2 * CRYPTO_SECRETKEYBYTES - CRYPTO_PUBLICKEYBYTES - CRYPTO_BYTES)
+
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -32,6 +36,14 @@ int crypto_kem_dec(uint8_t *ss, const uint8_t *ct, const uint8_t *sk);
 /* These two draw their coins from randombytes (common/randombytes.h), which the user supplies. */
 int crypto_kem_keypair(uint8_t *pk, uint8_t *sk);
 int crypto_kem_enc(uint8_t *ct, uint8_t *ss, const uint8_t *pk);
+
+/*
+ * Only the implementation `masked` has these two. Each draws 32 bytes from randombytes, and if that fails
+ * returns its status and writes nothing. Decapsulation gives the key fresh shares, so one call at a time may
+ * use a masked key. The shared secret is the XOR of its shares. Splitting reads the plain key, unprotected.
+ */
+int crypto_kem_masked_split(uint8_t *masked_sk, const uint8_t *sk);
+int crypto_kem_masked_dec(uint8_t *ss_shares, const uint8_t *ct, uint8_t *masked_sk);
 
 #ifdef __cplusplus
 }

@@ -33,6 +33,9 @@ void saber_expand_entry(packed_poly out, fast_sponge *hash, const uint8_t *seed,
 #define SEEDS_EACH_ENTRY (IS_PLUS && SABER_L == 3)
 #define NOISE_BYTES SABER_BYTES(SABER_MU)
 
+/* From the start of one secret's bytes in their stream to the start of the next. */
+#define NOISE_DISTANCE (IS_PLUS && SABER_L == 2 ? 2 * SHAKE128_RATE : NOISE_BYTES)
+
 /* Saber+ drops the end of a block wherever keeping it would save no permutation. */
 ALWAYS_INLINE void skip_to_block_end(word *scratch, fast_sponge *hash, size_t offset, bool unrolled) {
     const size_t length = SHAKE128_RATE - offset % SHAKE128_RATE;
@@ -45,7 +48,7 @@ ALWAYS_INLINE void skip_to_block_end(word *scratch, fast_sponge *hash, size_t of
 
 /* After fast_shake128_start on the secret's seed: to what saber_sample takes for s[j], for j = 0, 1, ... */
 ALWAYS_INLINE size_t seek_noise(word *scratch, fast_sponge *hash, unsigned j, bool unrolled) {
-    if (IS_PLUS && SABER_L == 2 && j > 0) {
+    if (NOISE_DISTANCE > NOISE_BYTES && j > 0) {
         skip_to_block_end(scratch, hash, NOISE_BYTES, unrolled);
         return 0;
     }

@@ -52,6 +52,7 @@ class Kernel:
         self._constants: dict[int, Register] = {0: ZERO}
         self._result: Register | None = None
         self.local_bytes = 0  # of the stack frame, from `sp` up, that are the kernel's own
+        self.kept_arguments: list[Register] = []  # whose registers take no other value
 
     def __getattr__(self, stem: str) -> Callable[..., Register]:
         if stem.startswith("_"):
@@ -231,10 +232,10 @@ class Kernel:
         return first.writes
 
     def compiled(self) -> Function:
-        items, live_after = list(self.open_bodies[0]), set()
+        items, live_after = list(self.open_bodies[0]), set(self.kept_arguments)
         if self._result:
             items.append(program.operation("addi", self._arguments[0], self._result, 0))
-            live_after = {self._arguments[0]}
+            live_after.add(self._arguments[0])
         try:
             settings = self.vector_registers, self.headroom, self.disjoint
             ordered, numbers = passes.compiled(self.soc, items, live_after, *settings)

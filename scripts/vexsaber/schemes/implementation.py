@@ -29,6 +29,7 @@ class Manifest(Variant):
 
     summary: str
     rank: int = 0  # the default on a SoC is the highest that can run
+    ranked_with: str | None = None  # a group of ours, without which it comes last
     schemes: tuple[str, ...] | None = None  # all of the family, if not given
     hash: str | None = None  # the hash backend, if not the default one
     only: tuple[str, ...] | None = None  # the groups that all but its hashing keeps to
@@ -119,8 +120,14 @@ def load_manifest(file: Path, isa: table.Isa) -> Manifest:
 
 def runnable(family: str, scheme: str, soc: Soc) -> dict[str, Implementation]:
     """The family's implementations of `scheme` that `soc` can run, the default first."""
-    found = {}
-    for name, manifest in manifests(family, soc.path).items():
+
+    def comes_last(name: str) -> bool:
+        group = known[name].ranked_with
+        return group is not None and not soc.has_ours(group)
+
+    found, known = {}, manifests(family, soc.path)
+    for name in sorted(known, key=comes_last):
+        manifest = known[name]
         variants = [variant for variant in manifest.variant or [Variant()] if soc.has(*variant.needs)]
         if variants and soc.has(*manifest.needs) and scheme in (manifest.schemes or [scheme]):
             _, file = _manifest_files(family, soc.path)[name]

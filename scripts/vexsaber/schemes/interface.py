@@ -1,12 +1,14 @@
 """An interface says what a scheme's operations are, their sizes, and how they are called."""
 
+import random
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 from typing import NamedTuple
 
 from vexsaber.build.image import Image
 from vexsaber.schemes.cases import expect
+from vexsaber.schemes.masking import BLOCK_BYTES, DECAPSULATE, Masking, xor
 from vexsaber.support.errors import ResultError
 from vexsaber.targets import Argument, Call, In, InOut, Out, Session
 from vexsaber.targets.arguments import staggered
@@ -62,6 +64,7 @@ class Interface:
     parameters: Mapping[str, Sequence[Parameter]]  # by operation
     length_output: Out | InOut = _SIZE_T  # where signing puts the signature's length
     may_have_derand: bool = True  # a twin of a function, which takes its coins as a last argument
+    masking: Masking | None = None  # for an implementation that has the masked functions
 
     @classmethod
     def usual(cls, functions: Mapping[str, str], sizes: Mapping[str, int]) -> "Interface":
@@ -95,7 +98,7 @@ class Interface:
         return function if self.may_have_derand and function in image.symbols else None
 
     def is_masked(self, image: Image, op: str) -> bool:
-        return False
+        return op == "decaps" and self.masking is not None and DECAPSULATE in image.symbols
 
     def invocation(
         self,
@@ -108,8 +111,16 @@ class Interface:
         derand: bool = True,
         masks: Draw | None = None,
     ) -> Invocation:
-        """The coins go to the `_derand` form if there is one and it is wanted, and else to randombytes."""
+        """The coins go to the `_derand` form if there is one and it is wanted, and else to randombytes.
+
+        A masked function gets its key's shares and its own coins from `masks`, or else from the inputs.
+        """
         offsets = staggered(misalign)
+        if self.masking and self.is_masked(image, op):
+            masks = masks or random.Random(inputs["sk"] + inputs["ct"]).randbytes
+            shares, ct = Out(2 * BLOCK_BYTES, next(offsets)), In(inputs["ct"], next(offsets))
+            key = InOut(self.masking.split(inputs["sk"], masks), next(offsets))
+            return Invocation(DECAPSULATE, [shares, ct, key], masks(BLOCK_BYTES))
         words: list[Argument] = []
         for argument in self.arguments(op, inputs, offsets):
             if not isinstance(argument, Length):
@@ -130,10 +141,16 @@ class Interface:
         *,
         derand: bool = True,
     ) -> Call:
+        """Its outputs are those of the standard function, even if a masked one has run."""
         function, arguments, drawn = self.invocation(
             session.image, op, inputs, coins, misalign, derand=derand
         )
-        return session.call(function, *arguments, coins=drawn)
+        call = session.call(function, *arguments, coins=drawn)
+        if self.masking and function == DECAPSULATE:
+            key = arguments[-1]
+            assert isinstance(key, InOut)
+            self.masking.require_refreshed(key.data, call)
+        return _recombined(call)
 
     def arguments(self, op: str, inputs: Values, offsets: Iterator[int]) -> list[Passed]:
         return [
@@ -156,7 +173,7 @@ class Interface:
     def successful(self, op: str, call: Call) -> Values:
         """The results of a call that must succeed."""
         expect(f"the status of {op}", call.value, 0)
-        return self.results(op, call.value, call.outputs)
+        return self.results(op, call.value, _recombined(call).outputs)
 
     def _values(self, op: str, inputs: Values, offsets: Iterator[int]) -> Sequence[In | InOut | Out | int]:
         def output(size: int) -> Out:
@@ -179,3 +196,10 @@ class Interface:
             return output(size), self.length_output, given("signature"), size, *context, given("pk")
         signed: list[In | int] = [given("signature"), size] if has_length else [given("signature")]
         return *signed, given("message"), len(message), *context, given("pk")
+
+
+def _recombined(call: Call) -> Call:
+    if call.function != DECAPSULATE or len(call.outputs) == 1:
+        return call
+    shares, _ = call.outputs
+    return replace(call, outputs=[xor(shares[:BLOCK_BYTES], shares[BLOCK_BYTES:])])

@@ -2,13 +2,14 @@
 
 from abc import abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from vexsaber.reference.drbg import Drbg, official_seeds
 from vexsaber.schemes import forgeries, forging
 from vexsaber.schemes.forgeries import Forgery
 from vexsaber.schemes.interface import Interface, Values
 from vexsaber.schemes.judging import Judge
+from vexsaber.schemes.masking import Masking
 from vexsaber.schemes.oracle import Reply
 from vexsaber.schemes.referenced import Referenced
 from vexsaber.targets import Call, Session
@@ -42,7 +43,12 @@ class Kem(Referenced):
     @property
     def interface(self) -> Interface:
         sizes = {"pk": self.pk_bytes, "sk": self.sk_bytes, "ct": self.ct_bytes, "ss": SS_BYTES}
-        return Interface.usual(_FUNCTIONS, sizes)
+        return replace(Interface.usual(_FUNCTIONS, sizes), masking=self.masking)
+
+    @property
+    def masking(self) -> Masking | None:
+        """How a masked implementation holds the secret key, if the scheme has one."""
+        return None
 
     @property
     def draws(self) -> Mapping[str, Sequence[int]]:

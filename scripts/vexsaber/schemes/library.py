@@ -20,6 +20,7 @@ from vexsaber.build.namespaces import API_PREFIX
 from vexsaber.kernels.generated import HEADER, Assembly, header, joined
 from vexsaber.schemes import spelling
 from vexsaber.schemes.implementation import Implementation
+from vexsaber.schemes.masking import MASKED_FUNCTIONS
 from vexsaber.soc import Soc
 from vexsaber.support.cache import cached
 from vexsaber.support.errors import InputError
@@ -73,7 +74,7 @@ class Recipe:
         def examine(folder: Path) -> None:
             facts = Sources(generated={HEADER: whole.generated[HEADER]}, flags=()) + _MEASURING
             scheme = compile_for(self.soc, portable + facts)
-            roots = sorted(global_symbols(scheme)[0])
+            roots = sorted(global_symbols(scheme)[0] | (kernels.provided & {*MASKED_FUNCTIONS}))
             image = link_alone(compile_for(self.soc, whole + _MEASURING), self.soc, roots)
             self._check_names(image, scheme, kernels, portable + facts)
             (folder / "depths.json").write_text(json.dumps(self._depths(image, whole)))

@@ -13,6 +13,7 @@ from vexsaber.schemes.cases import Case
 from vexsaber.schemes.edges import mlkem as edges
 from vexsaber.schemes.implementation import Implementation
 from vexsaber.schemes.kem import Kem
+from vexsaber.schemes.masking import Masking
 from vexsaber.targets import Call, InOut, Out, Session
 
 SEED_BYTES = 32
@@ -43,6 +44,10 @@ class MlKem(Kem):
     def ciphertext_parts(self) -> Sequence[range]:
         widths = [self.reference.du] * self.reference.k + [self.reference.dv]
         return forging.parts_of(N * bits // 8 for bits in widths)
+
+    @property
+    def masking(self) -> Masking:
+        return Masking(Q, 12, self.pk_bytes - SEED_BYTES, self.pk_bytes)
 
     def edge_cases(self) -> Sequence[Case]:
         return edges.cases(self, self.reference)

@@ -3,14 +3,14 @@
 import copy
 import io
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from vexsaber.reference.drbg import Drbg, official_seeds
 from vexsaber.schemes.cases import expect
-from vexsaber.schemes.interface import Interface, Values
+from vexsaber.schemes.interface import Draw, Interface, Values
 from vexsaber.support.errors import blamed_on
 from vexsaber.targets import Call, Session
 
@@ -18,8 +18,6 @@ MOST_RUNS = 512
 _SWEEPING_RUNS = range(100, 356)  # after those of NIST's files
 MESSAGE_BYTES = 59  # as in pqm4's benchmarks
 _COINS_GRAIN = 1024
-
-Draw = Callable[[int], bytes]  # gives that many random bytes
 
 
 def drawing(coins: bytes) -> Draw:

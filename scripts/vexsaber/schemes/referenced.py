@@ -7,8 +7,8 @@ from functools import cache
 
 from vexsaber.schemes.base import Scheme
 from vexsaber.schemes.cases import Case
-from vexsaber.schemes.interface import Interface, Values
-from vexsaber.schemes.oracle import Draw, Oracle, Reply
+from vexsaber.schemes.interface import Draw, Interface, Values
+from vexsaber.schemes.oracle import Oracle, Reply
 from vexsaber.support.errors import InputError
 from vexsaber.targets import Session
 

@@ -15,6 +15,7 @@ from vexsaber.schemes.edges import saber as edges
 from vexsaber.schemes.implementation import Implementation
 from vexsaber.schemes.kem import Kem
 from vexsaber.schemes.kernels import expect_residues, to_bytes
+from vexsaber.schemes.masking import Masking
 from vexsaber.targets import Call, InOut, Out, Session
 
 _PLUS_NOTE = "Saber+ here interoperates with neither Saber nor its authors' code."
@@ -44,6 +45,10 @@ class Saber(Kem):
     def ciphertext_parts(self) -> Sequence[range]:
         widths = [saber.EP] * self.reference.rank + [self.reference.et]
         return forging.parts_of(N * bits // 8 for bits in widths)
+
+    @property
+    def masking(self) -> Masking:
+        return Masking(Q, saber.EQ, self.reference.rank * N * saber.EQ // 8, self.pk_bytes)
 
     def edge_cases(self) -> Sequence[Case]:
         return edges.cases(self, self.reference)

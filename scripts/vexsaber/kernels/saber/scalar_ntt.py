@@ -17,6 +17,7 @@ from vexsaber.kernels.scalar.ntt import SIDE, Polynomial, Row, Sweep, Transform
 
 _MONTGOMERY = Montgomery(MODULUS)
 _POLYNOMIAL_BYTES = 1024
+_DIGITS_A_TRIP = 4
 
 
 class _Bounds(NamedTuple):
@@ -69,6 +70,27 @@ class _Multiplier:
                 bound = max(bound, term.bound)
                 sweep.store_one(product, i, term + sweep.load_one(product, i) if adds else term)
         return bound
+
+    def multiply_digits(self, terms: int, bound: int) -> int:
+        """For shares: see sw/saber/impl/masked/product.h. Returns the bound on the two sums."""
+        out, *operands = self.start("saber_multiply_digits", 3)
+        # A pointer to each term, as offsets reach no further.
+        pointers = [[each + 2 * j * _POLYNOMIAL_BYTES for j in range(terms)] for each in operands]
+        with out.code.loop(SIDE * SIDE // _DIGITS_A_TRIP) as loop:
+            for at in range(0, 4 * _DIGITS_A_TRIP, 4):
+                (lows, highs), (other_lows, other_highs) = (
+                    [
+                        [Term(each.load(at + start), bound) for each in side]
+                        for start in (0, _POLYNOMIAL_BYTES)
+                    ]
+                    for side in pointers
+                )
+                mixed = [*zip(lows, other_highs, strict=True), *zip(highs, other_lows, strict=True)]
+                out.store(at, _MONTGOMERY.dot(loop, [*zip(lows, other_lows, strict=True)]).value)
+                out.store(at + _POLYNOMIAL_BYTES, (larger := _MONTGOMERY.dot(loop, mixed)).value)
+            for pointer in (out, *pointers[0], *pointers[1]):
+                loop.advance(pointer, 4 * _DIGITS_A_TRIP)
+        return larger.bound
 
     def finish(self, bound: int) -> None:
         out, product = self.start("saber_finish", 2)
@@ -129,6 +151,8 @@ def kernels(
     product: Literal["barrett", "montgomery", "fastest"] = "barrett",
     inverse: Literal["gentleman-sande", "cooley-tukey"] = "gentleman-sande",
     lean: bool = False,
+    *,
+    digit_terms: int = 0,
 ) -> Assembly:
     if product == "fastest" and not modmul:  # each of these two then gains less than one percent
         product, inverse = "montgomery", "cooley-tukey"
@@ -139,7 +163,8 @@ def kernels(
     if not lean:  # a lean build leaves this to the C, which clears the product and adds to it
         multiplier.multiply("saber_multiply", bounds, adds=False)
     term = multiplier.multiply("saber_multiply_add", bounds, adds=True)
-    multiplier.finish(ring.MOST_TERMS * term)
+    digits = multiplier.multiply_digits(digit_terms, bounds.secret) if digit_terms else 0
+    multiplier.finish(max(ring.MOST_TERMS * term, digits))
     multiplier.transforms()
     stages = len(multiplier.functions)
     if lean:

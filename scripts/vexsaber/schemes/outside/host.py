@@ -11,8 +11,8 @@ from typing import IO
 
 from vexsaber.build.compiler import Sources
 from vexsaber.build.native import compile_native, link_native
-from vexsaber.schemes.interface import Interface, Length, Passed, Values
-from vexsaber.schemes.oracle import Draw, Reply
+from vexsaber.schemes.interface import Draw, Interface, Length, Passed, Values
+from vexsaber.schemes.oracle import Reply
 from vexsaber.schemes.outside.building import COMPAT, HostBuild
 from vexsaber.schemes.outside.declarations import void_functions
 from vexsaber.schemes.outside.sizes import MOST_BYTES

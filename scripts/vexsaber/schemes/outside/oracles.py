@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 from vexsaber.build.image import Image
 from vexsaber.reference.drbg import Drbg
-from vexsaber.schemes.interface import Interface, Values
-from vexsaber.schemes.oracle import Draw, Oracle, Reply
+from vexsaber.schemes.interface import Draw, Interface, Values
+from vexsaber.schemes.oracle import Oracle, Reply
 from vexsaber.schemes.outside.answer_files import read_answers
 from vexsaber.schemes.outside.building import Build, HostBuild
 from vexsaber.schemes.outside.host import Host

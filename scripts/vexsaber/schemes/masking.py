@@ -1,0 +1,62 @@
+"""A KEM's secret key as two shares, in the layout of sw/masking/kem.h."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from vexsaber.reference.ring import as_array, as_poly, pack, unpack
+from vexsaber.schemes.cases import expect
+from vexsaber.support.errors import ResultError
+from vexsaber.targets import Call
+
+SPLIT, DECAPSULATE = MASKED_FUNCTIONS = "crypto_kem_masked_split", "crypto_kem_masked_dec"
+BLOCK_BYTES = 32  # of z, of a hash, of a shared secret, and of what either function draws
+
+
+def xor(one: bytes, other: bytes) -> bytes:
+    return bytes(a ^ b for a, b in zip(one, other, strict=True))
+
+
+@dataclass(frozen=True)
+class Masking:
+    """A plain key is s || pk || H(pk) || z, and a masked one pk || s0 || z0 || s1 || z1 || H(pk)."""
+
+    modulus: int
+    width: int  # of a coefficient of s
+    s_bytes: int
+    pk_bytes: int
+
+    @property
+    def secret_part(self) -> range:
+        """Of a masked key."""
+        return range(self.pk_bytes, self.pk_bytes + 2 * (self.s_bytes + BLOCK_BYTES))
+
+    @property
+    def key_bytes(self) -> int:
+        return self.secret_part.stop + BLOCK_BYTES
+
+    def split(self, sk: bytes, draw: Callable[[int], bytes]) -> bytes:
+        """Each coefficient's mask is 32 random bits, reduced."""
+        s, public, z = sk[: self.s_bytes], sk[self.s_bytes : -BLOCK_BYTES], sk[-BLOCK_BYTES:]
+        masks = as_array(unpack(draw(32 * self.s_bytes // self.width), 32))
+        s1, z1 = pack(as_poly(masks % self.modulus), self.width), draw(BLOCK_BYTES)
+        shares = self._sum(s, s1, -1) + xor(z, z1) + s1 + z1
+        return public[: self.pk_bytes] + shares + public[self.pk_bytes :]
+
+    def joined(self, masked: bytes) -> bytes:
+        """The plain key, with s reduced."""
+        start, stop = self.secret_part.start, self.secret_part.stop
+        first, second = masked[start : (start + stop) // 2], masked[(start + stop) // 2 : stop]
+        s = self._sum(first[: self.s_bytes], second[: self.s_bytes], 1)
+        return s + masked[:start] + masked[stop:] + xor(first[self.s_bytes :], second[self.s_bytes :])
+
+    def require_refreshed(self, before: bytes, call: Call) -> None:
+        """A decapsulation must leave the same key, and in other shares unless it has refused the key."""
+        after = call.outputs[-1]
+        expect("the key that the masked key's shares give", self.joined(after), self.joined(before))
+        parts = [self.pk_bytes, self.pk_bytes + self.s_bytes]  # of s0 and z0
+        if call.value == 0 and any(after[at:][:BLOCK_BYTES] == before[at:][:BLOCK_BYTES] for at in parts):
+            raise ResultError(f"{call.function} has not refreshed the key's shares")
+
+    def _sum(self, one: bytes, other: bytes, sign: int) -> bytes:
+        total = as_array(unpack(one, self.width)) + sign * as_array(unpack(other, self.width))
+        return pack(as_poly(total % self.modulus), self.width)

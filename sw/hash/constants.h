@@ -1,0 +1,27 @@
+/* The constants of Keccak-f[1600] (FIPS 202, section 3.2), for C that has its rounds. */
+#ifndef HASH_CONSTANTS_H
+#define HASH_CONSTANTS_H
+
+#include "hash/keccak.h"
+
+#define KECCAK_ROUNDS 24
+
+static const uint64_t round_constants[KECCAK_ROUNDS] = {
+    0x0000000000000001, 0x0000000000008082, 0x800000000000808A, 0x8000000080008000, 0x000000000000808B,
+    0x0000000080000001, 0x8000000080008081, 0x8000000000008009, 0x000000000000008A, 0x0000000000000088,
+    0x0000000080008009, 0x000000008000000A, 0x000000008000808B, 0x800000000000008B, 0x8000000000008089,
+    0x8000000000008003, 0x8000000000008002, 0x8000000000000080, 0x000000000000800A, 0x800000008000000A,
+    0x8000000080008081, 0x8000000000008080, 0x0000000080000001, 0x8000000080008008,
+};
+
+static const uint8_t rho_offsets[KECCAK_LANES] = {
+    0, 1, 62, 28, 27, 36, 44, 6, 55, 20, 3, 10, 43, 25, 39, 41, 45, 15, 21, 8, 18, 2, 61, 56, 14,
+};
+
+typedef uint64_t lane __attribute__((may_alias, aligned(4)));
+
+ALWAYS_INLINE uint64_t rotate_left(uint64_t value, unsigned count) {
+    return (value << count) | (value >> (-count & 63));
+}
+
+#endif
