@@ -256,7 +256,7 @@ def test_unmarked_rejection_sampling_is_listed_and_can_be_declared(check_unmarke
 def test_hardware_whose_time_or_path_depends_on_a_secret_is_found():
     scheme = SCHEMES["lightsaber"]
     trial, image = next(trials(scheme, "decaps")), scheme.image(FULL)
-    run = follow(Simulator(FULL), image, trial.run, trial.secrets)
+    run = follow(Simulator(FULL), image, trial.run, trial.secrets(image))
     assert leaks.compare_cycles(trial, run, run, image) == run.call.cycles
     *earlier, last = run.milestones
     for changed, report in [

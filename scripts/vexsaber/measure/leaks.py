@@ -105,7 +105,7 @@ def _follow_all(planned: Sequence[Trial], image: Image, simulator: Simulator, ti
             trial = planned[number]
             shown = with_progress(simulator, f"{title}, {trial.op}")
             with blamed_on(f"{trial.op} with {trial.name}"):
-                runs[number] = follow(shown, image, trial.run, trial.secrets, trial.public_output)
+                runs[number] = follow(shown, image, trial.run, trial.secrets(image), trial.public_output)
 
     share_runs(len(planned), simulator, work)
     return [runs[number] for number in range(len(planned))]

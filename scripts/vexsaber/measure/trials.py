@@ -4,11 +4,12 @@ import random
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from vexsaber.build.image import Image
 from vexsaber.schemes.base import Scheme
 from vexsaber.schemes.forging import flipped
 from vexsaber.schemes.interface import Values
 from vexsaber.schemes.oracle import Oracle, Reply
-from vexsaber.targets import Call, Session
+from vexsaber.targets import Call, InOut, Session
 from vexsaber.targets.taint import Secret
 
 _PUBLIC_OUTPUTS = {"keygen": "pk", "encaps": "ct", "sign": "signature"}
@@ -29,13 +30,16 @@ class Trial:
     def coins(self) -> bytes:
         return self.reply.coins if self.reply else b""
 
-    @property
-    def secrets(self) -> list[Secret]:
+    def secrets(self, image: Image) -> list[Secret]:
+        """Each share of a masked key is secret too, and so are the masks."""
         if not self.takes_the_key:
             return [Secret.whole(self.coins)]
-        sk = self.inputs["sk"]
-        bits = _with_fields(bytes(len(sk)), b"\xff" * len(sk), self.secret_fields)
-        return [Secret(sk, bits), Secret.whole(self.coins)]
+        key, fields, coins, interface = self.inputs["sk"], self.secret_fields, self.coins, self.oracle.interface
+        if interface.masking and interface.is_masked(image, self.op):
+            _, (*_, masked), drawn = interface.invocation(image, self.op, self.inputs)
+            assert isinstance(masked, InOut) and drawn
+            key, fields, coins = masked.data, [interface.masking.secret_part], drawn
+        return [Secret(key, _with_fields(bytes(len(key)), b"\xff" * len(key), fields)), Secret.whole(coins)]
 
     @property
     def public_output(self) -> bytes:

@@ -99,8 +99,8 @@ def bit_sum(name: str, weights: Sequence[int], modulus: int, size: int = POLYNOM
     return g
 
 
-def binomial(name: str, eta: int, modulus: int) -> Gadget:
-    return bit_sum(name, [1] * eta + [-1] * eta, modulus)
+def binomial(name: str, eta: int, modulus: int, size: int = POLYNOMIAL_BYTES) -> Gadget:
+    return bit_sum(name, [1] * eta + [-1] * eta, modulus, size)
 
 
 def common_gadgets(rank: int) -> list[Gadget]:
