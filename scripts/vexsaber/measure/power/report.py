@@ -10,7 +10,7 @@ import numpy as np
 from vexsaber import results
 from vexsaber.measure.places import Place
 from vexsaber.measure.power.findings import Finding
-from vexsaber.measure.power.statistics import Floats
+from vexsaber.measure.power.statistics import FEW_TRACES, Floats
 from vexsaber.measure.power.subject import Subject
 from vexsaber.results import Course, Origin, PowerRow
 
@@ -89,6 +89,8 @@ class PowerReport:
         ]
         if not self.leaks and self.max_t > self.threshold:
             lines.append("  What passed the threshold did not repeat in a second set.")
+        if not self.leaks and self.traces < FEW_TRACES:
+            lines.append("  So few traces count toggles well, but even unmasked code may pass in them.")
         if self.difference:
             lines.append(f"  The traces are aligned by their instructions. {self.difference}")
         if self.subject.remark:

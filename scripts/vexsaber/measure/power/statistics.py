@@ -4,6 +4,7 @@ Order 2 tests each sample's squared distance from the mean of its set, as in Sch
 "Leakage Assessment Methodology", CHES 2015.
 """
 
+import math
 from dataclasses import dataclass
 from statistics import NormalDist
 from typing import Any
@@ -14,6 +15,7 @@ from numpy.typing import NDArray
 FALSE_ALARMS = 1e-5  # the chance that any sample of one set of traces passes the threshold without a leak
 USUAL_THRESHOLD = 4.5  # of TVLA, for one sample
 LEAST_TRACES = 10
+FEW_TRACES = 100  # below which the threshold is so high that unmasked code may pass
 _VALUES_AT_ONCE = 1 << 16  # which stay in the processor's cache
 
 Floats = NDArray[np.float64]
@@ -73,7 +75,10 @@ class Sums:
 
 
 def threshold(samples: int, traces: int) -> float:
-    """Bonferroni's bound for so many tests. The series turns a normal quantile into Student's."""
+    """Bonferroni's bound for so many tests, as a quantile of Student's t for the traces of one set.
+
+    The closed form is within 1% of that quantile from 50 traces on, and errs upwards with fewer.
+    """
     z, freedom = -NormalDist().inv_cdf(FALSE_ALARMS / 2 / samples), traces // 2 - 1
-    t = z + (z**3 + z) / (4 * freedom) + (5 * z**5 + 16 * z**3 + 3 * z) / (96 * freedom**2)
+    t = math.sqrt(freedom * math.expm1(z**2 * (freedom - 1.5) / (freedom - 1) ** 2))
     return max(USUAL_THRESHOLD, t)
