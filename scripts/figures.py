@@ -45,6 +45,7 @@ COMMANDS = {
     "area": "synth --soc all",
     "area-wide": "synth --soc wide --board arty-a7-100t",
     "gates": "synth --soc all --liberty",
+    "toggles": "power --scheme saber,ml-kem-768,ml-dsa-65 --soc all,wide --op all --traces 10",
     "ablation": "sweep --ablation --scheme saber,ml-kem-768 --seeds 1",
     "clock": "synth --soc all --route --seed 1",
     "clock-wide": "synth --soc wide --board arty-a7-100t --route --seed 1",
@@ -157,6 +158,23 @@ def _keccak() -> str:
     return markdown(Sheet("Cycles of Keccak-f", socs, [line], labels=0, note="Source: simulation."))
 
 
+def _toggles() -> str:
+    """A table for each scheme, with a line for each operation on each rung."""
+    tests, tables = _report(["toggles"]).power, []
+    for scheme in dict.fromkeys(test.scheme for test in tests):
+        own = [test for test in tests if test.scheme == scheme]
+        ops = [*dict.fromkeys(test.op for test in own)]
+        units = [*dict.fromkeys(unit for test in own for unit in test.units or ())]
+        lines: list[list[Cell]] = []
+        for test in sorted(own, key=lambda test: ops.index(test.op)):
+            counts = test.toggles, *map((test.units or {}).get, units)
+            lines.append([test.op, test.soc, *(None if n is None else round(n / 1000) for n in counts)])
+        note = f"Source: simulation, the mean of {own[0].traces} calls. These are toggles, not joules."
+        title = f"{scheme}: thousands of toggles in one call"
+        tables.append(markdown(Sheet(title, ("operation", "SoC", "all", *units), lines, note=note)))
+    return "\n".join(tables)
+
+
 def _cycles(name: str, *operations: str) -> str:
     return _tables(_report([name], choice=Choice(columns=[*operations, "speed-up", "RAM", "code"])), "cycles")
 
@@ -176,6 +194,7 @@ _BLOCKS: dict[str, Callable[[], str]] = {
     "methods": _methods,
     "area": lambda: _tables(_report(areas=[*_AREAS, "clock-masked", "clock-ulx3s"]), "area"),
     "gates": lambda: _tables(_report(areas=["gates"]), "gates"),
+    "toggles": _toggles,
     "diagram": lambda: f"```text\n{example_diagram()}\n```\n",
     "manual": lambda: manual(_ISA, list(_ISA.groups)),
 }
@@ -209,7 +228,12 @@ def _measure(name: str) -> None:
         words.append(str(LIBRARY))
     # Aside, so that the commit in its provenance is clean, and a sweep can resume.
     fresh = ROOT / "build" / f"{name}-{results.sources_digest()}.json"
-    subprocess.run([Path(sys.executable).parent / "vexsaber", *words, "--json", fresh], check=True)
+    if words[0] == "power":
+        fresh.unlink(missing_ok=True)
+    done = subprocess.run([Path(sys.executable).parent / "vexsaber", *words, "--json", fresh], check=False)
+    # Unmasked code leaks, which is status 1. So is a wrong output, but that leaves no whole file.
+    if words[0] != "power" or not fresh.exists() or results.INCOMPLETE in results.load(fresh).provenance:
+        done.check_returncode()
 
 
 def main(names: list[str]) -> None:

@@ -10,6 +10,8 @@ def figures_of(row):
     """Each with what it is a figure of. Seed 0 and the code's size are the same over any number of seeds."""
     if isinstance(row, results.AreaRow):
         return {row.key: (row.lut, row.ff, row.dsp, row.bram, row.fmax_mhz)}
+    if isinstance(row, results.PowerRow):
+        return {(*row.key, row.traces, row.seed): (row.toggles, row.max_t)}
     return {
         row.key: (row.first_cycles, row.code_bytes),
         (*row.key, row.runs): (row.cycles, row.instructions, row.ram_bytes),

@@ -70,7 +70,9 @@ def from_waves(image, file):
     harness = [*sorted((RTL / "sim").glob("*.*")), visible_state(design)]
     flags = "--trace-vcd", "--trace-underscore", "--trace-max-array", "64"
     window = Window(function=image.address("vx_measure"))
-    simulator = Simulator(image.soc, waves=file, window=window, program=verilate(design, "Soc", harness, flags))
+    simulator = Simulator(
+        image.soc, waves=file, window=window, program=verilate(design, "Soc", harness, flags)
+    )
     call = SHAPE.call(simulator, image, DATA)
 
     signals = {signal.path: signal for signal in counted_signals(design)}
