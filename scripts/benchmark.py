@@ -12,7 +12,12 @@ from pathlib import Path
 
 from vexsaber import schemes
 from vexsaber.build.firmware import Sources, build_server
+from vexsaber.build.toggles import build_counter
+from vexsaber.measure.point import Point
+from vexsaber.measure.power.batches import Batch, tally
+from vexsaber.measure.power.operation import OperationSubject
 from vexsaber.report.sheet import Cell, Sheet, show
+from vexsaber.schemes.impls import NamedImpl
 from vexsaber.soc import RUNGS
 from vexsaber.targets import Simulator
 
@@ -27,7 +32,20 @@ _LOADS = {
 }
 _SIMULATED_CYCLES = 2_000_000
 _ROUNDS = 5
+_TRACES, _LEAST_TRACES_A_SECOND, _LEAST_POWER_RATIO = 126, 20, 0.5  # the batch of a test of 1,000 traces
 _CLOCK = Sources(generated={"now.S": ".global now\nnow: rdcycle a0\nret\n"})
+# In one call, since the plain simulator is faster in the idle cycles between two.
+_DECAPSULATIONS = Sources(
+    generated={
+        "decapsulations.c": """
+            #include "api.h"
+            void decapsulations(const uint8_t *ct, const uint8_t *sk, int count) {
+                _Alignas(16) uint8_t ss[CRYPTO_BYTES];
+                while (count--) crypto_kem_dec(ss, ct, sk);
+            }
+        """
+    }
+)
 
 
 def _timed_commands() -> Iterator[list[Cell]]:
@@ -74,6 +92,39 @@ def _simulation_rates(checkouts: Sequence[Path]) -> Iterator[list[Cell]]:
         yield [load, round(ours), least, *(cell for other in others for cell in (round(other), ours / other))]
 
 
+def _power_rates() -> tuple[float, float, float]:
+    """In a processor second of Saber's decapsulation: the plain simulator's cycles, the counting one's, and
+    the traces. Those include Python's part, which makes the keys, checks the outputs and adds to the sums.
+    """
+    saber, full = schemes.catalogue()["saber"], RUNGS["full"]
+    subject = OperationSubject(Point(saber, full, NamedImpl(saber.implementation(full).name)), "decaps")
+    counter, simulator = build_counter(full), Simulator(full)
+    image, inputs = (
+        build_server(saber.library(full) + _DECAPSULATIONS, full),
+        saber.oracle.step(0, "decaps").inputs,
+    )
+    with simulator.start(image):  # so that no build is counted
+        pass
+    start = _childrens_seconds()
+    with simulator.start(image) as session:
+        cycles = session.call("decapsulations", inputs["ct"], inputs["sk"], _TRACES).cycles
+    between, own = _childrens_seconds(), time.process_time()
+    tally(subject, counter, Batch(seed=0, set_number=1, first=0, traces=_TRACES, order=1, aligns=False))
+    counting, own = _childrens_seconds() - between, time.process_time() - own
+    return cycles / (between - start), cycles / counting, _TRACES / (counting + own)
+
+
+def _show_power() -> None:
+    plain, counting, traces = map(max, zip(*(_power_rates() for _ in range(_ROUNDS)), strict=True))
+    lines: list[list[Cell]] = [
+        ["cycles of the plain simulator", round(plain), None],
+        ["cycles of the counting simulator", round(counting), round(_LEAST_POWER_RATIO * plain)],
+        ["traces", round(traces), _LEAST_TRACES_A_SECOND],
+    ]
+    headings = "Saber's decapsulation on full", "in a processor second", "at least"
+    show(Sheet("Power traces", headings, lines, 1, f"The ratio of the simulators is {counting / plain:.2f}."))
+
+
 def _show_commands() -> None:
     headings = "command", "seconds", "at most", "MB of the largest process", "at most"
     show(Sheet("Commands", headings, [*_timed_commands()], 1))
@@ -88,9 +139,12 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--beside", type=Path, help="time only the simulator, beside that of this checkout")
     parser.add_argument("--rate", choices=_LOADS, help="print the simulator's rate in one run of this load")
+    parser.add_argument("--power", action="store_true", help="time only the power traces")
     options = parser.parse_args()
     if options.rate:
         print(_rate(options.rate))
+    elif options.power:
+        _show_power()
     elif options.beside:
         if not (options.beside / "scripts" / "vexsaber").is_dir():
             parser.error(f"{options.beside} is no checkout of this project")
@@ -100,3 +154,4 @@ if __name__ == "__main__":
             os.environ["VEXSABER_CACHE"] = cache
             _show_commands()
             _show_simulator()
+            _show_power()
