@@ -76,7 +76,8 @@ def test_every_name_is_typed_and_documented_and_hides_no_module():
 # The options that a function leaves to another of the API, and the parameters that have other names.
 ELSEWHERE = {"--set", "--with", "--json"}
 RENAMED = {"--no-dsp": "dsp", "-o": "out"}
-FUNCTIONS = {name: name for name in ("bench", "kat", "leaks", "run", "synth")} | {"build": "build_program"}
+FUNCTIONS = {name: name for name in ("bench", "kat", "leaks", "power", "run", "synth")}
+FUNCTIONS["build"] = "build_program"
 
 
 @pytest.mark.parametrize("name", FUNCTIONS)
