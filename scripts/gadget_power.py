@@ -74,7 +74,9 @@ def evaluated(gadget: Gadget, inputs: Mapping[Word, Lanes]) -> dict[Word, Lanes]
     return {word: value(word) for step in divided(gadget) for word in step.made}
 
 
-def shared_inputs(gadget: Gadget, modulus: int | None, rng: np.random.Generator, fixed: Flags) -> dict[Word, Lanes]:
+def shared_inputs(
+    gadget: Gadget, modulus: int | None, rng: np.random.Generator, fixed: Flags
+) -> dict[Word, Lanes]:
     """The n-th word of a family's first share and the n-th of its second are shares of one secret."""
     shape = len(fixed), 8 * gadget.size // gadget.lane_bits
     values: dict[Word, Lanes] = {}
@@ -82,7 +84,9 @@ def shared_inputs(gadget: Gadget, modulus: int | None, rng: np.random.Generator,
     for word, place in sorted(gadget.inputs.items(), key=lambda item: item[0].members.pop().number):
         (member,) = word.members
         is_sampled = modulus and modulus % 2 and word in gadget.pads
-        values[word] = rng.integers(modulus if is_sampled else 1 << (place.width or gadget.lane_bits), size=shape)
+        values[word] = rng.integers(
+            modulus if is_sampled else 1 << (place.width or gadget.lane_bits), size=shape
+        )
         if member.number == 0:
             firsts.setdefault(member.family, []).append(values[word])
         else:
@@ -114,7 +118,9 @@ def laid_out(gadget: Gadget, values: Mapping[Word, Lanes]) -> list[Any]:
 def gives_its_formula(gadget: Gadget, inputs: Mapping[Word, Lanes], after: Sequence[Any]) -> bool:
     made, last = evaluated(gadget, inputs), {place: word for word, place in gadget.outputs.items()}
     return all(
-        np.array_equal(after[place.argument][:, place.offset :][:, : gadget.size], _as_bytes(gadget, place, made[word]))
+        np.array_equal(
+            after[place.argument][:, place.offset :][:, : gadget.size], _as_bytes(gadget, place, made[word])
+        )
         for place, word in last.items()
     )
 
@@ -149,9 +155,13 @@ def assess_hash(soc: Soc, traces: int) -> PowerReport:
 
     def check(_: object, after: Sequence[Any], __: object) -> bool:
         digests, secrets = (each[:, 0] ^ each[:, 1] for each in after[:2])
-        return all(sha3_256(x.tobytes()).digest() == y.tobytes() for x, y in zip(secrets, digests, strict=True))
+        return all(
+            sha3_256(x.tobytes()).digest() == y.tobytes() for x, y in zip(secrets, digests, strict=True)
+        )
 
-    return Program(image, None, DEFAULT_MAX_CYCLES).power("masked_hash", arguments, traces=traces, check=check)
+    return Program(image, None, DEFAULT_MAX_CYCLES).power(
+        "masked_hash", arguments, traces=traces, check=check
+    )
 
 
 def main(json: Path = typer.Option(), traces: int = 100_000) -> None:  # noqa: B008

@@ -113,6 +113,8 @@ def distinct_builds(scheme):
     seen = set()
     for soc in RUNGS.values():
         for name, implementation in scheme.implementations(soc).items():
+            if name == "masked" and soc != BASE:  # test_masked.py has the others
+                continue
             is_scalar_code = "helium" not in (*implementation.manifest.needs, *implementation.variant.needs)
             key = name, name != "ref" and (soc.has("packed") if is_scalar_code else "vector")
             if key not in seen:

@@ -14,6 +14,8 @@
 #define RANK (MASKED_S_BYTES / PACKED_BYTES)
 #define PAD_WORDS (sizeof(mask_poly) / 4)
 
+#define INTERRUPTS_ENABLED 8 /* MIE, of mstatus */
+
 /* One share gains the pads, and the other loses them. */
 SHARE_WISE(refresh_s, masking, m) {
     for (unsigned j = 0; j < RANK; j++) {
@@ -70,12 +72,28 @@ int crypto_kem_masked_split(uint8_t *masked_sk, const uint8_t *sk) {
     WITH_COINS(MASK_BLOCK_BYTES, split_with(masked_sk, sk, coins));
 }
 
+/*
+ * A handler would save one share where it had saved the other, and could meet a key that is half refreshed.
+ * So interrupts wait. This returns the bit to set again.
+ */
+ALWAYS_INLINE uint32_t hold_interrupts(void) {
+    uint32_t status;
+    __asm__ volatile("csrrci %0, mstatus, %1" : "=r"(status) : "i"(INTERRUPTS_ENABLED) : "memory");
+    return status & INTERRUPTS_ENABLED;
+}
+
+ALWAYS_INLINE void resume_interrupts(uint32_t held) {
+    __asm__ volatile("csrs mstatus, %0" : : "r"(held) : "memory");
+}
+
 static SEALED int decapsulate_with(uint8_t *shares, const uint8_t *ct, uint8_t *masked_sk,
                                    const uint8_t *coins) {
+    const uint32_t held = hold_interrupts();
     vx_units *const interrupted = CLAIM_UNITS();
     const int status = mask_decapsulate(shares, ct, masked_sk, coins);
     wipe_traces(STACK_BELOW(decapsulate_with));
     release_units(interrupted);
+    resume_interrupts(held);
     return status;
 }
 

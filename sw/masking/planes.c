@@ -62,8 +62,7 @@ void mask_add_message(masking *m, unsigned share, unsigned i) {
     }
 }
 
-/* The verdict is the top bit of the first word. The plane becomes all that bit, and the next the difference.
- */
+/* The verdict is the first word's top bit. The plane becomes all that bit, and the next the difference. */
 SHARE_WISE(prepare_choice, masking, m) {
     word *const verdict = m->top_bits[share * MASK_SUMS];
     const uint32_t is_kept = (uint32_t)((int32_t)verdict[0] >> 31);

@@ -44,8 +44,8 @@ int crypto_kem_check_sk(const uint8_t *sk, size_t length);
 
 /*
  * Only the implementation `masked` has these two. Each draws 32 bytes from randombytes, and if that fails
- * returns its status and writes nothing. Decapsulation gives the key fresh shares, so one call at a time may
- * use a masked key. The shared secret is the XOR of its shares. Splitting reads the plain key, unprotected.
+ * returns its status and writes nothing. Decapsulation gives the key fresh shares, and interrupts wait for
+ * it. The shared secret is the XOR of its shares. Splitting reads the plain key, unprotected.
  */
 int crypto_kem_masked_split(uint8_t *masked_sk, const uint8_t *sk);
 int crypto_kem_masked_dec(uint8_t *ss_shares, const uint8_t *ct, uint8_t *masked_sk);

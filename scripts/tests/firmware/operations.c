@@ -12,13 +12,16 @@ struct {
     uint8_t pk[CRYPTO_PUBLICKEYBYTES], sk[CRYPTO_SECRETKEYBYTES];
     uint8_t result[CRYPTO_BYTES] __attribute__((aligned(4)));
 #ifdef CRYPTO_CIPHERTEXTBYTES
+#ifdef MASKED
+    uint8_t masked_sk[CRYPTO_MASKED_SECRETKEYBYTES], shares[CRYPTO_MASKED_BYTES];
+#endif
     uint8_t ct[CRYPTO_CIPHERTEXTBYTES] __attribute__((aligned(4)));
 #endif
 } buffers __attribute__((aligned(4), section(".data.buffers")));
 
 int randombytes(uint8_t *out, size_t length) {
     static size_t used;
-    memcpy(out, buffers.coins + used, length);
+    memcpy(out, buffers.coins + used % COIN_BYTES, length);
     used += length;
     return 0;
 }
@@ -33,6 +36,10 @@ int main(void) {
     report(crypto_kem_keypair(buffers.pk, buffers.sk));
     report(crypto_kem_enc(buffers.ct, buffers.result, buffers.pk));
     report(crypto_kem_dec(buffers.result, buffers.ct, buffers.sk));
+#ifdef MASKED
+    report(crypto_kem_masked_split(buffers.masked_sk, buffers.sk));
+    report(crypto_kem_masked_dec(buffers.shares, buffers.ct, buffers.masked_sk));
+#endif
 #else
     static size_t length;
     report(crypto_sign_keypair(buffers.pk, buffers.sk));

@@ -4,7 +4,7 @@ import struct
 
 import pytest
 from public_words import public_words, without
-from support import BASE, FIRMWARE, FULL, SCHEMES, case, distinct_builds, each_soc
+from support import BASE, FIRMWARE, FULL, MASKED, SCHEMES, case, distinct_builds, each_soc
 
 from vexsaber.build.firmware import Sources, build_server
 from vexsaber.isa.encoding import disassemble
@@ -31,6 +31,8 @@ def builds():
     yield case("ml-kem-512", FULL, "lean", slow=True)
     for soc in RUNGS.values():
         yield case("ml-kem-1024", soc, "lean", slow=True)
+    for name in ("saber", "ml-kem-768"):
+        yield case(name, MASKED, "masked", slow=True)
     for name in SMALLEST:
         others = {*distinct_builds(SCHEMES[name]), *((soc, "ntt") for soc in RUNGS.values())} - {
             (FULL, "ntt")

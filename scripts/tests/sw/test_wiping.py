@@ -77,9 +77,9 @@ def states(scheme, image, hardware, coins, folder):
         yield state | {"ram": ram}
 
 
-def leftovers(scheme, soc, library, folder, hardware=None):
+def leftovers(scheme, soc, library, folder, hardware=None, defines=()):
     """For each operation, the state elements that differ between runs with other secrets."""
-    program = replace(scheme.headers(soc), files=[FIRMWARE / "operations.c"])
+    program = scheme.headers(soc) + Sources(files=[FIRMWARE / "operations.c"], defines=defines)
     image = build_program([program, library], soc)
     coins = (random.Random(run).randbytes(COIN_BYTES) for run in range(RUNS))
     runs = [[*states(scheme, image, hardware or soc, each, folder)] for each in coins]
@@ -108,7 +108,6 @@ def builds():
     for soc in (
         *PARTIAL,
         WIDE,
-        MASKED,
         FULL.with_settings(["butterfly=off"]),
         BASE.with_settings(["zbb=on", "zbkb=on"]),
     ):
@@ -126,6 +125,16 @@ def test_no_state_depends_on_a_secret(name, impl, soc, hardware, tmp_path):
     scheme = SCHEMES[name]
     found = leftovers(scheme, soc, scheme.library(soc, impl), tmp_path, hardware)
     assert len(found) == (2 if name.startswith("ml-dsa") else 3)
+    assert not {name for names in found for name in names if not EXCUSED.search(name)}
+
+
+@pytest.mark.parametrize(
+    ("name", "soc"), [case(name, soc, slow=True) for name in SMALLEST[:2] for soc in (BASE, FULL, MASKED)]
+)
+def test_nor_on_a_share_or_a_mask(name, soc, tmp_path):
+    scheme = SCHEMES[name]
+    found = leftovers(scheme, soc, scheme.library(soc, "masked"), tmp_path, defines=["MASKED"])
+    assert len(found) == 5
     assert not {name for names in found for name in names if not EXCUSED.search(name)}
 
 

@@ -15,6 +15,7 @@ from vexsaber.measure.point import Point
 from vexsaber.measure.sharing import Share, share_runs, with_progress
 from vexsaber.results import CycleRow, as_one_run, extension_names
 from vexsaber.schemes.base import Scheme
+from vexsaber.schemes.masking import MASKED_FUNCTIONS
 from vexsaber.support.errors import InputError, blamed_on
 from vexsaber.targets import Call, Session, Simulator, Target
 
@@ -143,7 +144,7 @@ def _exercise(scheme: Scheme, session: Session, seed: int) -> dict[str, Call]:
 def _row(
     point: Point, target: Target, image: Image, op: str, calls: Sequence[Call], *, is_kernel: bool
 ) -> CycleRow:
-    api = [name for name in point.scheme.api if name in image.symbols]
+    api = [name for name in (*point.scheme.api, *MASKED_FUNCTIONS) if name in image.symbols]
     size = footprint(image, [calls[0].function] if is_kernel else api)
     cycles = [call.cycles for call in calls]
     compilation = point.impl.compilation
@@ -182,5 +183,7 @@ def _note(point: Point, image: Image, runs: int) -> str | None:
     sentences = [point.scheme.note]
     if runs < point.usual_runs:
         sentences.append(f"{runs} of the usual {point.usual_runs} seeds.")
+    if point.scheme.oracle.interface.is_masked(image, "decaps"):
+        sentences.append(f"Of {point.impl.label}, only decaps is masked, and no baseline is.")
     sentences.append(point.impl.note(image))
     return " ".join(filter(None, sentences)) or None

@@ -132,6 +132,7 @@ def _needed(objects: Sequence[Path]) -> set[str]:
 def _libraries(objects: Sequence[Path], needed: Set[str], setup: Setup) -> list[Path]:
     plain, namespaced = _called(needed, setup)
     linking.refuse_kernels(objects, [*plain, *namespaced.values()], setup.soc)
+    linking.require_masked_functions(needed, [*plain, *namespaced.values()])
     return [*(each.plain() for each in plain), *(each.namespaced(name) for name, each in namespaced.items())]
 
 

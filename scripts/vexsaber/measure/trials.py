@@ -34,7 +34,12 @@ class Trial:
         """Each share of a masked key is secret too, and so are the masks."""
         if not self.takes_the_key:
             return [Secret.whole(self.coins)]
-        key, fields, coins, interface = self.inputs["sk"], self.secret_fields, self.coins, self.oracle.interface
+        key, fields, coins, interface = (
+            self.inputs["sk"],
+            self.secret_fields,
+            self.coins,
+            self.oracle.interface,
+        )
         if interface.masking and interface.is_masked(image, self.op):
             _, (*_, masked), drawn = interface.invocation(image, self.op, self.inputs)
             assert isinstance(masked, InOut) and drawn

@@ -14,10 +14,19 @@ from vexsaber.schemes.signature import Signature
 
 
 def among_published(group: Sequence[Run], costs: Costs, chosen_ops: Collection[str]) -> Iterator[Sheet]:
+    """Masked code stands beside masked systems alone."""
+    yield from _among([run for run in group if not run.is_masked], costs, chosen_ops)
+    if not chosen_ops or "decaps" in chosen_ops:
+        yield from _among([run for run in group if run.is_masked], costs, ["decaps"])
+
+
+def _among(group: Sequence[Run], costs: Costs, chosen_ops: Collection[str]) -> Iterator[Sheet]:
     """A run has a line for each flow, so that no line mixes the LUTs of one FPGA with another's clock."""
-    shown = leading(with_operations(group))
-    theirs = [figure for figure in figures_of(group[0].first.scheme) if any(figure.cycles)]
-    if not shown or not theirs:
+    if not (shown := leading(with_operations(group))):
+        return
+    masked = shown[0].is_masked
+    theirs = [figure for figure in figures_of(shown[0].first.scheme, masked=masked) if any(figure.cycles)]
+    if not theirs:
         return
     ops = _operations(shown)
     lines: list[list[Cell]] = []
@@ -47,7 +56,7 @@ def among_published(group: Sequence[Run], costs: Costs, chosen_ops: Collection[s
         "A dash: not known to us. The devices differ, and this list is not complete.",
     ]
     columns = "system", "device", "cycles", "MHz", "µs", "LUT", "DSP"
-    title = f"{shown[0].scheme}: among published systems"
+    title = f"{shown[0].scheme}: among published {'masked ' if masked else ''}systems"
     column_notes = {"µs": "A time is the cycles over the clock."}
     sheet = Sheet(title, columns, lines, 2, " ".join(filter(None, sentences)), column_notes)
     yield _narrowed(sheet, ops, chosen_ops).without_empty_columns()

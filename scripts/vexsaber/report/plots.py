@@ -84,6 +84,7 @@ def of_scheme(group: Sequence[Run], costs: Costs, width: float) -> Iterator[Plot
         ("profile", "where the cycles go"): _kinds(group, width),
         ("area", "cycles against LUTs"): against_area(group, costs, width),
         ("published", "among published systems"): _among_published(group, costs, width),
+        ("masked", "among published masked systems"): _among_published(group, costs, width, masked=True),
         ("memory", "time against memory"): _against_memory(group, width),
     }
     stem = slug(group[0].first.scheme) or "scheme"
@@ -277,9 +278,10 @@ def _against_memory(group: Sequence[Run], width: float) -> Figure | None:
     return _scatter(points, cost, f"cycles of {_summed(shown)}", [], width)
 
 
-def _among_published(group: Sequence[Run], costs: Costs, width: float) -> Figure | None:
+def _among_published(group: Sequence[Run], costs: Costs, width: float, masked: bool = False) -> Figure | None:
     """In time if every SoC is routed, else in cycles. Without key generation, for which some give none."""
-    whole = [run for run in group if _is_whole([run])]
+    whole = [run for run in group if _is_whole([run]) and run.is_masked == masked]
+    summed = slice(2 if masked else 1, None)  # only decapsulation is ever masked
     # Variants of a SoC would crowd out the published systems, so they are shown only if there is room.
     known = [run for run in leading(whole) if costs.area(run) or costs.clocks(run)]
     plain = [run for run in known if run.is_users or not run.first.settings]
@@ -300,12 +302,12 @@ def _among_published(group: Sequence[Run], costs: Costs, width: float) -> Figure
     theirs = [
         Dot(
             figure.lut,
-            duration(sum(counts), figure.mhz),
+            duration(sum(filter(None, figure.counts[summed])), figure.mhz),
             f"{figure.system}\n{_hardware(figure.device, figure.mhz)}",
             _PUBLISHED,
         )
-        for figure in figures_of(group[0].first.scheme)
-        if figure.lut and figure.mhz and len(counts := [count for count in figure.counts[1:] if count]) == 2
+        for figure in figures_of(group[0].first.scheme, masked=masked)
+        if figure.lut and figure.mhz and all(figure.counts[summed])
     ]
     if not theirs or not pairs:
         return None
@@ -313,7 +315,7 @@ def _among_published(group: Sequence[Run], costs: Costs, width: float) -> Figure
     for run, circuit in pairs:
         routes = [circuit] if in_time else costs.clocks(run)
         clocks = [_clock(route, run, circuit.device) for route in routes] or ["not routed"]
-        cycles = sum(row.cycles for row in run.operations[1:])
+        cycles = sum(row.cycles for row in run.operations[summed])
         label = f"{_soc_label(run, circuit)}\n{_short(', '.join([circuit.device, *clocks]), 60)}"
         ours.append(
             Dot(circuit.row.lut, duration(cycles, circuit.row.fmax_mhz), label, _style(run), run.mark)
@@ -328,7 +330,7 @@ def _among_published(group: Sequence[Run], costs: Costs, width: float) -> Figure
         other_rtl_note([*pairs, *((run, route) for run, _ in pairs for route in costs.clocks(run))]),
         _some_note(shown if in_time else pairs, known),
     ]
-    operations = " + ".join(row.op for row in whole[0].operations[1:])
+    operations = " + ".join(row.op for row in whole[0].operations[summed])
     axis = f"{'microseconds' if in_time else 'cycles'}, {operations}"
     return _scatter([*theirs, *ours], "LUTs", axis, notes, width, with_front=False)
 

@@ -17,6 +17,7 @@ class Published(NamedTuple):
     dsp: int | None = None
     stack: tuple[int, ...] | str | None = None  # in bytes
     remark: str = ""
+    is_masked: bool = False  # at first order
 
     @property
     def counts(self) -> list[int | None]:
@@ -37,6 +38,8 @@ _HORCRUX = "vlsi-lab/HORCRUX, Locket README"
 _ADAMS_BRIDGE = "chipsalliance/adams-bridge, docs"
 _DILITHIUM_CORES = "franos-cm/dilithium-comparison, tables 4 and 5"
 _DILITHIUM = "It runs Dilithium3, the forerunner of ML-DSA-65."
+_KYBER = "It runs Kyber-768, the forerunner of ML-KEM-768."
+_MEASURED_POWER = "It was tested with 100,000 measured traces."
 _HORCRUX_AREA = "It adds under 21k LUT to its core, for more schemes than this one."
 
 FIGURES = (
@@ -74,6 +77,36 @@ FIGURES = (
         mhz=400,
     ),
     Published(
+        "saber",
+        "masked fixed-function core",
+        (None, None, 72_005),
+        f"{_EPRINT}, table 2",
+        device="Artix-7",
+        mhz=125,
+        lut=19_299,
+        dsp=64,
+        remark=_MEASURED_POWER,
+        is_masked=True,
+    ),
+    Published(
+        "saber",
+        "masked RISC-V with accelerators",
+        (None, None, 905_395),
+        f"Fritzmann et al., as quoted in {_EPRINT}",
+        mhz=58.8,
+        lut=29_889,
+        dsp=13,
+        is_masked=True,
+    ),
+    Published(
+        "saber",
+        f"masked on {M4}",
+        (None, None, 2_833_348),
+        "IACR ePrint 2020/733",
+        remark=f"It draws 5,048 random bytes. {_MEASURED_POWER}",
+        is_masked=True,
+    ),
+    Published(
         "saber-plus",
         "its authors' code on VexRiscv",
         (None, None, None),
@@ -98,7 +131,15 @@ FIGURES = (
         mhz=161,
         lut=7412,
         dsp=2,
-        remark="It runs Kyber-768, the forerunner of ML-KEM-768.",
+        remark=_KYBER,
+    ),
+    Published(
+        "ml-kem-768",
+        f"masked Kyber on {M4}",
+        (None, None, "3,100k"),
+        "Bos et al., TCHES 2021, abstract",
+        remark=_KYBER,
+        is_masked=True,
     ),
     Published(
         "ml-kem-1024",
@@ -158,5 +199,5 @@ FIGURES = (
 )
 
 
-def figures_of(scheme: str) -> list[Published]:
-    return [figure for figure in FIGURES if figure.scheme == scheme]
+def figures_of(scheme: str, *, masked: bool = False) -> list[Published]:
+    return [figure for figure in FIGURES if (figure.scheme, figure.is_masked) == (scheme, masked)]

@@ -113,6 +113,11 @@ class Run:
         scheme = schemes.catalogue().get(self.first.scheme)
         return scheme is None or self.first.impl not in manifests(scheme.family, extensions.current())
 
+    @property
+    def is_masked(self) -> bool:
+        """Only its decapsulation is."""
+        return self.first.impl == "masked"
+
     def cycles(self, op: str) -> int | None:
         return self.rows[op].cycles if op in self.rows else None
 

@@ -113,11 +113,11 @@ class Interface:
     ) -> Invocation:
         """The coins go to the `_derand` form if there is one and it is wanted, and else to randombytes.
 
-        A masked function gets its key's shares and its own coins from `masks`, or else from the inputs.
+        A masked function gets its key's shares and its own coins from `masks`, or else from the ciphertext.
         """
         offsets = staggered(misalign)
         if self.masking and self.is_masked(image, op):
-            masks = masks or random.Random(inputs["sk"] + inputs["ct"]).randbytes
+            masks = masks or random.Random(inputs["ct"]).randbytes
             shares, ct = Out(2 * BLOCK_BYTES, next(offsets)), In(inputs["ct"], next(offsets))
             key = InOut(self.masking.split(inputs["sk"], masks), next(offsets))
             return Invocation(DECAPSULATE, [shares, ct, key], masks(BLOCK_BYTES))

@@ -3,13 +3,15 @@
 from abc import abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from vexsaber.reference.drbg import Drbg, official_seeds
 from vexsaber.schemes import forgeries, forging
+from vexsaber.schemes.cases import Case
 from vexsaber.schemes.forgeries import Forgery
 from vexsaber.schemes.interface import Interface, Values
 from vexsaber.schemes.judging import Judge
-from vexsaber.schemes.masking import Masking
+from vexsaber.schemes.masking import SPLIT, Masking
 from vexsaber.schemes.oracle import Reply
 from vexsaber.schemes.referenced import Referenced
 from vexsaber.targets import Call, Session
@@ -77,6 +79,14 @@ class Kem(Referenced):
             forged = forging.flipped(self.oracle.known(0)["ct"], [-1])
             Judge(self.oracle, 0).attempt(forgeries.replacing("a forged ciphertext", "ct", forged), session)
         return calls
+
+    def api_checks(self, count: int) -> Sequence[Case]:
+        """Every other case splits its key on the host."""
+        return [*super().api_checks(count), Case(SPLIT, partial(self._check_splitting, count=count))]
+
+    def _check_splitting(self, session: Session, count: int) -> None:
+        if self.masking and self.interface.is_masked(session.image, "decaps"):
+            self.masking.check_splitting(session, self.oracle.known(count)["sk"])
 
     def _forged(self, count: int, *, thorough: bool) -> Iterable[Forgery]:
         parts = {"ct": self.ciphertext_parts}

@@ -11,10 +11,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from vexsaber.build import questions
-from vexsaber.build.elf import read_constants
+from vexsaber.build.elf import global_symbols, read_constants
 from vexsaber.build.firmware import Sources, compile_for
 from vexsaber.build.namespaces import Library
 from vexsaber.schemes.base import Scheme
+from vexsaber.schemes.masking import DECAPSULATE, MASKED_FUNCTIONS
 from vexsaber.soc import Soc
 from vexsaber.support.errors import InputError
 from vexsaber.support.steps import StepError, run_step
@@ -64,6 +65,13 @@ def refuse_kernels(program: Sequence[Path], libraries: Iterable[Library], soc: S
                 f"in an implementation folder, sw/{each.family or 'common'}/impl/NAME, of an extension: see "
                 "docs/kernels.md. Otherwise give the function another name."
             ) from None
+
+
+def require_masked_functions(needed: Iterable[str], libraries: Sequence[Library]) -> None:
+    """api.h declares them for every implementation, so the linker's message would not name the cause."""
+    called = sorted(name for name in needed if name.endswith(MASKED_FUNCTIONS))
+    if called and not any(DECAPSULATE in global_symbols(each.objects)[0] for each in libraries):
+        raise InputError(f"the program calls {called[0]}, which needs --impl masked or --soc masked")
 
 
 def kernel_guard(library: Library, soc: Soc) -> Path:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from vexsaber.reference.ring import as_array, as_poly, pack, unpack
 from vexsaber.schemes.cases import expect
 from vexsaber.support.errors import ResultError
-from vexsaber.targets import Call
+from vexsaber.targets import Call, In, Out, Session
 
 SPLIT, DECAPSULATE = MASKED_FUNCTIONS = "crypto_kem_masked_split", "crypto_kem_masked_dec"
 BLOCK_BYTES = 32  # of z, of a hash, of a shared secret, and of what either function draws
@@ -49,13 +49,27 @@ class Masking:
         s = self._sum(first[: self.s_bytes], second[: self.s_bytes], 1)
         return s + masked[:start] + masked[stop:] + xor(first[self.s_bytes :], second[self.s_bytes :])
 
+    def check_splitting(self, session: Session, sk: bytes) -> None:
+        """Other coins must give other shares of the same key."""
+        keys = []
+        for coins in (bytes([number]) * BLOCK_BYTES for number in (1, 2)):
+            call = session.call(SPLIT, Out(self.key_bytes), In(sk), coins=coins)
+            expect(f"the status of {SPLIT}", call.value, 0)
+            expect("the key that the masked key's shares give", self.joined(call.outputs[0]), sk)
+            keys += call.outputs
+        if self._share_a_mask(*keys):
+            raise ResultError(f"{SPLIT} gives the same shares for other coins")
+
     def require_refreshed(self, before: bytes, call: Call) -> None:
         """A decapsulation must leave the same key, and in other shares unless it has refused the key."""
         after = call.outputs[-1]
         expect("the key that the masked key's shares give", self.joined(after), self.joined(before))
-        parts = [self.pk_bytes, self.pk_bytes + self.s_bytes]  # of s0 and z0
-        if call.value == 0 and any(after[at:][:BLOCK_BYTES] == before[at:][:BLOCK_BYTES] for at in parts):
+        if call.value == 0 and self._share_a_mask(before, after):
             raise ResultError(f"{call.function} has not refreshed the key's shares")
+
+    def _share_a_mask(self, one: bytes, other: bytes) -> bool:
+        blocks = self.secret_part[::BLOCK_BYTES]
+        return any(one[at : at + BLOCK_BYTES] == other[at : at + BLOCK_BYTES] for at in blocks)
 
     def _sum(self, one: bytes, other: bytes, sign: int) -> bytes:
         total = as_array(unpack(one, self.width)) + sign * as_array(unpack(other, self.width))

@@ -30,6 +30,8 @@ _VECTOR_REGISTERS = 8  # more would gain less than it costs to clear them
 class _GadgetKernel(Kernel):
     """On scalar registers, with one column in each."""
 
+    holds_shares = "scalar"  # the kind of register that must not spill, as no clearing reaches the stack
+
     def __init__(self, gadget: Gadget, soc: Soc) -> None:
         super().__init__(gadget.name, soc, gadget.lane_bits, _VECTOR_REGISTERS)
         self._size, self._steps = gadget.size, divided(gadget)
@@ -131,7 +133,7 @@ class _GadgetKernel(Kernel):
 
     def compiled(self) -> Function:
         function = super().compiled()
-        if any(register.kind.endswith("slot") for register in function.numbers):
+        if any(register.kind == f"{self.holds_shares} slot" for register in function.numbers):
             raise KernelError(f"{self.name} has a step with more values than registers")
         items, written = list[Item](), list[Operation]()
         for position, item in enumerate(function.items):
@@ -159,6 +161,7 @@ class _GadgetKernel(Kernel):
 class _VectorGadgetKernel(_GadgetKernel):
     """Its scalar registers hold only pointers and public numbers."""
 
+    holds_shares = "vector"
     wants_pairs = True
 
     @property
