@@ -14,6 +14,7 @@ from support import PROGRAM, SCHEMES, contents, edit, vexsaber
 
 import figures
 import vexsaber as api
+from vexsaber.measure.power.plot import t_against_time
 
 SABER = "power", "--scheme", "saber", "--soc", "full", "--traces", 40
 slow = pytest.mark.slow
@@ -48,6 +49,16 @@ def test_the_plot_names_the_functions(saber):
     plot = (saber[0] / "traces" / "t.svg").read_text()
     assert all(words in plot for words in ("t, order 1", "cycle", "decapsulate"))
     assert (saber[0] / "traces" / "t.pdf").read_bytes().startswith(b"%PDF")
+
+
+def test_the_plot_keeps_small_leaks_and_the_ends_of_names_visible(saber):
+    (row,) = api.load_results(saber[0] / "power.json")
+    row.t.functions = [(0, "PQCLEAN_MLKEM512_CLEAN_montgomery_reduce")]
+    figure = t_against_time(row, 500).figure
+    curve = figure.axes[0]
+    (_, height), (_, middle) = (curve.transScale + curve.transLimits).transform([(0, row.threshold), (0, 0)])
+    assert row.max_t > 1000 * row.threshold and height - middle > 0.03
+    assert figure.legends[0].get_texts()[0].get_text().endswith("montgomery_reduce")
 
 
 def test_only_the_secret_differs_between_the_sets(saber):

@@ -1,5 +1,6 @@
 """The plot of t against time, from a result row alone."""
 
+import math
 from collections import Counter
 
 import numpy as np
@@ -14,6 +15,7 @@ from vexsaber.support.plotting import COLOURS, Plot
 _POINTS_PER_INCH = 72
 _HEIGHT, _LEGEND_LINE, _LEGEND_COLUMN = 150, 11, 150  # points
 _NAME_CHARACTERS = 32
+_LINEAR_THRESHOLDS = 10  # beyond so many, the scale is logarithmic
 _OTHERS = "#dddddd"
 
 
@@ -32,9 +34,7 @@ def t_against_time(row: PowerRow, width: float) -> Plot:
     for name, _, length in spans:
         time[name] += length
     colours = {name: colour for (name, _), colour in zip(time.most_common(), COLOURS, strict=False)}
-    handles = [
-        Patch(color=colour, label=printable(name)[:_NAME_CHARACTERS]) for name, colour in colours.items()
-    ]
+    handles = [Patch(color=colour, label=_label(name)) for name, colour in colours.items()]
     handles += [Patch(color=_OTHERS, label="other functions")] if len(time) > len(colours) else []
     columns = max(int(width // _LEGEND_COLUMN), 1)
     height = _HEIGHT + _LEGEND_LINE * -(-len(handles) // columns)
@@ -46,6 +46,10 @@ def t_against_time(row: PowerRow, width: float) -> Plot:
     for side in (1, -1) if row.threshold else ():
         curve.axhline(side * (row.threshold or 0), color="#d55e00", linewidth=0.8, linestyle="--")
     reach = 1.15 * max(row.max_t, row.threshold or 1)
+    if row.threshold and row.max_t > _LINEAR_THRESHOLDS * row.threshold:
+        # One sample without noise would flatten all other leaks, and the threshold with them.
+        curve.set_yscale("symlog", linthresh=10 ** math.ceil(math.log10(row.threshold)))
+        curve.yaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
     curve.set(ylabel=f"t, order {row.order}", xlim=(0, edges[-1] or 1), ylim=(-reach, reach))
     for name in time:
         own = [(start, length) for other, start, length in spans if other == name]
@@ -59,3 +63,9 @@ def t_against_time(row: PowerRow, width: float) -> Plot:
         )
     words = [part for part in row.key if part]
     return Plot("t", f"{', '.join(words)}: t against time in {row.traces:,} traces", figure)
+
+
+def _label(function: str) -> str:
+    """A long name keeps its end, as a library's names all begin alike."""
+    name = printable(function)
+    return name if len(name) <= _NAME_CHARACTERS else f"…{name[1 - _NAME_CHARACTERS :]}"
