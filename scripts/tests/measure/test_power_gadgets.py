@@ -291,7 +291,7 @@ def test_the_manuals_chipwhisperer_project_has_the_saved_traces(tmp_path):
     reopened = """
 import chipwhisperer, numpy
 project = chipwhisperer.open_project("refresh")
-numpy.savez("theirs", traces=list(project.waves), input_1=list(project.textins), output_1=list(project.textouts))
+numpy.savez("theirs", traces=[*project.waves], input_1=[*project.textins], output_1=[*project.textouts])
 """
     run_script(reopened, tmp_path, python)
     for name, theirs in np.load(tmp_path / "theirs.npz").items():

@@ -37,6 +37,7 @@ _RAM_PORTS = [
     ),
 ]
 _READ_REGISTER = re.compile(rf"{_RAM}\.part_(\d+)_lane_(\d+)_spinal_port(\d)")
+_EXTENSIONS_UNIT = re.compile(r"unit_(\w+)_module")  # as UnitPlugin.scala names the instance
 _ELEMENT = re.compile(r"(\[\d+\])+$")
 
 
@@ -51,6 +52,8 @@ class Signal(NamedTuple):
         top, *inner = self.path.split(".")
         if top != "core_cpu":
             return "ram" if top == _RAM else "bus"
+        if theirs := _EXTENSIONS_UNIT.fullmatch(inner[0]):
+            return theirs[1]
         if len(inner) == 1 or inner[0].startswith("IBus"):
             return "core"
         return re.sub(r"(Unit)?(_1)?$", "", inner[0])
