@@ -198,11 +198,13 @@ def test_each_compiled_gadget_gives_its_formula_and_does_not_leak(soc):
 
 @pytest.mark.parametrize("soc", [case(BASE), case(MASKED, slow=True)])
 def test_it_leaks_at_second_order_and_without_the_compilers_clearing(soc, monkeypatch):
-    gadget = gadgets.common_gadgets(3)[0]
-    assert gadget_power.assess(gadget, None, soc, traces=6000, order=2).leaks
+    """In a gadget of one column, each step follows directly on the other shares of the same bits."""
+    size = PLANE if soc.paired else 4
+    gadget = gadgets.top_bit("one_column", size, 1, size)
+    assert [gadget_power.assess(gadget, None, soc, 3000, order).leaks for order in (1, 2)] == [False, True]
     for kernel in (emit._GadgetKernel, emit._VectorGadgetKernel):
         monkeypatch.setattr(kernel, "_clearing", lambda *_: [])
-    assert gadget_power.assess(gadgets.conjunction(PLANE), None, soc, traces=1000).leaks
+    assert gadget_power.assess(gadget, None, soc, 3000).leaks
 
 
 @pytest.mark.slow

@@ -78,12 +78,8 @@ def test_a_leak_is_found_at_its_line_on_every_seed(gadgets, gadget, instruction,
     assert register in str(report)
 
 
-@pytest.mark.parametrize("order", [1, 2])
-def test_a_sound_gadget_passes_on_every_seed(gadgets, order):
-    reports = [
-        gadgets.power("refresh", shares, traces=2000, order=order, seed=seed, check=is_refreshed)
-        for seed in SEEDS
-    ]
+def test_a_sound_gadget_passes_on_every_seed(gadgets):
+    reports = [gadgets.power("refresh", shares, traces=2000, seed=seed, check=is_refreshed) for seed in SEEDS]
     assert [report.seed for report in reports if report.leaks] == []
     assert len({report.max_t for report in reports}) == len(SEEDS)
 
@@ -102,7 +98,19 @@ def test_two_shares_in_one_cycle_leak_only_at_second_order(gadgets):
     first, second = (gadgets.power("side_by_side", shares, traces=5000, order=order) for order in (1, 2))
     assert (first.leaks, second.leaks) == (False, True)
     assert "second-order leakage" in str(second)
-    assert all(finding.registers for finding in second.findings)
+    alone = [finding for finding in second.findings if not finding.partner]
+    assert alone and all(finding.registers for finding in alone)
+
+
+def test_so_do_two_shares_in_different_cycles(gadgets):
+    report = gadgets.power("refresh", shares, traces=2000, order=2)
+    assert report.leaks and all(0 < each.partner[0] < each.cycle for each in report.findings)
+    assert re.search(r"together with cycle \d+, at .*gadgets\.S:\d+ in refresh", str(report))
+
+
+def test_in_a_long_call_stretches_are_paired(gadgets):
+    report = gadgets.power("wait_and_refresh", lambda *given: [*shares(*given), 300], traces=4000, order=2)
+    assert report.cycles > 512 and {each.place.function for each in report.findings} == {"refresh"}
 
 
 def test_a_finding_must_repeat_in_a_second_set(gadgets):
@@ -146,7 +154,8 @@ def test_aligned_traces_pass_and_leak_as_even_ones_do(gadgets):
 def test_scalib_gets_our_t_from_the_saved_traces(gadgets, tmp_path, order):
     report = gadgets.power("refresh", shares, traces=1001, order=order, out=tmp_path)
     sets, saved_t = np.load(tmp_path / "sets.npy"), np.load(tmp_path / "t.npz")
-    for channel, t in report.t.items():
+    for channel in ("soc", *report.toggles_by_unit):
+        t = report.t[channel]
         traces = np.load(tmp_path / ("traces.npy" if channel == "soc" else f"traces_{channel}.npy"))
         assert traces.shape == (1001, report.cycles)
         test = Ttest(d=order)
@@ -182,7 +191,9 @@ def interrupted_after(batches):
 @pytest.mark.parametrize("batches", [5, 13], ids=["first set", "second set"])
 def test_an_interrupted_test_resumes_to_the_same_result(gadgets, tmp_path, batches):
     def run(folder, check):
-        return gadgets.power("unmask", shares, traces=800, out=tmp_path / folder, check=check)
+        return gadgets.power(
+            "unmask", shares, traces=800, order=1 + batches // 13, out=tmp_path / folder, check=check
+        )
 
     all_batches, later_batches = [], []
     whole = run("whole", lambda *_: all_batches.append(1))
@@ -191,7 +202,7 @@ def test_an_interrupted_test_resumes_to_the_same_result(gadgets, tmp_path, batch
     assert [*(tmp_path / "parts").glob("[!.]*")] == []
     resumed = run("parts", lambda *_: later_batches.append(1))
     assert len(later_batches) < len(all_batches)
-    assert (resumed.row, resumed.findings) == (whole.row, whole.findings)
+    assert (resumed.row, resumed.describe()) == (whole.row, whole.describe())
     assert contents(tmp_path / "parts") == contents(tmp_path / "whole")
 
 

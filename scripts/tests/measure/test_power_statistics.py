@@ -2,10 +2,10 @@
 
 import numpy as np
 import pytest
-from scalib.metrics import Ttest
+from scalib.metrics import MTtest, Ttest
 from scipy import stats
 
-from vexsaber.measure.power.statistics import FALSE_ALARMS, USUAL_THRESHOLD, Sums, threshold
+from vexsaber.measure.power.statistics import FALSE_ALARMS, USUAL_THRESHOLD, PairSums, Sums, threshold
 
 TRACES, SAMPLES = 3001, 200
 
@@ -54,6 +54,20 @@ def test_a_sample_is_judged_by_the_traces_that_have_it(order):
     assert t[:100] == pytest.approx(scalibs(traces[:1000, :100], fixed[:1000], order), abs=1e-6)
     assert t[100:-1] == pytest.approx(scalibs(traces[:, 100:-1], fixed, order), abs=1e-6)
     assert t[-1] == 0
+
+
+def test_so_is_that_of_pairs():
+    traces, fixed = noisy_traces()
+    traces = np.ascontiguousarray(traces[:, :20])
+    traces[fixed, 9] = traces[fixed, 7]
+    first, second = PairSums.empty(20), PairSums.empty(20)
+    for sums, rows in ((first, slice(1000)), (second, slice(1000, None))):
+        sums.add_traces((traces[rows] - traces[0]).astype(float), fixed[rows])
+    t, pairs = (first + second).t(), np.array(first.pairs, np.uint32)
+    test = MTtest(d=2, pois=pairs)
+    test.fit_u(traces, (~fixed).astype(np.uint16))
+    assert t == pytest.approx(test.get_ttest(), abs=1e-6)
+    assert pairs[:, np.abs(t) > threshold(len(t), TRACES)].tolist() == [[9], [7]]
 
 
 def test_samples_without_noise_have_a_finite_t():

@@ -36,7 +36,7 @@ def power(
         options.Names, Option(metavar="NAMES", help="Operations, or all. [default: decaps or sign]")
     ] = None,
     traces: Annotated[int, Option(metavar="N", help="How many, half of them fixed.")] = DEFAULT_TRACES,
-    order: Annotated[int, Option(metavar="1|2", help="Compare means, or variances.")] = 1,
+    order: Annotated[int, Option(metavar="1|2", help="Compare single cycles, or pairs.")] = 1,
     seed: Annotated[int, Option(metavar="N", help="Of the random secrets, the masks and the order.")] = 0,
     zero_masks: Annotated[
         bool, Option("--zero-masks", help="Make every mask zero, which must leak.")

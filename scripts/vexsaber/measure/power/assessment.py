@@ -1,8 +1,9 @@
 """The fixed-against-random test: a set of traces, a second if that finds something, then the registers."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
+from operator import attrgetter
 from pathlib import Path
 
 import numpy as np
@@ -11,10 +12,10 @@ from vexsaber.build.toggles import Counter, build_counter
 from vexsaber.measure.power import statistics
 from vexsaber.measure.power.archive import Archive
 from vexsaber.measure.power.batches import Batch, Rehearsal, Tally, Uneven, rehearsed
-from vexsaber.measure.power.findings import WHOLE, Peak, functions_over_time, located
+from vexsaber.measure.power.findings import PAIRS, WHOLE, Peak, functions_over_time, located
 from vexsaber.measure.power.progress import Progress, resuming
 from vexsaber.measure.power.report import PowerReport
-from vexsaber.measure.power.statistics import LEAST_TRACES, USUAL_THRESHOLD, Floats
+from vexsaber.measure.power.statistics import LEAST_TRACES, USUAL_THRESHOLD, Flags, Floats, PairSums
 from vexsaber.measure.power.subject import Subject
 from vexsaber.measure.power.workers import Workers, on_threads
 from vexsaber.support.cache import digest
@@ -89,9 +90,15 @@ class _Assessment:
     def report(self) -> PowerReport:
         traces, channels = self.method.traces, [WHOLE, *self.counter.units]
         first = self._tally("first set", self._batches(_FIRST_SET, traces))
-        t = first.sums.t().reshape(len(channels), -1)
-        threshold = statistics.threshold(t.size, traces)
-        peaks = self._repeated(t, np.abs(t) > threshold, channels)
+        every_t, samples = first.t(), len(channels) * self.rehearsal.samples
+        threshold = statistics.threshold(every_t.size, traces)
+        repeats = self._repeated(every_t, np.abs(every_t) > threshold)
+        t = dict(zip(channels, every_t[:samples].reshape(len(channels), -1), strict=True))
+        peaks = self._peaks(t, repeats[:samples].reshape(len(channels), -1))
+        registers = self._registers(peaks)
+        if first.pairs.pairs[0].size:
+            t[PAIRS], paired = self._pairs(first.pairs, every_t[samples:], repeats[samples:])
+            peaks = sorted({peak.cycle: peak for peak in [*paired, *peaks]}.values(), key=attrgetter("cycle"))
         image, moments = self.subject.image, self.rehearsal.moments
         return PowerReport(
             subject=self.subject,
@@ -101,20 +108,23 @@ class _Assessment:
             cycles=self.rehearsal.cycles,
             threshold=threshold,
             toggles_by_unit=dict(zip(self.counter.units, (first.toggles / traces).tolist(), strict=True)),
-            findings=located(image, moments, peaks, self._registers(peaks)),
-            t=dict(zip(channels, t, strict=True)),
+            findings=located(image, moments, peaks, registers),
+            t=t,
             functions=functions_over_time(image, moments, self.rehearsal.cycles),
             cycles_per_sample=self.rehearsal.cycles_per_sample,
             difference=self.difference,
         )
 
-    def _repeated(self, t: Floats, suspects: statistics.Flags, channels: Sequence[str]) -> list[Peak]:
+    def _repeated(self, t: Floats, suspects: Flags) -> Flags:
         """The second set tests only the suspects, and each in the direction that it first had."""
         if not suspects.any():
-            return []
+            return suspects
         traces = self.method.traces
-        again = self._tally("second set", self._batches(_SECOND_SET, traces)).sums.t().reshape(t.shape)
-        repeats = suspects & (again * np.sign(t) > statistics.threshold(int(suspects.sum()), traces))
+        again = self._tally("second set", self._batches(_SECOND_SET, traces)).t()
+        return suspects & (again * np.sign(t) > statistics.threshold(int(suspects.sum()), traces))
+
+    def _peaks(self, by_channel: Mapping[str, Floats], repeats: Flags) -> list[Peak]:
+        channels, t = [*by_channel], np.array([*by_channel.values()])
         strengths = np.abs(t) * repeats
         # A unit says more than the whole SoC does.
         strengths[0] *= ~repeats[1:].any(axis=0)
@@ -123,6 +133,18 @@ class _Assessment:
             Peak(int(sample) * stride, float(t[channel, sample]), channels[channel])
             for sample, channel in zip(samples, strengths[:, samples].argmax(axis=0), strict=True)
         ]
+
+    def _pairs(self, sums: PairSums, t: Floats, repeats: Flags) -> tuple[Floats, list[Peak]]:
+        """For each sample the strongest t of a pair that ends there, and likewise of those that repeat."""
+        stretches, stride = self.rehearsal.stretches, self.rehearsal.cycles_per_sample
+        later, earlier = (stretches.step * each for each in sums.pairs)
+        strongest, peaks = np.zeros(self.rehearsal.samples), {}
+        for pair in np.argsort(np.abs(t)).tolist():
+            strongest[later[pair] : later[pair] + stretches.step] = t[pair]
+            if repeats[pair]:
+                cycle = int(later[pair]) * stride
+                peaks[cycle] = Peak(cycle, float(t[pair]), WHOLE, int(earlier[pair]) * stride)
+        return strongest, [*peaks.values()]
 
     def _registers(self, peaks: Sequence[Peak]) -> dict[int, dict[str, float]]:
         """For the strongest cycle of each instruction. A cycle gets more traces until a register is clear."""

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from vexsaber.build.toggles import Counter
 from vexsaber.measure.places import places
 from vexsaber.measure.power.findings import stack_at
-from vexsaber.measure.power.statistics import Flags, Floats, Sums
+from vexsaber.measure.power.statistics import Flags, Floats, PairSums, Sums
 from vexsaber.measure.power.subject import Runs, Subject
 from vexsaber.support.errors import InputError, ResultError
 from vexsaber.support.stopping import interrupt_if_stopping
@@ -20,6 +20,7 @@ from vexsaber.targets.power import MISSING, MOST_CYCLES, Bytes, Moments, Probe, 
 
 _REHEARSAL = 0  # in place of a set's number
 _MOST_SAMPLES = 1 << 20  # of one unit
+_MOST_STRETCHES = 512  # of which order 2 tests every pair
 _CYCLES_AT_ONCE = 1 << 20
 _MOST_TOGGLES = 0x7FFF  # in one sample, so that it fits the signed halfwords that other tools take
 
@@ -50,11 +51,15 @@ class Kept(NamedTuple):
 @dataclass
 class Tally:
     sums: Sums
+    pairs: PairSums  # of stretches of the whole SoC's trace; of none at order 1
     toggles: Floats  # of all its traces, by unit
     kept: Kept | None = None
 
     def __add__(self, other: "Tally") -> "Tally":
-        return Tally(self.sums + other.sums, self.toggles + other.toggles)
+        return Tally(self.sums + other.sums, self.pairs + other.pairs, self.toggles + other.toggles)
+
+    def t(self) -> Floats:
+        return np.concatenate([self.sums.t(), self.pairs.t()])
 
 
 @dataclass(frozen=True)
@@ -74,6 +79,11 @@ class Rehearsal:
     @property
     def samples(self) -> int:
         return -(-self.cycles // self.cycles_per_sample)
+
+    @property
+    def stretches(self) -> range:
+        """The first sample of each."""
+        return range(0, self.samples, -(-self.samples // _MOST_STRETCHES))
 
 
 @contextmanager
@@ -102,7 +112,9 @@ def tally(subject: Subject, counter: Counter, batch: Batch) -> Tally:
             )
         centre = _channels(probe.record(rehearsal.inputs[:1]).samples, rehearsal.cycles_per_sample)[0].ravel()
         size = len(batch.probes) * len(counter.registers) or len(centre)
-        total = Tally(Sums.empty(batch.order, size, has_gaps=batch.aligns), np.zeros(len(counter.units)))
+        stretches = rehearsal.stretches if batch.order == 2 and not batch.probes else range(0)
+        sums = Sums.empty(batch.order, size, has_gaps=batch.aligns)
+        total = Tally(sums, PairSums.empty(len(stretches)), np.zeros(len(counter.units)))
         results, kept, probed = [], [], []
         step = max(_CYCLES_AT_ONCE // max(rehearsal.cycles, size // len(counter.units)), 4)
         for start in range(0, batch.traces, step):
@@ -121,6 +133,13 @@ def tally(subject: Subject, counter: Counter, batch: Batch) -> Tally:
             flat = traces.reshape(len(inputs), -1)
             present = flat != MISSING if batch.aligns else None
             total.sums.add_traces(flat, fixed[start : start + step], centre, present)
+            if stretches:
+                centred = np.where(
+                    traces[:, 0] == MISSING, 0, traces[:, 0] - centre[: rehearsal.samples].astype(float)
+                )
+                total.pairs.add_traces(
+                    np.add.reduceat(centred, stretches, axis=1), fixed[start : start + step]
+                )
             if batch.keeps_traces:
                 kept.append(traces)
     values, *outputs = (np.concatenate(parts) for parts in zip(*results, strict=True))

@@ -13,6 +13,7 @@ from vexsaber.measure.places import Place, places
 from vexsaber.targets.power import Moments
 
 WHOLE = "soc"  # the channel that sums all units
+PAIRS = "two cycles"  # stands for a channel: at each sample, the strongest pair that ends there
 _RETIRES_AFTER = 2  # cycles from the execute stage
 _LONGEST_WORK = 2048  # cycles for which a unit may go on with an instruction
 # An edge loads these with the values of the instruction that executes so many cycles later.
@@ -37,6 +38,7 @@ class Finding:
     place: Place  # the source line, and the instruction
     earlier: Sequence[str]  # the instructions that issued just before that one, the latest first
     registers: Mapping[str, float]  # with their t, the largest first; empty if the cycle was not probed
+    partner: tuple[int, Place] | None = None  # an earlier cycle, if this one leaks only together with it
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,7 @@ class Peak:
     cycle: int
     t: float
     unit: str
+    partner: int | None = None
 
 
 def located(
@@ -72,13 +75,24 @@ def located(
 
     cycles = [executed(peak) for peak in peaks]
     stacks = [stack_at(image, moments, cycle) for cycle in cycles]
-    place_of = places(image, stacks)
+    partners = {
+        peak.partner: stack_at(image, moments, peak.partner) for peak in peaks if peak.partner is not None
+    }
+    place_of = places(image, [*stacks, *partners.values()])
     texts = {
         pc: encoding.disassemble(image.soc.isa, image.word_at(pc) or 0, pc)
         for pc in (np.unique(pcs).tolist() if peaks else ())
     }
     return [
-        Finding(peak.cycle, peak.t, peak.unit, place_of[own], earlier(cycle), registers.get(peak.cycle, {}))
+        Finding(
+            peak.cycle,
+            peak.t,
+            peak.unit,
+            place_of[own],
+            earlier(cycle),
+            registers.get(peak.cycle, {}),
+            None if peak.partner is None else (peak.partner, place_of[partners[peak.partner]]),
+        )
         for peak, cycle, own in zip(peaks, cycles, stacks, strict=True)
     ]
 

@@ -5,13 +5,14 @@ import time
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from vexsaber.measure.power.archive import Archive
 from vexsaber.measure.power.batches import Batch, Tally
-from vexsaber.measure.power.statistics import Sums
+from vexsaber.measure.power.statistics import PairSums, Sums
 from vexsaber.support.cache import locked
 from vexsaber.support.console import err
 from vexsaber.support.errors import InputError, ResultError
@@ -38,7 +39,7 @@ class Progress:
             total, done = self._stages[stage]
             self._stages[stage] = total + tally, done | {batch.first}
         else:
-            self._stages[stage] = Tally(tally.sums, tally.toggles), frozenset({batch.first})
+            self._stages[stage] = replace(tally, kept=None), frozenset({batch.first})
         if time.monotonic() > self._saved_at + _SECONDS_BETWEEN_SAVES:
             self.save()
 
@@ -50,7 +51,11 @@ class Progress:
         ):
             self._stages = {
                 stage: (
-                    Tally(Sums(saved[f"counts{n}"], saved[f"powers{n}"]), saved[f"toggles{n}"]),
+                    Tally(
+                        Sums(saved[f"counts{n}"], saved[f"powers{n}"]),
+                        PairSums(saved[f"pairs{n}"]),
+                        saved[f"toggles{n}"],
+                    ),
                     frozenset(saved[f"done{n}"].tolist()),
                 )
                 for n, stage in enumerate(saved["stages"].tolist())
@@ -61,7 +66,11 @@ class Progress:
         arrays = {"stages": np.array([*self._stages])}
         for n, (tally, done) in enumerate(self._stages.values()):
             arrays |= {f"counts{n}": tally.sums.counts, f"powers{n}": tally.sums.powers}
-            arrays |= {f"toggles{n}": tally.toggles, f"done{n}": np.array([*done])}
+            arrays |= {
+                f"pairs{n}": tally.pairs.products,
+                f"toggles{n}": tally.toggles,
+                f"done{n}": np.array([*done]),
+            }
         stream = io.BytesIO()
         np.savez(stream, **arrays)  # type: ignore[arg-type]  # one of its keywords is no array
         self._saved_at = time.monotonic()

@@ -30,7 +30,9 @@ class PowerReport:
     threshold: float
     toggles_by_unit: Mapping[str, float]  # the mean of one call
     findings: Sequence[Finding] = field(repr=False)  # by cycle
-    t: Mapping[str, Floats] = field(repr=False)  # at each sample, for "soc" and for each unit
+    t: Mapping[str, Floats] = field(
+        repr=False
+    )  # at each sample, for "soc", each unit, and at order 2 the pairs
     functions: Sequence[tuple[int, str]] = field(repr=False)  # each cycle at which another one takes over
     cycles_per_sample: int = 1
     difference: str = ""  # between two runs, if the traces had to be aligned
@@ -144,6 +146,9 @@ def _described(findings: Sequence[Finding]) -> list[str]:
     ]
     if worst.earlier:
         lines.append("    after " + ", after ".join(f"`{text}`" for text in worst.earlier))
+    if worst.partner:
+        cycle, other = worst.partner
+        lines.append(f"    together with cycle {cycle:,}, at {other}")
     if registers := [*worst.registers.items()][:_REGISTERS_SHOWN]:
         lines.append("    in " + ", ".join(f"{name} ({abs(t):.1f})" for name, t in registers))
     return lines

@@ -1,7 +1,7 @@
 """Welch's t-test of a fixed set against a random one, from sums that do not grow with the traces.
 
-Order 2 tests each sample's squared distance from the mean of its set, as in Schneider and Moradi,
-"Leakage Assessment Methodology", CHES 2015.
+Order 2 tests the product of two samples' distances from the means of their set, as in Schneider and Moradi,
+"Leakage Assessment Methodology", CHES 2015. `Sums` pairs a sample with itself, and `PairSums` with others.
 """
 
 import math
@@ -68,10 +68,52 @@ class Sums:
             cube, fourth = higher
             fourth = fourth - 4 * mean * cube + 6 * mean**2 * square - 3 * mean**4
             mean, variance = variance, fourth - variance**2
-        fewest = counts.min(axis=0)
-        # Without noise a variance may be zero. The error is then what one toggle in one trace would cause.
-        error = np.maximum(np.sqrt((np.maximum(variance, 0) / counts).sum(axis=0)), 0.5 / counts.sum(axis=0))
-        return np.asarray(np.where(fewest < LEAST_TRACES // 2, 0, (mean[0] - mean[1]) / error))
+        return _welch(mean, variance, counts)
+
+
+@dataclass
+class PairSums:
+    """For each set, the sums of the products of any two of: 1, the samples, and their squares."""
+
+    products: Floats
+
+    @classmethod
+    def empty(cls, samples: int) -> "PairSums":
+        return cls(np.zeros((2, 1 + 2 * samples, 1 + 2 * samples)))
+
+    def add_traces(self, centred: Floats, fixed: Flags) -> None:
+        terms = np.hstack([np.ones((len(centred), 1)), centred, centred**2])
+        for sums, members in zip(self.products, (terms[fixed], terms[~fixed]), strict=True):
+            sums += members.T @ members
+
+    def __add__(self, other: "PairSums") -> "PairSums":
+        return PairSums(self.products + other.products)
+
+    @property
+    def pairs(self) -> tuple[NDArray[np.intp], ...]:
+        """The later and the earlier sample of each pair, in the order of `t`."""
+        return np.tril_indices(self.products.shape[1] // 2, -1)
+
+    def t(self) -> Floats:
+        counts = np.maximum(self.products[:, 0, :1], 1)
+        means = self.products / counts[:, :, None]
+        x, y = (1 + each for each in self.pairs)
+        xx, yy = (each + means.shape[1] // 2 for each in (x, y))
+        mean_x, mean_y = means[:, 0, x], means[:, 0, y]
+        covariance = means[:, x, y] - mean_x * mean_y
+        square = (
+            means[:, xx, yy]
+            - 2 * (mean_y * means[:, xx, y] + mean_x * means[:, x, yy])
+            + (mean_y**2 * means[:, 0, xx] + mean_x**2 * means[:, 0, yy])
+            + mean_x * mean_y * (4 * means[:, x, y] - 3 * mean_x * mean_y)
+        )
+        return _welch(covariance, square - covariance**2, counts)
+
+
+def _welch(mean: Floats, variance: Floats, counts: Floats) -> Floats:
+    # Without noise a variance may be zero. The error is then what one toggle in one trace would cause.
+    error = np.maximum(np.sqrt((np.maximum(variance, 0) / counts).sum(axis=0)), 0.5 / counts.sum(axis=0))
+    return np.asarray(np.where(counts.min(axis=0) < LEAST_TRACES // 2, 0, (mean[0] - mean[1]) / error))
 
 
 def threshold(samples: int, traces: int) -> float:
