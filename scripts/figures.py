@@ -18,17 +18,20 @@ from vexsaber.report.document import Report
 from vexsaber.report.manual import manual
 from vexsaber.report.sheet import Cell, Sheet, markdown
 from vexsaber.report.width import PAGE
+from vexsaber.schemes import catalogue
 from vexsaber.soc import RUNGS
 from vexsaber.support.paths import ROOT
 
 FOLDER = ROOT / "docs" / "figures"
 _ISA = RUNGS["full"].isa
 _OTHER_SABERS = "lightsaber,firesaber,lightsaber-plus,saber-plus,firesaber-plus"
+_METHODS = [name for name in catalogue()["saber"].implementations(RUNGS["base"]) if name != "masked"]
+_KEMS = "lightsaber,saber,firesaber,ml-kem-512,ml-kem-768,ml-kem-1024"
 BENCHES = {
     "saber": "bench --kernels --profile --soc all,wide",
     "saber-ntt": "bench --kernels --soc full --impl ntt",
     "family": f"bench --kernels --scheme {_OTHER_SABERS}",
-    "methods": "bench --kernels --soc base,scalar --impl all",
+    "methods": f"bench --kernels --soc base,scalar --impl {','.join(_METHODS)}",
     "methods-vector": "bench --kernels --soc vector --impl ntt,lean,schoolbook,helium-ntt,"
     "helium-ntt-doubling,helium-ntt-rounding,helium-ntt6,helium-toom",
     "helium": "bench --kernels --scheme lightsaber,firesaber --soc vector --impl helium-ntt6,helium-toom",
@@ -39,6 +42,7 @@ BENCHES = {
     "ml-dsa": "bench --kernels --scheme ml-dsa-65 --soc all,wide",
     "ml-dsa-lean": "bench --kernels --scheme ml-dsa-65 --soc base,full --impl lean",
     "ml-dsa-others": "bench --kernels --scheme ml-dsa-44,ml-dsa-87 --soc full",
+    "masked": f"bench --kernels --profile --scheme {_KEMS} --soc base,masked --impl masked",
 }
 COMMANDS = {
     **BENCHES,
@@ -46,6 +50,9 @@ COMMANDS = {
     "area-wide": "synth --soc wide --board arty-a7-100t",
     "gates": "synth --soc all --liberty",
     "toggles": "power --scheme saber,ml-kem-768,ml-dsa-65 --soc all,wide --op all --traces 10",
+    "masked-power": f"power --scheme {_KEMS} --soc masked --traces 10000",
+    "zero-masks": "power --scheme saber,ml-kem-768 --soc masked --traces 400 --zero-masks",
+    "gadgets": "gadget_power.py",
     "ablation": "sweep --ablation --scheme saber,ml-kem-768 --seeds 1",
     "clock": "synth --soc all --route --seed 1",
     "clock-wide": "synth --soc wide --board arty-a7-100t --route --seed 1",
@@ -175,6 +182,49 @@ def _toggles() -> str:
     return "\n".join(tables)
 
 
+def _masked() -> str:
+    lines: list[list[Cell]] = []
+    for scheme, (software, hardware) in _report(["masked"]).runs.items():
+        slow, fast = software.rows["decaps"], hardware.rows["decaps"]
+        lines.append(
+            [
+                scheme,
+                slow.cycles,
+                fast.cycles,
+                slow.ram_bytes,
+                fast.ram_bytes,
+                slow.code_bytes,
+                fast.code_bytes,
+            ]
+        )
+    columns = [f"{figure} on {soc}" for figure in ("cycles", "RAM B", "code B") for soc in ("base", "masked")]
+    note = (
+        "Source: simulation. For ML-KEM it is the mean of 100 seeds. Code includes the unmasked operations."
+    )
+    return markdown(Sheet("Masked decapsulation", ("scheme", *columns), lines, labels=1, note=note))
+
+
+def _masked_peers() -> Report:
+    return _report(["masked"], ["clock", "clock-masked"], Choice(schemes=["saber", "ml-kem-768"]))
+
+
+def _gadgets() -> str:
+    """A line for each gadget and order, which reads across both SoCs."""
+    tests, socs = (
+        {(row.op, row.order, row.soc): row for row in _report(["gadgets"]).power},
+        ("base", "masked"),
+    )
+    lines: list[list[Cell]] = []
+    for name, order in dict.fromkeys(key[:2] for key in tests):
+        lines.append([name, order])
+        for row in (tests.get((name, order, soc)) for soc in socs):
+            verdict = row and f"{row.max_t:.1f} of {row.threshold:.1f}{', leaks' if row.leaks else ''}"
+            lines[-1] += [row and row.traces, verdict]
+    columns = [f"{figure} on {soc}" for soc in socs for figure in ("traces", "t")]
+    note = "Source: simulation. Each t is the largest, beside its threshold."
+    return markdown(Sheet("Each gadget", ("gadget", "order", *columns), lines, labels=1, note=note))
+
+
 def _cycles(name: str, *operations: str) -> str:
     return _tables(_report([name], choice=Choice(columns=[*operations, "speed-up", "RAM", "code"])), "cycles")
 
@@ -195,6 +245,10 @@ _BLOCKS: dict[str, Callable[[], str]] = {
     "area": lambda: _tables(_report(areas=[*_AREAS, "clock-masked", "clock-ulx3s"]), "area"),
     "gates": lambda: _tables(_report(areas=["gates"]), "gates"),
     "toggles": _toggles,
+    "masked": _masked,
+    "masked-published": lambda: _tables(_masked_peers(), "published"),
+    "masked-power": lambda: _tables(_report(["masked-power", "zero-masks"]), "leakage"),
+    "gadgets": _gadgets,
     "diagram": lambda: f"```text\n{example_diagram()}\n```\n",
     "manual": lambda: manual(_ISA, list(_ISA.groups)),
 }
@@ -206,6 +260,9 @@ _PLOTS: dict[str, Callable[[], Report]] = {
     "ml-kem-768-published": lambda: _report(["ml-kem"], _AREAS),
     "ml-dsa-65-published": lambda: _report(["ml-dsa"], _AREAS),
     "saber-memory": lambda: _report(["methods"], choice=Choice(socs=["base"])),
+    "saber-masked": _masked_peers,
+    "saber-masked-masked-decaps-order-1": lambda: _report(["masked-power"]),
+    "saber-masked-masked-decaps-order-1-zero-masks": lambda: _report(["zero-masks"]),
 }
 
 
@@ -230,7 +287,9 @@ def _measure(name: str) -> None:
     fresh = ROOT / "build" / f"{name}-{results.sources_digest()}.json"
     if words[0] == "power":
         fresh.unlink(missing_ok=True)
-    done = subprocess.run([Path(sys.executable).parent / "vexsaber", *words, "--json", fresh], check=False)
+    script, program = ROOT / "scripts" / words[0], Path(sys.executable).parent / "vexsaber"
+    command = [sys.executable, script] if script.suffix == ".py" else [program, *words]
+    done = subprocess.run([*command, "--json", fresh], check=False)
     # Unmasked code leaks, which is status 1. So is a wrong output, but that leaves no whole file.
     if words[0] != "power" or not fresh.exists() or results.INCOMPLETE in results.load(fresh).provenance:
         done.check_returncode()

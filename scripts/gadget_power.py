@@ -41,8 +41,7 @@ def every_gadget(soc: Soc) -> Iterator[tuple[Gadget, int | None]]:
     """With the modulus of its pads. A sum of bits is long and all its columns are alike, so it has few."""
     size = 128 if soc.paired else 16
     yield from ((gadget, None) for gadget in gadgets.common_gadgets(_RANK))
-    if not soc.has_ours("shares"):
-        yield gadgets.toffoli(), None
+    yield gadgets.toffoli(), None
     for name, etas, modulus in (("saber", (3, 4, 5), SABER_Q), ("mlkem", (2, 3), MLKEM_Q)):
         for eta in etas:
             yield gadgets.binomial(f"{name}_noise_eta_{eta}", eta, modulus, size), modulus

@@ -39,6 +39,9 @@ FLOORS = {
     ("ml-dsa-65", "wide", "ntt"): ((20, 98, 24.5), {}),
     ("ml-dsa-65", "base", "lean"): ((3100, 18_500, 3140), {}),
     ("ml-dsa-65", "full", "lean"): ((87, 392, 100), {}),
+    ("saber", "base", "masked"): ((630.4, 803.3, 2480), {}),
+    ("saber", "masked", "masked"): ((3.8, 3.95, 68), {}),
+    ("ml-kem-768", "masked", "masked"): ((4.85, 5.1, 68), {}),
 }
 RAM_BYTES = {
     ("saber", "full", "toeplitz"): (3950, 2200, 2200),
@@ -85,8 +88,8 @@ def default_build(scheme, soc):
 
 
 def is_quick(scheme, soc, impl):
-    """Among them is every build that has a floor on one of the four rungs."""
-    if soc == "wide":
+    """Among them is every unmasked build that has a floor on one of the four rungs."""
+    if soc == "wide" or impl == "masked":
         return False
     if impl == "lean":
         return (scheme, soc, impl) in RAM_BYTES
@@ -129,11 +132,25 @@ def test_the_routed_netlists_leave_room():
 
 
 def test_each_rung_is_faster_and_the_default_is_the_fastest():
+    """But for masking, which costs cycles."""
+    socs = [soc for soc in NAMED_SOCS if soc != "masked"]
     for scheme in SCHEMES:
-        ladder = [build.total_cycles for soc in NAMED_SOCS if (build := default_build(scheme, soc))]
+        ladder = [build.total_cycles for soc in socs if (build := default_build(scheme, soc))]
         assert ladder == sorted(set(ladder), reverse=True)
-    for (scheme, soc, _), build in PUBLISHED.items():
-        assert all(row.cycles >= default_build(scheme, soc).cycles(row.op) for row in build.operations)
+    for (scheme, soc, impl), build in PUBLISHED.items():
+        if impl != "masked":
+            assert all(row.cycles >= default_build(scheme, soc).cycles(row.op) for row in build.operations)
+
+
+def test_the_long_power_tests_are_of_todays_firmware_and_find_leakage_only_where_they_must():
+    whole, bare, gadgets = (
+        results.load(figures.FOLDER / f"{name}.json").results
+        for name in ("masked-power", "zero-masks", "gadgets")
+    )
+    assert all(row.image == PUBLISHED[row.scheme, "masked", "masked"].first.image for row in (*whole, *bare))
+    assert {(row.traces, row.leaks) for row in whole} == {(10_000, False)}
+    assert {(row.traces, row.leaks) for row in bare} == {(400, True)}
+    assert {(row.order, row.leaks) for row in gadgets} == {(1, False), (2, True)}
 
 
 @pytest.mark.parametrize("key", RAM_BYTES, ids="-".join)

@@ -193,7 +193,7 @@ def test_an_unsound_formula_is_refused(body, message):
 @pytest.mark.parametrize("soc", [case(BASE), case(FULL, slow=True), case(MASKED, slow=True)])
 def test_each_compiled_gadget_gives_its_formula_and_does_not_leak(soc):
     reports = [gadget_power.assess(*each, soc, traces=1000) for each in gadget_power.every_gadget(soc)]
-    assert len(reports) >= 11 and [str(report) for report in reports if report.leaks] == []
+    assert len(reports) == 12 and [str(report) for report in reports if report.leaks] == []
 
 
 @pytest.mark.parametrize("soc", [case(BASE), case(MASKED, slow=True)])

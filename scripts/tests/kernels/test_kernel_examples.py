@@ -1,15 +1,16 @@
-"""The generators in docs/kernels.md give kernels that do what the page says."""
+"""The generators in the manual give kernels that do what the page says."""
 
+import random
 import re
 import struct
 
-from support import FULL, WIDE, each_soc
+from support import BASE, FULL, WIDE, each_soc
 
 from vexsaber.build.firmware import Sources, build_server
 from vexsaber.support.paths import ROOT
 from vexsaber.targets import InOut, Out
 
-PAGE = (ROOT / "docs" / "kernels.md").read_text()
+PAGE = "".join((ROOT / "docs" / name).read_text() for name in ("kernels.md", "masking.md"))
 
 
 def example(function):
@@ -42,3 +43,13 @@ def test_the_scalar_example(simulator):
     text = example('"scale"')()
     output = call(simulator, text, "scale", InOut(struct.pack("<256I", *range(256))), 5)
     assert output == struct.pack("<256I", *range(1, 5 * 256, 5))
+
+
+@each_soc([BASE, FULL])
+def test_the_gadget(simulator, soc):
+    image = build_server(Sources(generated={"example.S": example("masked_and")(soc.vector_unit)}), soc)
+    x, y, pads = (random.Random(seed).randbytes(128) for seed in range(3))
+    with simulator(soc).start(image) as session:
+        z, _ = session.call("masked_and", Out(128), x, y, pads[:64], InOut(bytes(256)), bytes(32)).outputs
+    x, y, z = (int.from_bytes(each[:64]) ^ int.from_bytes(each[64:]) for each in (x, y, z))
+    assert z == x & y

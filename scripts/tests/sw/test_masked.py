@@ -10,8 +10,10 @@ from vexsaber.measure.bench import measure
 from vexsaber.measure.point import Point
 from vexsaber.reference.mlkem import Q
 from vexsaber.schemes.impls import NamedImpl
-from vexsaber.support.paths import SW
+from vexsaber.support.paths import ROOT, SW
 from vexsaber.targets import Emulator, Simulator
+from vexsaber.targets.trace import Kind
+from vexsaber.verification.checks import recording
 
 KEMS = [name for name, scheme in SCHEMES.items() if scheme.oracle.interface.masking]
 TURN, HALF_TURN = 1 << 16, 1 << 15
@@ -65,6 +67,21 @@ def test_a_row_says_what_is_masked_and_counts_its_code():
     )
     assert "only decaps is masked" in masked.note and plain.note is None
     assert masked.code_bytes > plain.code_bytes + 10_000
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["saber", "ml-kem-768"])
+def test_the_manual_has_the_bytes_of_masks(name):
+    """They are the second argument of mask_draw_pads."""
+    scheme, a1, drawn = SCHEMES[name], 0, 0
+    image = scheme.image(MASKED)
+    with recording(Simulator(MASKED), Kind.RETIRE) as (traced, events):
+        with traced.start(image) as session:
+            scheme.oracle.replay(session, 0, "decaps")
+        for event in events():
+            drawn += a1 if event.a == image.address("mask_draw_pads") else 0
+            a1 = event.c if event.flags and event.b >> 7 & 31 == 11 else a1
+    assert f" {drawn:,} " in (ROOT / "docs" / "masking.md").read_text(), drawn
 
 
 def macro(name, header):
