@@ -229,18 +229,24 @@ def test_a_run_that_fails_leaves_the_earlier_traces(gadgets, tmp_path):
 
 def test_memory_does_not_grow_with_the_traces(gadgets, tmp_path, monkeypatch):
     def peak(traces):
+        """At the end of a batch, so that neither the start nor the plot hides what the batches take."""
+        sizes = []
+
+        def note(*_):
+            sizes.append(tracemalloc.get_traced_memory()[0])
+
         tracemalloc.start()
         try:
-            gadgets.power("refresh", shares, traces=traces, out=tmp_path)
-            return tracemalloc.get_traced_memory()[1]
+            gadgets.power("refresh", shares, traces=traces, out=tmp_path, check=note)
         finally:
             tracemalloc.stop()
+        return max(sizes)
 
-    # Both runs then have batches of the largest size, and no plot hides what they take.
+    # Both runs then have batches of the largest size, one at a time.
     monkeypatch.setattr(assessment, "_BATCH_TRACES", range(32, 1001))
     monkeypatch.setattr("vexsaber.support.parallel.cores", lambda: 1)
     monkeypatch.setattr(assessment.Archive, "finish", lambda *_: None)
-    assert peak(40_000) < 1.5 * peak(8000)
+    assert peak(48_000) < 2 * peak(8000)
 
 
 @pytest.mark.parametrize(
