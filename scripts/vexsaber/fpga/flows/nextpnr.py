@@ -149,7 +149,8 @@ class XRay(OpenFlow):
     _OPENXC7 = "nextpnr-xilinx"
     ROUTERS = (xilinx.NEXTPNR, "nextpnr-himbaechel", _OPENXC7)
     _CONFIGURATION = "top.fasm"
-    _HOOK = FPGA / "arty-a7" / "route_hook.py"
+    _ROUTE_HOOK = FPGA / "arty-a7" / "route_hook.py"
+    _PLACE_HOOK = FPGA / "arty-a7" / "place_hook.py"
     _TIMING = Path(timing.__file__)
 
     def warning(self) -> str | None:
@@ -189,22 +190,28 @@ class XRay(OpenFlow):
             environment[xilinx.DATABASE_SETTING] = str(database)
         return environment
 
+    def _hooks(self) -> dict[str, Path]:
+        """By the option that runs each."""
+        floorplan = {"--pre-place": self._PLACE_HOOK} if self.design.soc.has_ours("shares") else {}
+        return floorplan | {"--pre-route": self._ROUTE_HOOK, "--post-route": self._ROUTE_HOOK}
+
     def _router_inputs(self) -> list[Path]:
-        return [*super()._router_inputs(), self._HOOK]
+        return [*super()._router_inputs(), *dict.fromkeys(self._hooks().values())]
 
     def _scripts(self) -> dict[str, str]:
-        copies = {file.name: file.read_text(encoding="utf-8") for file in (self._HOOK, self._TIMING)}
-        return super()._scripts() | copies
+        files = *self._hooks().values(), self._TIMING
+        return super()._scripts() | {file.name: file.read_text(encoding="utf-8") for file in files}
 
     def _router(self) -> Command:
         program, part = self._program().name, self.design.board.part
-        delays = ["--pre-route", self._HOOK.name, "--post-route", self._HOOK.name, "--sdf", "top.sdf"]
+        hooks = [word for option, file in self._hooks().items() for word in (option, file.name)]
+        common = [*hooks, "--sdf", "top.sdf"]
         if program == self._OPENXC7:
             chips = f"$CHIPDB/{part.partition('-')[0]}.bin"
-            return [program, "--chipdb", chips, "--xdc", "pins.xdc", "--fasm", "top.fasm", *delays]
+            return [program, "--chipdb", chips, "--xdc", "pins.xdc", "--fasm", "top.fasm", *common]
         files = ["-o", "xdc=pins.xdc", "-o", "fasm=top.fasm"]
         # The default placer does not finish a nearly full chip.
-        return [program, "--device", part, *files, "--placer", "static", "--router", "router2", *delays]
+        return [program, "--device", part, *files, "--placer", "static", "--router", "router2", *common]
 
     def _checks(self) -> list[Command]:
         return [["python3", self._TIMING.name, f"${xilinx.DATABASE_SETTING}", str(self.design.mhz)]]

@@ -1,0 +1,54 @@
+"""nextpnr runs this before placing a Keccak state of three shares, to keep each of its 64 slices together.
+
+Only rho's wires and theta's parities then leave a slice. The placer does not find that by itself, and
+the router does not finish what it finds.
+"""
+
+import re
+
+# Where each slice lies. Annealing found this order, whose wires are a quarter shorter than by chance.
+SLICES = (
+    (0, 63, 62, 19, 18, 38, 17, 37),
+    (1, 43, 42, 41, 40, 39, 16, 36),
+    (45, 44, 61, 20, 60, 59, 15, 35),
+    (2, 24, 23, 22, 21, 58, 14, 57),
+    (46, 25, 26, 27, 32, 33, 13, 34),
+    (3, 4, 7, 28, 29, 30, 31, 56),
+    (47, 5, 6, 8, 9, 10, 11, 55),
+    (48, 49, 50, 51, 52, 53, 12, 54),
+)
+STATE_BIT = re.compile(r"\.shares_\d\.lanes_\d+\[(\d+)\]$")
+STATE_PER_AREA = 0.55  # of the LUTs there. The rest is for what must lie near the DSP blocks.
+STATE_LUTS = 16_800
+LUTS_PER_TILE = 8
+
+
+def equal_parts(items, count):
+    return [items[len(items) * n // count : len(items) * (n + 1) // count] for n in range(count)]
+
+
+def logic_tiles(design):
+    """As (x, y), from the bottom row up."""
+    places = (design.getBelLocation(bel) for bel in design.getBels() if design.getBelType(bel) == "CARRY4")
+    return sorted({(place.x, place.y) for place in places}, key=lambda tile: (-tile[1], tile[0]))
+
+
+def create_regions(design):
+    tiles = logic_tiles(design)[: int(STATE_LUTS / STATE_PER_AREA / LUTS_PER_TILE)]
+    for band, slices in zip(equal_parts(tiles, len(SLICES)), SLICES, strict=True):
+        for part, z in zip(equal_parts(sorted(band), len(slices)), slices, strict=True):
+            xs, ys = zip(*part, strict=True)
+            design.createRectangularRegion(f"slice_{z}", min(xs), min(ys), max(xs), max(ys))
+
+
+def constrain_state(design):
+    """Each flip-flop, and the LUT before it. Their nets draw the rest of the round after them."""
+    for name, cell in design.cells:
+        if cell.type == "SLICE_FFX" and (bit := STATE_BIT.search(cell.ports["Q"].net.name)):
+            for each in name, cell.ports["D"].net.driver.cell.name:
+                design.constrainCellToRegion(each, f"slice_{bit[1]}")
+
+
+context = globals()["ctx"]
+create_regions(context)
+constrain_state(context)
