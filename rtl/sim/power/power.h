@@ -84,7 +84,7 @@ class PowerProbe {
 
     void watch(bool may_use_vectors, const std::string &listing) {
 #if defined(__x86_64__)
-        toggles.has_vector_count = may_use_vectors && __builtin_cpu_supports("avx512vpopcntdq");
+        toggles.has_vector_count = may_use_vectors && __builtin_cpu_supports("avx2");
 #endif
         const std::string missing = toggles.watch(context, listing);
         answer(missing.size());

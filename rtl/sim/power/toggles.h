@@ -125,19 +125,35 @@ class Toggles {
     }
 
 #if defined(__x86_64__)
-    [[gnu::target("avx512f,avx512vpopcntdq"), gnu::optimize("O2")]] void count_by_vectors(uint32_t *counts) {
+    // Most lines do not change in a cycle, and this passes over them.
+    [[gnu::target("avx2"), gnu::optimize("O2")]] void count_by_vectors(uint32_t *counts) {
         const uint8_t *const *line = lines.data(), *const *const first = line;
         Shadow *shadow = shadows.data();
         for (const size_t end : unit_ends) {
-            __m512i sums = _mm512_setzero_si512();
+            __m256i sums = _mm256_setzero_si256();
             for (; line < first + end; line++, shadow++) {
-                const __m512i now = _mm512_load_si512(*line);
-                const __m512i changed = (now ^ _mm512_load_si512(&shadow->last)) & _mm512_load_si512(shadow);
-                _mm512_store_si512(&shadow->last, now);
-                sums += _mm512_popcnt_epi64(changed);
+                const auto *now = reinterpret_cast<const __m256i *>(*line);
+                const auto *mask = reinterpret_cast<const __m256i *>(&shadow->mask);
+                auto *last = reinterpret_cast<__m256i *>(&shadow->last);
+                const __m256i low = (now[0] ^ last[0]) & mask[0], high = (now[1] ^ last[1]) & mask[1];
+                if (!_mm256_testz_si256(low | high, low | high)) {
+                    const __m256i by_byte = _mm256_add_epi8(ones_by_byte(low), ones_by_byte(high));
+                    sums += _mm256_sad_epu8(by_byte, _mm256_setzero_si256());
+                    last[0] = now[0];
+                    last[1] = now[1];
+                }
             }
-            *counts++ = _mm512_reduce_add_epi64(sums);
+            *counts++ = sums[0] + sums[1] + sums[2] + sums[3];
         }
+    }
+
+    [[gnu::target("avx2"), gnu::optimize("O2"), gnu::always_inline]] static __m256i
+    ones_by_byte(__m256i bits) {
+        const __m256i nibble = _mm256_set1_epi8(0x0F);
+        const __m256i ones =
+            _mm256_broadcastsi128_si256(_mm_setr_epi8(0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4));
+        return _mm256_add_epi8(_mm256_shuffle_epi8(ones, bits & nibble),
+                               _mm256_shuffle_epi8(ones, _mm256_srli_epi16(bits, 4) & nibble));
     }
 
     [[gnu::target("popcnt")]]
