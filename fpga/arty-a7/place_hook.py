@@ -4,7 +4,9 @@ Only rho's wires and theta's parities then leave a slice. The placer does not fi
 the router does not finish what it finds.
 """
 
+import json
 import re
+from pathlib import Path
 
 # Where each slice lies. Annealing found this order, whose wires are a quarter shorter than by chance.
 SLICES = (
@@ -21,6 +23,8 @@ STATE_BIT = re.compile(r"\.shares_\d\.lanes_\d+\[(\d+)\]$")
 STATE_PER_AREA = 0.55  # of the LUTs there. The rest is for what must lie near the DSP blocks.
 STATE_LUTS = 16_800
 LUTS_PER_TILE = 8
+# The router expects far less delay than a long wire has, and so searches most of the chip for each of rho's.
+ROUTER_SETTINGS = {"router2/estimateWeight": "3.0"}
 
 
 def equal_parts(items, count):
@@ -49,6 +53,14 @@ def constrain_state(design):
                 design.constrainCellToRegion(each, f"slice_{bit[1]}")
 
 
+def set_router(design):
+    """nextpnr has no option for these, and takes them only with a netlist. This one is empty."""
+    file = Path("settings.json")
+    file.write_text(json.dumps({"modules": {"empty": {"settings": ROUTER_SETTINGS}}}))
+    globals()["parse_json"](file.name, design)
+
+
 context = globals()["ctx"]
+set_router(context)
 create_regions(context)
 constrain_state(context)
