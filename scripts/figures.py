@@ -49,7 +49,7 @@ COMMANDS = {
     "area": "synth --soc all",
     "area-wide": "synth --soc wide --board arty-a7-100t",
     "gates": "synth --soc all --liberty",
-    "toggles": "power --scheme saber,ml-kem-768,ml-dsa-65 --soc all,wide --op all --traces 10",
+    "toggles": "power --scheme saber,ml-kem-768,ml-dsa-65 --soc all,wide,masked --op all --traces 10",
     "masked-power": f"power --scheme {_KEMS} --soc masked --traces 10000",
     "zero-masks": "power --scheme saber,ml-kem-768 --soc masked --traces 400 --zero-masks",
     "gadgets": "gadget_power.py",

@@ -129,7 +129,8 @@ def list_everything() -> None:
     for family in dict.fromkeys(scheme.family for scheme in catalogue):
         members = [scheme for scheme in catalogue if scheme.family == family]
         lines = []
-        for name, manifest in manifests(family, path).items():
+        ranked = sorted(manifests(family, path).items(), key=lambda item: item[1].ranked_with is not None)
+        for name, manifest in ranked:
             rungs = [
                 soc.name
                 for soc in RUNGS.values()
