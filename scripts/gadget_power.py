@@ -132,8 +132,7 @@ def assess(gadget: Gadget, modulus: int | None, soc: Soc, traces: int, order: in
     def arguments(rng: np.random.Generator, fixed: Flags) -> list[Any]:
         inputs = shared_inputs(gadget, modulus, rng, fixed)
         made = laid_out(gadget, inputs)
-        if len(fixed) > 2:  # a rehearsal is not checked
-            batches[id(made[0])] = inputs
+        batches[id(made[0])] = inputs  # a rehearsal's two traces stay here, as they are not checked
         return made
 
     def check(before: Sequence[Any], after: Sequence[Any], _: object) -> bool:
@@ -163,7 +162,7 @@ def assess_hash(soc: Soc, traces: int) -> PowerReport:
     )
 
 
-def main(json: Path = typer.Option(), traces: int = 100_000) -> None:  # noqa: B008
+def main(json: Path = typer.Option(), traces: int = typer.Option(100_000, min=500)) -> None:  # noqa: B008
     reports = []
     for soc in SOCS:
         reports += [assess(gadget, modulus, soc, traces) for gadget, modulus in every_gadget(soc)]

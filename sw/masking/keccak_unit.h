@@ -7,6 +7,7 @@
 
 #include <vexsaber/isa.h>
 
+#include "hash/sampling.h"
 #include "masking/pads.h"
 
 /* Sets of the unit's shares, as its instructions take them beside a lane. */
@@ -16,6 +17,9 @@ static NEVER_INLINE __attribute__((unused)) void start_shares(masking *m, mask_s
     /* One more lane has the guards of chi. */
     enum { PAD_LANES = KECCAK_LANES + 1, LANES = MASK_BLOCK_BYTES / KECCAK_LANE_BYTES };
     mask_draw(m, 2 * PAD_LANES * KECCAK_LANE_BYTES);
+#ifndef SPONGE_SAMPLES /* a draw on the unit has cleared it */
+    vx_kclear();
+#endif
     vx_kabsorb_shares(m->pads, SHARE_A | SHARE_B, PAD_LANES);
     vx_kabsorb_shares(m->pads + 2 * PAD_LANES, SHARE_A | SHARE_C, PAD_LANES);
     vx_kabsorb_shares(secret.of[0], SHARE_A, LANES);

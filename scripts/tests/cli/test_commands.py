@@ -32,6 +32,8 @@ def test_list_names_everything():
     assert all(
         word in listing for word in ("ml-dsa-87", "helium-toom", "ulx3s-85f", "interoperates with neither")
     )
+    assert listing.index("\ntoeplitz ") < listing.index("\nntt6 ") < listing.rindex("\nmasked ")
+    assert "\nmasked " not in listing[listing.index("of saber") : listing.index("\ntoeplitz ")]
 
 
 @pytest.mark.parametrize(

@@ -8,10 +8,12 @@ from support import BASE, FULL, MASKED, case
 
 import gadget_power
 from gadget_power import evaluated
+from vexsaber.build.firmware import Sources, build_server
 from vexsaber.kernels.compiler.program import KernelError
 from vexsaber.kernels.masking import emit, gadgets
 from vexsaber.kernels.masking.circuit import Gadget, Place
 from vexsaber.kernels.masking.steps import divided
+from vexsaber.targets import Emulator, InOut
 
 PLANE = 32
 SABER_Q, MLKEM_Q = 8192, 3329
@@ -188,6 +190,32 @@ def test_an_unsound_formula_is_refused(body, message):
     with pytest.raises(KernelError, match=message):
         body(g, out, *g.shares(*places))
         divided(g)
+
+
+def copies(size):
+    g = Gadget("copies", size)
+    out, x = g.arguments(2)
+    (x0, x1), pad = g.shares(x, x + size), g.pad()
+    hidden = pad.hide(x0)
+    for slot, word in enumerate([hidden, hidden, pad, x1]):
+        g.store(out + slot * size, word)
+    return g
+
+
+@pytest.mark.parametrize("soc", [BASE, MASKED], ids=lambda soc: soc.name)
+def test_an_input_or_a_stored_word_can_be_stored(soc):
+    text = emit.compiled(soc.vector_unit, copies(64), on_vectors=soc.has("bitfield"))
+    x0, x1, pad = np.random.default_rng(0).integers(256, size=(3, 64), dtype=np.uint8)
+    arguments = bytes(256), bytes([*x0, *x1]), bytes(pad), bytes(256), bytes(32)
+    with Emulator(soc).start(build_server(Sources(generated={"gadget.S": text}), soc)) as session:
+        call = session.call("copies", *map(InOut, arguments))
+    assert call.outputs[0] == bytes([*x0 ^ pad, *x0 ^ pad, *pad, *x1])
+
+
+@pytest.mark.parametrize(("soc", "size"), [(BASE, 6), (BASE, 0), (MASKED, 48), (MASKED, 16)])
+def test_a_size_that_is_not_whole_registers_is_refused(soc, size):
+    with pytest.raises(KernelError, match="must be a multiple of"):
+        emit.compiled(soc.vector_unit, copies(size), on_vectors=soc.has("bitfield"))
 
 
 @pytest.mark.parametrize("soc", [case(BASE), case(FULL, slow=True), case(MASKED, slow=True)])

@@ -102,6 +102,17 @@ def test_two_shares_in_one_cycle_leak_only_at_second_order(gadgets):
     assert alone and all(finding.registers for finding in alone)
 
 
+def test_order_2_finds_a_first_order_leak_that_has_no_variance(tmp_path):
+    """It is the instruction after `ret`, which is discarded, that reads the second word."""
+    source = tmp_path / "f.S"
+    source.write_text(".global f; .type f, @function\nf: mv t0, a0\nret\nmv t1, a1\n")
+    program = vexsaber.build_program(source, soc="base")
+    report = program.power("f", lambda _, fixed: [np.where(fixed, 0, 255)] * 2, traces=200, order=2)
+    kinds = {(each.place.text, each.is_discarded) for each in report.findings}
+    assert kinds >= {("f: mv t0, a0", False), ("mv t1, a1", True)} and ("ret", True) not in kinds
+    assert "before it was discarded" in str(report)
+
+
 def test_so_do_two_shares_in_different_cycles(gadgets):
     report = gadgets.power("refresh", shares, traces=2000, order=2)
     assert report.leaks and all(0 < each.partner[0] < each.cycle for each in report.findings)
@@ -253,6 +264,9 @@ def test_memory_does_not_grow_with_the_traces(gadgets, tmp_path, monkeypatch):
     ("function", "arguments", "options", "complaint"),
     [
         ("refresh", shares, {"traces": 9}, "at least 10 traces"),
+        ("refresh", shares, {"traces": 10**12}, "at most 100,000,000 traces"),
+        ("refresh", shares, {"traces": 1e3}, "traces must be an integer"),
+        ("refresh", shares, {"seed": 1.5}, "seed must be an integer"),
         ("refresh", shares, {"order": 3}, "1 or 2"),
         ("refresh", shares, {"seed": -1}, "must not be negative"),
         ("refrehs", shares, {}, "refrehs"),

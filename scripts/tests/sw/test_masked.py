@@ -42,6 +42,15 @@ def test_it_gives_the_references_answers(name, soc):
             each.run(session)
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("group", sorted(MASKED.groups))
+def test_it_is_right_without_any_one_group(group):
+    soc = MASKED.with_settings([f"{group}=off"])
+    for scheme in SCHEMES["lightsaber"], SCHEMES["ml-kem-512"]:
+        with Emulator(soc).start(scheme.image(soc, "masked")) as session:
+            assert scheme.exercise(session, 0)["decaps"].function == "crypto_kem_masked_dec"
+
+
 @pytest.mark.parametrize(("name", "soc"), [case("lightsaber", FULL), case("ml-kem-512", MASKED, slow=True)])
 def test_the_promises_of_its_header(name, soc):
     options = "--scheme", name, "--soc", soc.name, "--impl", "masked"

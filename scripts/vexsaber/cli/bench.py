@@ -36,7 +36,7 @@ def bench(
     *,
     code: Code,
 ) -> None:
-    """Run schemes, check every output, and compare cycles. By default: Saber on all four SoCs.
+    """Run schemes, check every output, and compare cycles. By default: Saber from base to full.
 
     \b
     Examples:

@@ -32,7 +32,9 @@ def build(
     scheme: Annotated[
         options.Names, Option(metavar="NAMES", help="The scheme, or a program's libraries. [default: saber]")
     ] = None,
-    impl: Annotated[str | None, Option(metavar="NAME", help="[default: the fastest]")] = None,
+    impl: Annotated[
+        str | None, Option(metavar="NAME", help="[default: the fastest, or masked on masked]")
+    ] = None,
     *,
     code: Code,
 ) -> None:

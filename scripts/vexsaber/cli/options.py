@@ -35,7 +35,10 @@ Socs = Annotated[
 ]
 OneSoc = Annotated[str, Option("--soc", metavar="NAME", help="base, scalar, vector, full, wide or masked.")]
 Impls = Annotated[
-    Names, Option("--impl", metavar="NAMES", help="Implementations, or all. [default: the fastest]")
+    Names,
+    Option(
+        "--impl", metavar="NAMES", help="Implementations, or all. [default: the fastest, or masked on masked]"
+    ),
 ]
 Settings = Annotated[
     Names,

@@ -39,7 +39,7 @@ def power(
     order: Annotated[int, Option(metavar="1|2", help="Compare single cycles, or pairs.")] = 1,
     seed: Annotated[int, Option(metavar="N", help="Of the random secrets, the masks and the order.")] = 0,
     zero_masks: Annotated[
-        bool, Option("--zero-masks", help="Make every mask zero, which must leak.")
+        bool, Option("--zero-masks", help="Mask with zeros in place of random bytes, which must leak.")
     ] = False,
     json_file: options.Json = None,
     folder: Annotated[

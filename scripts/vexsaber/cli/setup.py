@@ -15,7 +15,7 @@ from vexsaber.isa import table
 from vexsaber.isa.schema import Group
 from vexsaber.report.sheet import Sheet, show
 from vexsaber.schemes.implementation import manifests
-from vexsaber.soc import NAMED_SOCS, RUNGS
+from vexsaber.soc import NAMED_SOCS
 from vexsaber.support.console import out
 from vexsaber.support.errors import InputError
 from vexsaber.support.paths import cache_dir
@@ -133,7 +133,7 @@ def list_everything() -> None:
         for name, manifest in ranked:
             rungs = [
                 soc.name
-                for soc in RUNGS.values()
+                for soc in NAMED_SOCS.values()
                 if any(name in s.implementations(soc.on(path)) for s in members)
             ]
             settings = [f"--set {group}=on" for group in manifest.needs if group in isa.extension_groups]
@@ -145,4 +145,4 @@ def list_everything() -> None:
         )
     boards = [(b.name, b.part, b.capacity.lut, b.capacity.dsp, b.capacity.bram) for b in BOARDS.values()]
     show(Sheet("Boards", ("--board", "part", "LUT", "DSP", "BRAM"), boards))
-    out.print("`--set GROUP=on|off` takes any feature of `full`.")
+    out.print("`--set GROUP=on|off` takes any of those features, and the ratified groups.")

@@ -133,7 +133,8 @@ class Gadget:
         return self.pads[-1]
 
     def store(self, place: Place, word: Word) -> Word:
-        self.outputs[word] = place
+        # A word has one place, so another place gets a copy.
+        self.outputs[word ^ 0 if word in self.inputs | self.outputs else word] = place
         return word
 
     def _input(self, place: Place, member: Member) -> Word:

@@ -34,6 +34,9 @@ class _GadgetKernel(Kernel):
 
     def __init__(self, gadget: Gadget, soc: Soc) -> None:
         super().__init__(gadget.name, soc, gadget.lane_bits, _VECTOR_REGISTERS)
+        register_bytes = self.columns * self.lane_bits // 8
+        if gadget.size <= 0 or gadget.size % register_bytes:
+            raise KernelError(f"the size of {gadget.name} must be a multiple of {register_bytes} bytes here")
         self._size, self._steps = gadget.size, divided(gadget)
         self._bases = self.arguments(gadget.named_arguments + bool(gadget.pads) + 2)
         self.kept_arguments = self._bases[-2:]

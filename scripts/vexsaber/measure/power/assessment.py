@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
+from numbers import Integral
 from operator import attrgetter
 from pathlib import Path
 
@@ -15,7 +16,14 @@ from vexsaber.measure.power.batches import Batch, Rehearsal, Tally, Uneven, rehe
 from vexsaber.measure.power.findings import PAIRS, WHOLE, Peak, functions_over_time, located
 from vexsaber.measure.power.progress import Progress, resuming
 from vexsaber.measure.power.report import PowerReport
-from vexsaber.measure.power.statistics import LEAST_TRACES, USUAL_THRESHOLD, Flags, Floats, PairSums
+from vexsaber.measure.power.statistics import (
+    LEAST_TRACES,
+    MOST_TRACES,
+    USUAL_THRESHOLD,
+    Flags,
+    Floats,
+    PairSums,
+)
 from vexsaber.measure.power.subject import Subject
 from vexsaber.measure.power.workers import Workers, on_threads
 from vexsaber.support.cache import digest
@@ -39,6 +47,11 @@ class Method:
     seed: int = 0
 
     def __post_init__(self) -> None:
+        for name, value in vars(self).items():
+            if not isinstance(value, Integral):
+                raise InputError(f"{name} must be an integer, not {value!r}")
+        if self.traces > MOST_TRACES:
+            raise InputError(f"a t-test takes at most {MOST_TRACES:,} traces")
         if self.traces < LEAST_TRACES:
             raise InputError(f"a t-test needs at least {LEAST_TRACES} traces, not {self.traces}")
         if self.order not in (1, 2):
@@ -76,6 +89,13 @@ def assess(
     return report
 
 
+def _with_first_order_leaks(t: Floats, repeats: Flags, samples: int) -> tuple[Floats, Flags]:
+    """The last `samples` are of order 1. Where only that leaks, it takes the place of order 2."""
+    replaced = np.flatnonzero(repeats[-samples:] & ~repeats[:samples])
+    t[replaced], repeats[replaced] = t[-samples:][replaced], True
+    return t[:-samples], repeats[:-samples]
+
+
 @dataclass(frozen=True)
 class _Assessment:
     subject: Subject
@@ -93,6 +113,8 @@ class _Assessment:
         every_t, samples = first.t(), len(channels) * self.rehearsal.samples
         threshold = statistics.threshold(every_t.size, traces)
         repeats = self._repeated(every_t, np.abs(every_t) > threshold)
+        if self.method.order == 2:
+            every_t, repeats = _with_first_order_leaks(every_t, repeats, samples)
         t = dict(zip(channels, every_t[:samples].reshape(len(channels), -1), strict=True))
         peaks = self._peaks(t, repeats[:samples].reshape(len(channels), -1))
         registers = self._registers(peaks)

@@ -59,7 +59,9 @@ class Tally:
         return Tally(self.sums + other.sums, self.pairs + other.pairs, self.toggles + other.toggles)
 
     def t(self) -> Floats:
-        return np.concatenate([self.sums.t(), self.pairs.t()])
+        """Of the samples and then the pairs. Order 2 ends with order 1, whose leaks it would miss."""
+        lower = [self.sums.of_first_order().t()] if self.sums.powers.shape[1] > 2 else []
+        return np.concatenate([self.sums.t(), self.pairs.t(), *lower])
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,7 @@ from vexsaber.targets.power import Moments
 WHOLE = "soc"  # the channel that sums all units
 PAIRS = "two cycles"  # stands for a channel: at each sample, the strongest pair that ends there
 _RETIRES_AFTER = 2  # cycles from the execute stage
+_LONGEST_RETIRING = 40  # as a division may hold it up
 _LONGEST_WORK = 2048  # cycles for which a unit may go on with an instruction
 # An edge loads these with the values of the instruction that executes so many cycles later.
 _LEADS = {
@@ -39,6 +40,7 @@ class Finding:
     earlier: Sequence[str]  # the instructions that issued just before that one, the latest first
     registers: Mapping[str, float]  # with their t, the largest first; empty if the cycle was not probed
     partner: tuple[int, Place] | None = None  # an earlier cycle, if this one leaks only together with it
+    is_discarded: bool = False  # fetched after a jump: it read its operands, but never ran
 
 
 @dataclass(frozen=True)
@@ -73,6 +75,12 @@ def located(
         before = issued[: np.searchsorted(issued, cycle)][:-4:-1]
         return [texts[int(pc)] for pc in pcs[before]]
 
+    def is_discarded(cycle: int) -> bool:
+        """One that stays in the execute stage until it issues, and then retires, has run."""
+        waiting = pcs[cycle : cycle + _LONGEST_WORK] == pcs[cycle]
+        stay = len(waiting) if waiting.all() else int(waiting.argmin())
+        return bool(pcs[cycle] not in moments["retire_pc"][cycle:][: stay + _LONGEST_RETIRING])
+
     cycles = [executed(peak) for peak in peaks]
     stacks = [stack_at(image, moments, cycle) for cycle in cycles]
     partners = {
@@ -92,6 +100,7 @@ def located(
             earlier(cycle),
             registers.get(peak.cycle, {}),
             None if peak.partner is None else (peak.partner, place_of[partners[peak.partner]]),
+            is_discarded(cycle),
         )
         for peak, cycle, own in zip(peaks, cycles, stacks, strict=True)
     ]

@@ -144,6 +144,8 @@ def _described(findings: Sequence[Finding]) -> list[str]:
         + (f", and {others:,} more {'cycle leaks' if others == 1 else 'cycles leak'}" if others else ""),
         f"    {place.instruction}" + "".join(f", from {line}" for line in place.callers),
     ]
+    if worst.is_discarded:
+        lines.append("    which was fetched after a jump, and read its registers before it was discarded")
     if worst.earlier:
         lines.append("    after " + ", after ".join(f"`{text}`" for text in worst.earlier))
     if worst.partner:

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 FALSE_ALARMS = 1e-5  # the chance that any sample of one set of traces passes the threshold without a leak
 USUAL_THRESHOLD = 4.5  # of TVLA, for one sample
-LEAST_TRACES = 10
+LEAST_TRACES, MOST_TRACES = 10, 100_000_000
 FEW_TRACES = 100  # below which the threshold is so high that unmasked code may pass
 _VALUES_AT_ONCE = 1 << 16  # which stay in the processor's cache
 
@@ -58,6 +58,9 @@ class Sums:
 
     def __add__(self, other: "Sums") -> "Sums":
         return Sums(self.counts + other.counts, self.powers + other.powers)
+
+    def of_first_order(self) -> "Sums":
+        return Sums(self.counts, self.powers[:, :2])
 
     def t(self) -> Floats:
         """For each sample. It is 0 where a set has too few traces to tell."""
