@@ -20,11 +20,12 @@ SLICES = (
     (48, 49, 50, 51, 52, 53, 12, 54),
 )
 STATE_BIT = re.compile(r"\.shares_\d\.lanes_\d+\[(\d+)\]$")
-STATE_PER_AREA = 0.55  # of the LUTs there. The rest is for what must lie near the DSP blocks.
+STATE_PER_AREA = 0.62  # of the LUTs there. The rest is for what must lie near the DSP blocks.
 STATE_LUTS = 16_800
 LUTS_PER_TILE = 8
+TOP_ROWS = 52  # with 60 DSP blocks, for the core and the vector unit
 # The router expects far less delay than a long wire has, and so searches most of the chip for each of rho's.
-ROUTER_SETTINGS = {"router2/estimateWeight": "3.0"}
+ROUTER_SETTINGS = {"router2/estimateWeight": "2.0", "router2/bbMargin/x": "10", "router2/bbMargin/y": "6"}
 
 
 def equal_parts(items, count):
@@ -53,6 +54,16 @@ def constrain_state(design):
                 design.constrainCellToRegion(each, f"slice_{bit[1]}")
 
 
+def constrain_multipliers(design):
+    """The Toeplitz unit's chains are placed first, and would leave the others only the gaps between them."""
+    right, bottom = map(max, zip(*logic_tiles(design), strict=True))
+    design.createRectangularRegion("top", 0, 0, right, TOP_ROWS - 1)
+    design.createRectangularRegion("below_top", 0, TOP_ROWS, right, bottom)
+    for name, cell in design.cells:
+        if cell.type.startswith("DSP48E1"):
+            design.constrainCellToRegion(name, "below_top" if "toeplitzUnit" in name else "top")
+
+
 def set_router(design):
     """nextpnr has no option for these, and takes them only with a netlist. This one is empty."""
     file = Path("settings.json")
@@ -64,3 +75,4 @@ context = globals()["ctx"]
 set_router(context)
 create_regions(context)
 constrain_state(context)
+constrain_multipliers(context)
