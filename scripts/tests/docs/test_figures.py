@@ -40,7 +40,7 @@ FLOORS = {
     ("ml-dsa-65", "base", "lean"): ((3100, 18_500, 3140), {}),
     ("ml-dsa-65", "full", "lean"): ((87, 392, 100), {}),
     ("saber", "base", "masked"): ((630.4, 803.3, 2480), {}),
-    ("saber", "masked", "masked"): ((3.8, 3.95, 68), {}),
+    ("saber", "masked", "masked"): ((4.2, 4.85, 82), {}),
     ("ml-kem-768", "masked", "masked"): ((4.85, 5.1, 68), {}),
 }
 RAM_BYTES = {
