@@ -1,7 +1,7 @@
-"""nextpnr runs this before placing a Keccak state of three shares, to keep each of its 64 slices together.
+"""The floorplan of a SoC whose Keccak state has three shares. nextpnr runs this before and after packing.
 
-Only rho's wires and theta's parities then leave a slice. The placer does not find that by itself, and
-the router does not finish what it finds.
+The router does not finish what the placer finds by itself. So each of the state's 64 slices is kept together,
+and only rho's wires and theta's parities leave it. The Toeplitz unit's DSP blocks get fixed places.
 """
 
 import json
@@ -23,7 +23,7 @@ STATE_BIT = re.compile(r"\.shares_\d\.lanes_\d+\[(\d+)\]$")
 STATE_PER_AREA = 0.62  # of the LUTs there. The rest is for what must lie near the DSP blocks.
 STATE_LUTS = 16_800
 LUTS_PER_TILE = 8
-TOP_ROWS = 52  # with 60 DSP blocks, for the core and the vector unit
+CASCADE_INPUT = re.compile(r"[ABP]CIN")
 # The router expects far less delay than a long wire has, and so searches most of the chip for each of rho's.
 ROUTER_SETTINGS = {"router2/estimateWeight": "2.0", "router2/bbMargin/x": "10", "router2/bbMargin/y": "6"}
 
@@ -54,14 +54,38 @@ def constrain_state(design):
                 design.constrainCellToRegion(each, f"slice_{bit[1]}")
 
 
-def constrain_multipliers(design):
-    """The Toeplitz unit's chains are placed first, and would leave the others only the gaps between them."""
-    right, bottom = map(max, zip(*logic_tiles(design), strict=True))
-    design.createRectangularRegion("top", 0, 0, right, TOP_ROWS - 1)
-    design.createRectangularRegion("below_top", 0, TOP_ROWS, right, bottom)
-    for name, cell in design.cells:
-        if cell.type.startswith("DSP48E1"):
-            design.constrainCellToRegion(name, "below_top" if "toeplitzUnit" in name else "top")
+def cut_cascades(design):
+    """Those of the Toeplitz unit, as (net, cell, port). nextpnr would keep each chain within ten blocks."""
+    links = [
+        (port.net.name, name, pin)
+        for name, cell in design.cells
+        if cell.type == "DSP48E1" and "toeplitzUnit" in name
+        for pin, port in cell.ports
+        if CASCADE_INPUT.match(pin) and port.net and port.net.driver.cell.type == "DSP48E1"
+    ]
+    for _, name, pin in links:
+        design.disconnectPort(name, pin)
+    return links
+
+
+def stack_chains(design, links):
+    """From the bottom up and without gaps, which leaves the top to the core and the vector unit."""
+    following = {}
+    for net, name, pin in links:
+        design.connectPort(net, name, re.sub(r"\W", "", pin))  # packing has made PCIN[0] into PCIN0
+        following[design.nets[net].driver.cell.name] = name
+    columns = {}
+    for bel in design.getBels():
+        if design.getBelType(bel) == "DSP48E1_DSP48E1":
+            place = design.getBelLocation(bel)
+            columns.setdefault(place.x, []).append((place.y, -place.z, bel))
+    firsts = sorted(following.keys() - following.values())
+    for x, names in zip(sorted(columns), equal_parts(firsts, len(columns)), strict=True):
+        free = sorted(columns[x])
+        for name in names:
+            while name:
+                design.cells[name].setAttr("BEL", free.pop()[-1])
+                name = following.get(name)
 
 
 def set_router(design):
@@ -72,7 +96,10 @@ def set_router(design):
 
 
 context = globals()["ctx"]
-set_router(context)
-create_regions(context)
-constrain_state(context)
-constrain_multipliers(context)
+if "cascades" not in globals():
+    cascades = cut_cascades(context)
+else:
+    set_router(context)
+    stack_chains(context, cascades)
+    create_regions(context)
+    constrain_state(context)

@@ -409,5 +409,5 @@ RUNGS = {
 NAMED_SOCS = {
     **RUNGS,
     "wide": Soc("wide", _WIDE, beats=4, taps=64),
-    "masked": Soc("masked", _MASKED, beats=4, taps=32),
+    "masked": Soc("masked", _MASKED, beats=4, taps=64),
 }

@@ -192,8 +192,9 @@ class XRay(OpenFlow):
 
     def _hooks(self) -> dict[str, Path]:
         """By the option that runs each."""
-        floorplan = {"--pre-place": self._PLACE_HOOK} if self.design.soc.has_ours("shares") else {}
-        return floorplan | {"--pre-route": self._ROUTE_HOOK, "--post-route": self._ROUTE_HOOK}
+        placing = ["--pre-pack", "--pre-place"] if self.design.soc.has_ours("shares") else []
+        routing = ["--pre-route", "--post-route"]
+        return dict.fromkeys(placing, self._PLACE_HOOK) | dict.fromkeys(routing, self._ROUTE_HOOK)
 
     def _router_inputs(self) -> list[Path]:
         return [*super()._router_inputs(), *dict.fromkeys(self._hooks().values())]
