@@ -44,13 +44,17 @@ BENCHES = {
     "ml-dsa-others": "bench --kernels --scheme ml-dsa-44,ml-dsa-87 --soc full",
     "masked": f"bench --kernels --profile --scheme {_KEMS} --soc base,masked --impl masked",
 }
+POWER_TESTS = {
+    f"power-{scheme}": f"power --scheme {scheme} --soc masked --traces 10000"
+    for scheme in ("saber", "ml-kem-768")
+}
 COMMANDS = {
     **BENCHES,
     "area": "synth --soc all",
     "area-wide": "synth --soc wide --board arty-a7-100t",
     "gates": "synth --soc all --liberty",
     "toggles": "power --scheme saber,ml-kem-768,ml-dsa-65 --soc all,wide,masked --op all --traces 10",
-    "masked-power": f"power --scheme {_KEMS} --soc masked --traces 10000",
+    **POWER_TESTS,
     "zero-masks": "power --scheme saber,ml-kem-768 --soc masked --traces 400 --zero-masks",
     "gadgets": "gadget_power.py",
     "ablation": "sweep --ablation --scheme saber,ml-kem-768 --seeds 1",
@@ -247,7 +251,7 @@ _BLOCKS: dict[str, Callable[[], str]] = {
     "toggles": _toggles,
     "masked": _masked,
     "masked-published": lambda: _tables(_masked_peers(), "published"),
-    "masked-power": lambda: _tables(_report(["masked-power", "zero-masks"]), "leakage"),
+    "masked-power": lambda: _tables(_report([*POWER_TESTS, "zero-masks"]), "leakage"),
     "gadgets": _gadgets,
     "diagram": lambda: f"```text\n{example_diagram()}\n```\n",
     "manual": lambda: manual(_ISA, list(_ISA.groups)),
@@ -261,7 +265,7 @@ _PLOTS: dict[str, Callable[[], Report]] = {
     "ml-dsa-65-published": lambda: _report(["ml-dsa"], _AREAS),
     "saber-memory": lambda: _report(["methods"], choice=Choice(socs=["base"])),
     "saber-masked": _masked_peers,
-    "saber-masked-masked-decaps-order-1": lambda: _report(["masked-power"]),
+    "saber-masked-masked-decaps-order-1": lambda: _report(["power-saber"]),
     "saber-masked-masked-decaps-order-1-zero-masks": lambda: _report(["zero-masks"]),
 }
 

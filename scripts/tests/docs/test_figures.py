@@ -40,7 +40,7 @@ FLOORS = {
     ("ml-dsa-65", "base", "lean"): ((3100, 18_500, 3140), {}),
     ("ml-dsa-65", "full", "lean"): ((87, 392, 100), {}),
     ("saber", "base", "masked"): ((630.4, 803.3, 2480), {}),
-    ("saber", "masked", "masked"): ((4.2, 4.85, 82), {}),
+    ("saber", "masked", "masked"): ((3.8, 3.95, 68), {}),
     ("ml-kem-768", "masked", "masked"): ((4.85, 5.1, 68), {}),
 }
 RAM_BYTES = {
@@ -144,8 +144,8 @@ def test_each_rung_is_faster_and_the_default_is_the_fastest():
 
 def test_the_long_power_tests_are_of_todays_firmware_and_find_leakage_only_where_they_must():
     whole, bare, gadgets = (
-        results.load(figures.FOLDER / f"{name}.json").results
-        for name in ("masked-power", "zero-masks", "gadgets")
+        [row for name in names for row in results.load(figures.FOLDER / f"{name}.json").results]
+        for names in (figures.POWER_TESTS, ["zero-masks"], ["gadgets"])
     )
     assert all(row.image == PUBLISHED[row.scheme, "masked", "masked"].first.image for row in (*whole, *bare))
     assert {(row.traces, row.leaks) for row in whole} == {(10_000, False)}

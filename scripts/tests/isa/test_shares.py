@@ -84,9 +84,7 @@ def test_the_shared_permutation_is_keccak_and_masks_of_zero_stay_so():
 def test_the_group_leaves_the_other_socs_as_they_are(monkeypatch):
     """Their stamp is part of their design, so another would need a new bitstream."""
     assert Soc.from_features(MASKED.features, MASKED.path) == MASKED
-    assert MASKED.with_settings(["shares=off", "taps=64"]).elaboration(trace=False) == WIDE.elaboration(
-        trace=False
-    )
+    assert MASKED.with_settings(["shares=off"]).elaboration(trace=False) == WIDE.elaboration(trace=False)
     stamps, isa = [*map(stamp, (FULL, WIDE))], FULL.isa
     without = replace(
         isa,

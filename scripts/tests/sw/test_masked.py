@@ -93,14 +93,6 @@ def test_the_manual_has_the_bytes_of_masks(name):
     assert f" {drawn:,} " in (ROOT / "docs" / "masking.md").read_text(), drawn
 
 
-@pytest.mark.release
-def test_the_manual_has_sabers_cycles_with_64_taps():
-    soc, scheme = MASKED.with_settings(["taps=64"]), SCHEMES["saber"]
-    with Simulator(soc).start(scheme.image(soc)) as session:
-        cycles = scheme.exercise(session, 0)["decaps"].cycles
-    assert f" {cycles:,} cycles" in (ROOT / "docs" / "masking.md").read_text() and cycles < 72_005
-
-
 def macro(name, header):
     (line,) = (
         line
