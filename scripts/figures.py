@@ -222,8 +222,13 @@ def _gadgets() -> str:
     for name, order in dict.fromkeys(key[:2] for key in tests):
         lines.append([name, order])
         for row in (tests.get((name, order, soc)) for soc in socs):
-            verdict = row and f"{row.max_t:.1f} of {row.threshold:.1f}{', leaks' if row.leaks else ''}"
-            lines[-1] += [row and row.traces, verdict]
+            if row is None:
+                lines[-1] += [None, None]
+            else:
+                lines[-1] += [
+                    row.traces,
+                    f"{row.max_t:.1f} of {row.threshold:.1f}{', leaks' * bool(row.leaks)}",
+                ]
     columns = [f"{figure} on {soc}" for soc in socs for figure in ("traces", "t")]
     note = "Source: simulation. Each t is the largest, beside its threshold."
     return markdown(Sheet("Each gadget", ("gadget", "order", *columns), lines, labels=1, note=note))
@@ -292,7 +297,7 @@ def _measure(name: str) -> None:
     if words[0] == "power":
         fresh.unlink(missing_ok=True)
     script, program = ROOT / "scripts" / words[0], Path(sys.executable).parent / "vexsaber"
-    command = [sys.executable, script] if script.suffix == ".py" else [program, *words]
+    command: list[str | Path] = [sys.executable, script] if script.suffix == ".py" else [program, *words]
     done = subprocess.run([*command, "--json", fresh], check=False)
     # Unmasked code leaks, which is status 1. So is a wrong output, but that leaves no whole file.
     if words[0] != "power" or not fresh.exists() or results.INCOMPLETE in results.load(fresh).provenance:

@@ -82,10 +82,8 @@ def shared_inputs(
     firsts: dict[int, list[Lanes]] = {}
     for word, place in sorted(gadget.inputs.items(), key=lambda item: item[0].members.pop().number):
         (member,) = word.members
-        is_sampled = modulus and modulus % 2 and word in gadget.pads
-        values[word] = rng.integers(
-            modulus if is_sampled else 1 << (place.width or gadget.lane_bits), size=shape
-        )
+        residues = modulus if modulus and modulus % 2 and word in gadget.pads else None
+        values[word] = rng.integers(residues or 1 << (place.width or gadget.lane_bits), size=shape)
         if member.number == 0:
             firsts.setdefault(member.family, []).append(values[word])
         else:

@@ -27,7 +27,7 @@ from vexsaber.tools import xilinx
 
 pytestmark = pytest.mark.release
 
-LEAST_MHZ = {BASE: 80, SCALAR: 80, VECTOR: 70, FULL: 70, WIDE: 62, MASKED: 50}
+LEAST_MHZ = {BASE: 80, SCALAR: 80, VECTOR: 70, FULL: 70, WIDE: 62, MASKED: 60}
 
 
 def on_arty(soc):

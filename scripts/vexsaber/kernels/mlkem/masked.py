@@ -3,6 +3,7 @@
 from vexsaber.kernels.generated import Assembly
 from vexsaber.kernels.kernel import Kernel, PairedKernel, assembly
 from vexsaber.kernels.masking import gadgets
+from vexsaber.kernels.masking.circuit import Gadget
 from vexsaber.kernels.masking.share_wise import scaled
 from vexsaber.kernels.vector.operators import Vector
 from vexsaber.kernels.vector.ports import POLYNOMIAL, Fields, Vectors
@@ -14,7 +15,7 @@ FRACTION_WHOLE, FRACTION_PART = divmod(round(2**31 / Q), 2**15)
 EDGE_MARGIN = 2
 
 
-def own_gadgets(eta1: int) -> list[gadgets.Gadget]:
+def own_gadgets(eta1: int) -> list[Gadget]:
     return [
         gadgets.binomial("mask_noise_1", eta1, Q),
         gadgets.binomial("mask_noise_2", 2, Q),

@@ -3,6 +3,7 @@
 from vexsaber.kernels.generated import Assembly
 from vexsaber.kernels.kernel import Kernel, PairedKernel, assembly
 from vexsaber.kernels.masking import gadgets
+from vexsaber.kernels.masking.circuit import Gadget
 from vexsaber.kernels.saber import scalar_ntt
 from vexsaber.kernels.saber.vector_steps import EP, EQ, H1, WHOLE
 from vexsaber.kernels.vector.operators import Vector
@@ -13,7 +14,7 @@ _DIGIT_BITS = 4
 _EACH_DIGITS_SIGN = 0x8888
 
 
-def own_gadgets(mu: int) -> list[gadgets.Gadget]:
+def own_gadgets(mu: int) -> list[Gadget]:
     return [gadgets.binomial("mask_noise_1", mu // 2, 1 << EQ)]
 
 
