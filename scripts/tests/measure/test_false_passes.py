@@ -271,7 +271,7 @@ def test_a_verifier_that_lacks_one_check(verifier, complaint):
         valid = reference.verify(
             pk.data, bytes([0, ctxlen % 256]) + context.data + message.data, signature.data
         )
-        return SimpleNamespace(value=0 if valid else -1, outputs=[])
+        return SimpleNamespace(function=function, value=0 if valid else -1, outputs=[])
 
     forgeries = SIGNATURE.forgeries(0, thorough=True)
     (forgery,) = (each for each in forgeries if complaint in each.name)

@@ -81,7 +81,9 @@ class NativeSession:
         ]
         value = self._library[function](*passed)
         written = [pair for pair in zip(arguments, passed, strict=True) if not isinstance(pair[0], int | In)]
-        return SimpleNamespace(value=value, outputs=[buffer.raw[: len(out.data)] for out, buffer in written])
+        return SimpleNamespace(
+            function=function, value=value, outputs=[buffer.raw[: len(out.data)] for out, buffer in written]
+        )
 
 
 def run(cases, session):
@@ -153,7 +155,9 @@ def test_a_signer_need_not_take_t0_from_the_key(refuses):
 
     def sign(function, *arguments, coins):
         call = native.call(function, *arguments[:-1], In(honest), coins=coins)
-        return SimpleNamespace(value=-(refuses and arguments[-1].data != honest), outputs=call.outputs)
+        return SimpleNamespace(
+            function=function, value=-(refuses and arguments[-1].data != honest), outputs=call.outputs
+        )
 
     with pytest.raises(Untested, match="no key with an altered t0"):
         run(named(scheme, "70 attempts"), SimpleNamespace(call=sign, image=native.image))
