@@ -53,7 +53,8 @@ COMMANDS = {
     "area": "synth --soc all",
     "area-wide": "synth --soc wide --board arty-a7-100t",
     "gates": "synth --soc all --liberty",
-    "toggles": "power --scheme saber,ml-kem-768,ml-dsa-65 --soc all,wide,masked --op all --traces 10",
+    "toggles": "power --scheme saber,ml-kem-768,ml-dsa-65 --soc all,wide --op all --traces 10",
+    "toggles-masked": "power --scheme saber,ml-kem-768,ml-dsa-65 --soc masked --op all --traces 10",
     **POWER_TESTS,
     "zero-masks": "power --scheme saber,ml-kem-768 --soc masked --traces 400 --zero-masks",
     "gadgets": "gadget_power.py",
@@ -171,7 +172,7 @@ def _keccak() -> str:
 
 def _toggles() -> str:
     """A table for each scheme, with a line for each operation on each rung."""
-    tests, tables = _report(["toggles"]).power, []
+    tests, tables = _report(["toggles", "toggles-masked"]).power, []
     for scheme in dict.fromkeys(test.scheme for test in tests):
         own = [test for test in tests if test.scheme == scheme]
         ops = [*dict.fromkeys(test.op for test in own)]
