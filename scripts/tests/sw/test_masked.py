@@ -47,7 +47,7 @@ def test_it_gives_the_references_answers(name, soc):
 def test_it_is_right_without_any_one_group(group):
     soc = MASKED.with_settings([f"{group}=off"])
     for scheme in SCHEMES["lightsaber"], SCHEMES["ml-kem-512"]:
-        with Emulator(soc).start(scheme.image(soc, "masked")) as session:
+        with Simulator(MASKED).start(scheme.image(soc, "masked")) as session:
             assert scheme.exercise(session, 0)["decaps"].function == "crypto_kem_masked_dec"
 
 
