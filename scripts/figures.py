@@ -26,7 +26,7 @@ FOLDER = ROOT / "docs" / "figures"
 _ISA = RUNGS["full"].isa
 _OTHER_SABERS = "lightsaber,firesaber,lightsaber-plus,saber-plus,firesaber-plus"
 _METHODS = [name for name in catalogue()["saber"].implementations(RUNGS["base"]) if name != "masked"]
-_KEMS = "lightsaber,saber,firesaber,ml-kem-512,ml-kem-768,ml-kem-1024"
+_MASKED = "bench --kernels --profile --soc base,masked --impl masked"
 BENCHES = {
     "saber": "bench --kernels --profile --soc all,wide",
     "saber-ntt": "bench --kernels --soc full --impl ntt",
@@ -42,7 +42,8 @@ BENCHES = {
     "ml-dsa": "bench --kernels --scheme ml-dsa-65 --soc all,wide",
     "ml-dsa-lean": "bench --kernels --scheme ml-dsa-65 --soc base,full --impl lean",
     "ml-dsa-others": "bench --kernels --scheme ml-dsa-44,ml-dsa-87 --soc full",
-    "masked": f"bench --kernels --profile --scheme {_KEMS} --soc base,masked --impl masked",
+    "masked": f"{_MASKED} --scheme lightsaber,saber,firesaber",
+    "masked-ml-kem": f"{_MASKED} --scheme ml-kem-512,ml-kem-768,ml-kem-1024",
 }
 POWER_TESTS = {
     f"power-{scheme}": f"power --scheme {scheme} --soc masked --traces 10000"
@@ -189,7 +190,7 @@ def _toggles() -> str:
 
 def _masked() -> str:
     lines: list[list[Cell]] = []
-    for scheme, (software, hardware) in _report(["masked"]).runs.items():
+    for scheme, (software, hardware) in _report(["masked", "masked-ml-kem"]).runs.items():
         slow, fast = software.rows["decaps"], hardware.rows["decaps"]
         lines.append(
             [
@@ -210,7 +211,9 @@ def _masked() -> str:
 
 
 def _masked_peers() -> Report:
-    return _report(["masked"], ["clock", "clock-masked"], Choice(schemes=["saber", "ml-kem-768"]))
+    return _report(
+        ["masked", "masked-ml-kem"], ["clock", "clock-masked"], Choice(schemes=["saber", "ml-kem-768"])
+    )
 
 
 def _gadgets() -> str:

@@ -1,5 +1,6 @@
 """Each gadget's formula over its whole domain, what its steps see, and its compiled code."""
 
+import re
 from collections import Counter
 
 import numpy as np
@@ -210,6 +211,13 @@ def test_an_input_or_a_stored_word_can_be_stored(soc):
     with Emulator(soc).start(build_server(Sources(generated={"gadget.S": text}), soc)) as session:
         call = session.call("copies", *map(InOut, arguments))
     assert call.outputs[0] == bytes([*x0 ^ pad, *x0 ^ pad, *pad, *x1])
+
+
+@pytest.mark.parametrize("soc", [case(FULL, slow=True), case(MASKED)])
+def test_the_pointers_to_the_zeros_stay_in_their_registers_when_others_spill(soc):
+    text = emit.compiled(soc.vector_unit, gadgets.binomial("noise", 5, 1 << 13), on_vectors=True)
+    assert re.search(r"sw [at]\d, \d+\(sp\)", text), "nothing spills"
+    assert re.findall(r"^ +(?:lw|lui|add|addi) a[56],.*", text, re.MULTILINE) == []
 
 
 @pytest.mark.parametrize(("soc", "size"), [(BASE, 6), (BASE, 0), (MASKED, 48), (MASKED, 16)])

@@ -33,8 +33,10 @@ def spilled(items: Sequence[Item], live: Set[Register], kind: Kind, limit: int, 
     """At most `limit` values are then live at once. `disjoint` says that no two buffers overlap."""
     in_loops = [*program.operations(item for item in items if isinstance(item, program.Loop))]
     uses = Counter(register for each in in_loops for register in each.reads)
+    # An argument that must outlast the kernel keeps its register throughout.
+    kept = set(live).difference(*(each.writes for each in program.operations(items)))
     # A branch needs its operands in registers, and no value goes to a slot twice.
-    pinned = {register for each in in_loops if each.jumps for register in each.reads}
+    pinned = kept | {register for each in in_loops if each.jumps for register in each.reads}
     in_the_way: set[Register] = set()
 
     def fitted(block: Block, live_after: Set[Register]) -> Block:
@@ -47,7 +49,7 @@ def spilled(items: Sequence[Item], live: Set[Register], kind: Kind, limit: int, 
             in_the_way.update(movable[: max(0, len(crossing) - limit)])
         if in_the_way:
             return block
-        evictor = _Evictor(body, ends, kind, limit, disjoint)
+        evictor = _Evictor(body, ends, kept, kind, limit, disjoint)
         if block[0] in in_loops:  # to store an unchanged value in every trip would be a waste
             unchanged = set(ends[0]).intersection(live_after).difference(*(each.writes for each in block))
             in_the_way.update(evictor.evicted & (unchanged - pinned))
@@ -99,8 +101,17 @@ def _in_slots(items: Sequence[Item], live: Set[Register], registers: Iterable[Re
 class _Evictor:
     """Fits one block. `ends` has the values that enter it and those that leave it, all in registers."""
 
-    def __init__(self, block: Block, ends: list[list[Register]], kind: Kind, limit: int, disjoint: bool):
+    def __init__(
+        self,
+        block: Block,
+        ends: list[list[Register]],
+        kept: Set[Register],
+        kind: Kind,
+        limit: int,
+        disjoint: bool,
+    ):
         entering, leaving = ends
+        self._kept = kept
         self._kind, self._limit, self._disjoint = kind, limit, disjoint
         self._reads: dict[Register, list[int]] = defaultdict(list)
         self._writes: dict[Register, list[int]] = defaultdict(list)
@@ -164,7 +175,7 @@ class _Evictor:
 
     def _make_room(self, position: int, needed: Sequence[Register]) -> None:
         while len(self._held) >= self._limit:
-            candidates = [register for register in self._held if register not in needed]
+            candidates = [register for register in self._held if register not in {*needed, *self._kept}]
             if not candidates:
                 raise program.KernelError(f"does not fit in its {self._kind} registers")
             victim = max(candidates, key=lambda register: _next(self._reads[register], position))
