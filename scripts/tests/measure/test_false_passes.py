@@ -129,7 +129,7 @@ def test_forgeries_reach_every_byte_and_bit_and_keep_the_message(name):
 
     for forgery in scheme.forgeries(0, thorough=True):
         with suppress(InterruptedError):
-            forgery.run(SimpleNamespace(call=decapsulate))
+            forgery.run(SimpleNamespace(call=decapsulate, image=SimpleNamespace(symbols={})))
     changed = [[n for n in range(len(ct)) if forged[n] != ct[n]] for forged in tried]
     assert [n for part in scheme.ciphertext_parts for n in part] == [*range(len(ct))]
     single = {places[0]: forged for forged, places in zip(tried, changed, strict=True) if len(places) == 1}
@@ -276,7 +276,7 @@ def test_a_verifier_that_lacks_one_check(verifier, complaint):
     forgeries = SIGNATURE.forgeries(0, thorough=True)
     (forgery,) = (each for each in forgeries if complaint in each.name)
     with pytest.raises(ResultError, match="the acceptance of a forgery is True, expected False"):
-        forgery.run(SimpleNamespace(call=verify))
+        forgery.run(SimpleNamespace(call=verify, image=SimpleNamespace(symbols={})))
 
 
 def test_signature_forgeries_reach_every_part():
