@@ -184,7 +184,7 @@ def planted_image(name, fault):
 @pytest.fixture
 def check_planted(monkeypatch):
     def check(name, fault, impl=None):
-        monkeypatch.setattr(Point, "image", lambda _, marking: planted_image(name, fault))
+        monkeypatch.setattr(Point, "image", lambda _, ops, marking: planted_image(name, fault))
         return leaks.check(Point(SCHEMES[name], FULL, impl or NamedImpl("planted")))
 
     return check
@@ -233,7 +233,7 @@ def test_both_forms_of_a_folder_are_judged(check_planted):
 
 @pytest.fixture
 def check_unmarked(monkeypatch):
-    monkeypatch.setattr(Point, "image", lambda point, marking: point.scheme.image(FULL))
+    monkeypatch.setattr(Point, "image", lambda point, ops, marking: point.scheme.image(FULL))
     return lambda name, **options: leaks.check(Point(SCHEMES[name], FULL, NamedImpl("ntt")), **options)
 
 

@@ -1,6 +1,5 @@
 """The plot of t against time, from a result row alone."""
 
-import math
 from collections import Counter
 
 import numpy as np
@@ -16,6 +15,7 @@ _POINTS_PER_INCH = 72
 _HEIGHT, _LEGEND_LINE, _LEGEND_COLUMN = 150, 11, 150  # points
 _NAME_CHARACTERS = 32
 _LINEAR_THRESHOLDS = 10  # beyond so many, the scale is logarithmic
+_LINEAR_T = 10  # and then only this much of it stays linear
 _OTHERS = "#dddddd"
 
 
@@ -48,7 +48,7 @@ def t_against_time(row: PowerRow, width: float) -> Plot:
     reach = 1.15 * max(row.max_t, row.threshold or 1)
     if row.threshold and row.max_t > _LINEAR_THRESHOLDS * row.threshold:
         # One sample without noise would flatten all other leaks, and the threshold with them.
-        curve.set_yscale("symlog", linthresh=10 ** math.ceil(math.log10(row.threshold)))
+        curve.set_yscale("symlog", linthresh=_LINEAR_T)
         curve.yaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
     curve.set(ylabel=f"t, order {row.order}", xlim=(0, edges[-1] or 1), ylim=(-reach, reach))
     for name in time:
