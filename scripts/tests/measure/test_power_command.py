@@ -197,7 +197,7 @@ def test_a_cluster_gives_the_same_result(saber, tmp_path):
         (["--out", "."], "is not empty"),
         (["--out", "same", "--json", "same"], "both name"),
         (["--json", "notes.txt"], "notes.txt"),
-        (["--traces", 10**12, "--out", "new"], "MB free"),
+        (["--traces", 10**8, "--out", "new"], "MB free"),
     ],
     ids=lambda each: " ".join(map(str, each)) if isinstance(each, list) else "",
 )
