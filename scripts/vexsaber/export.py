@@ -21,8 +21,6 @@ from vexsaber.support.steps import run_step
 from vexsaber.tools import toolchain
 
 _TEMPLATE = SW / "export"
-_PROGRAM_BYTES = 80 * 1024  # what the default stack leaves for code and static data
-_MASKED_PROGRAM_BYTES = 112 * 1024  # beside a masked decapsulation
 _SHIFTED_BITS = re.compile(r"\{(?:\{?\w+\[\d+\],)+\w+\[\d+\]\}+(?= >>> )")
 _SHIFT = re.compile(
     r"(?P<head>\b(?P<target>\w+) <?= )\((?P<source>\w+)(?:\[(?P<high>\d+) : (?P<low>\d+)\])?"
@@ -113,15 +111,11 @@ def _shifts_as_slices(verilog: str) -> str:
 
 def _configuration(soc: Soc, schemes: Sequence[Scheme], impl: str | None, ram_depths: Sequence[int]) -> str:
     defines = [f"-D{define}" for define in soc.defines]
-    is_masked = any(scheme.implementation(soc, impl).name == "masked" for scheme in schemes)
-    program_bytes = _MASKED_PROGRAM_BYTES if is_masked else _PROGRAM_BYTES
-    stack_bytes = max(soc.ram_bytes - program_bytes, soc.ram_bytes // 4)
     lines = [
         f"# Written by `vexsaber export` for {soc.label}: {soc.description}",
         f"SCHEME ?= {schemes[0].name}",
         f"KEMS = {' '.join(scheme.name for scheme in schemes if isinstance(scheme, Kem))}",
         f"RAM_PART_DEPTHS = {' '.join(map(str, ram_depths))}",
-        f"DEFAULT_STACK_BYTES = {stack_bytes}",
         f"SOC_FLAGS = {' '.join([*firmware.flags(soc.march), *defines])}",
         *(
             f"FLAGS_{each.name} = -Iinclude/{each.family} -D{' -D'.join(each.headers(soc, impl).defines)}"

@@ -3,7 +3,6 @@ include config.mk
 CROSS ?= riscv64-unknown-elf-
 VERILATOR ?= verilator
 PROGRAM ?= hello
-STACK_BYTES ?= $(DEFAULT_STACK_BYTES)
 LANES = $(foreach n,0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15,lane_$(n).hex)
 
 .PHONY: all lint always
@@ -26,13 +25,21 @@ COMPILE = $(CROSS)gcc $(SOC_FLAGS) $(SCHEME_FLAGS) -Iinclude $(CFLAGS)
 VOID_FORM = 'void\s+randombytes\s*[(]'
 WRAP_IF_VOID = $(shell $(COMPILE) -E -P $< 2>/dev/null | grep -zqE $(VOID_FORM) && echo -Wl,--wrap=randombytes)
 
-# Always, since the scheme or the flags may have changed. GCC has no C library for Zbb and its kin,
-# so the link asks for that of rv32im.
+# GCC has no C library for Zbb and its kin, so the link asks for that of rv32im.
+LINK = $(COMPILE) -march=rv32im $(WRAP_IF_VOID) -nostartfiles -Linclude -Llib -T firmware.ld \
+    -Wl,--gc-sections,--nmagic -x none $*.o \
+    -Wl,--whole-archive -lplatform $(SCHEMES:%=-l%) -Wl,--no-whole-archive -o $@
+
+# The RAM that the linked program leaves. It is a multiple of 256, so moving the program keeps its size.
+ROOM = $$($(CROSS)nm -t d $@ | awk '{ at[$$3] = $$1 } END { \
+    print int((at["VX_RAM_BYTES"] - at["vx_program_end"] + at["vx_stack_top"]) / 256) * 256 }')
+
+# Always, since the scheme or the flags may have changed. The first link only measures the program:
+# it has the least stack, and --strip-debug keeps its symbols even if CFLAGS has -s.
 %.elf: %.c always
 	$(filter-out %.c %.S %.s %.o %.a,$(COMPILE)) -c $< -o $*.o
-	$(COMPILE) -march=rv32im $(WRAP_IF_VOID) -nostartfiles -Linclude -Llib -T firmware.ld \
-	    -Wl,--gc-sections,--nmagic,--defsym=vx_stack_bytes=$(STACK_BYTES) -x none $*.o \
-	    -Wl,--whole-archive -lplatform $(SCHEMES:%=-l%) -Wl,--no-whole-archive -o $@
+	$(LINK) -Wl,--defsym=vx_stack_bytes=$(or $(STACK_BYTES),1024),--strip-debug
+	$(LINK) -Wl,--defsym=vx_stack_bytes=$(or $(STACK_BYTES),$(ROOM))
 
 lint:
 	$(VERILATOR) --lint-only --top-module Soc rtl/Soc.v

@@ -10,9 +10,11 @@ import tempfile
 from pathlib import Path
 
 import pytest
+from elftools.elf.elffile import ELFFile
 from support import EXAMPLES, FIRMWARE, FULL, SCHEMES, contents, make, vexsaber
 
 from vexsaber import export
+from vexsaber.soc import RAM_BASE, RAM_BYTES
 from vexsaber.support import folders
 from vexsaber.support.cache import cached
 from vexsaber.support.errors import InputError
@@ -46,6 +48,17 @@ def test_an_export_lints_links_and_runs(folder):
     program = (folder / "exchange.bin").read_bytes()
     lanes = {file.name: bytes.fromhex(file.read_text()) for file in folder.glob("lane_*.hex")}
     assert lanes == {f"lane_{lane}.hex": program[lane::16] for lane in range(16)}
+
+
+@pytest.mark.parametrize(("array_bytes", "flags"), [(16, ""), (150_000, "-s")])
+def test_the_stack_gets_the_ram_that_the_program_leaves(folder, array_bytes, flags):
+    (folder / "big.c").write_text(
+        f"volatile char array[{array_bytes}];\nint main(void) {{ return array[{array_bytes - 1}]; }}\n"
+    )
+    make(folder, "PROGRAM=big", f"CFLAGS={flags}")
+    with (folder / "big.elf").open("rb") as file:
+        end = max(part["p_vaddr"] + part["p_memsz"] for part in ELFFile(file).iter_segments("PT_LOAD"))
+    assert 0 <= RAM_BASE + RAM_BYTES - end < 256
 
 
 @pytest.mark.slow

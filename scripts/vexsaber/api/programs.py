@@ -155,7 +155,7 @@ def build_program(
     Without files they build what `bench` would measure. The folder `out` gets the ELF file and its listing.
     """
     require_at_least(1, max_cycles=max_cycles)
-    paths, chosen, impl = _paths(files), chosen_soc(soc, None), impl and impl.strip().lower()
+    paths, chosen = _paths(files), chosen_soc(soc, None)
     code = chosen_code(impl_dir, is_for_program=bool(paths), **code_options)
     if folder := None if out is None else Filled(Path(out), "build"):
         require_apart("out", folder.earlier_files(), [*paths, *code.named_files])

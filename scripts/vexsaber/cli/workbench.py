@@ -34,7 +34,7 @@ def export(
       vexsaber export --soc full --scheme saber,ml-kem-768 my-soc
     """
     chosen, schemes = options.chosen_soc(soc, settings), options.chosen_schemes(scheme)
-    export_soc(chosen, schemes, folder, impl and impl.strip().lower())
+    export_soc(chosen, schemes, folder, impl)
     err.print(printable(f"Wrote {folder}. Its README.md says how to use it."))
 
 

@@ -138,8 +138,9 @@ def runnable(family: str, scheme: str, soc: Soc) -> dict[str, Implementation]:
 
 def choose(family: str, scheme: str, soc: Soc, name: str | None) -> Implementation:
     choices = runnable(family, scheme, soc)
-    if name is None or name in choices:
-        return choices[name or next(iter(choices))]
+    name = next(iter(choices)) if name is None else name.strip().lower()
+    if name in choices:
+        return choices[name]
     if name not in manifests(family, soc.path):
         raise InputError(
             f"{scheme} has no implementation {name!r}; on `{soc.name}` it has {', '.join(choices)}"
