@@ -20,6 +20,7 @@ from vexsaber.model.operations.keccak import keccak_f1600
 from vexsaber.schemes.outside.building import COMPAT
 from vexsaber.soc import NAMED_SOCS, RAM_BASE, Soc
 from vexsaber.support.errors import InputError, ResultError
+from vexsaber.support.paths import ROOT
 from vexsaber.targets import InOut, Out
 from vexsaber.targets.trace import Kind
 from vexsaber.tools.toolchain import binutil, gcc
@@ -200,14 +201,19 @@ def test_keccak(simulator, groups, backend, budget):
 
 
 @pytest.mark.parametrize(("name", "size", "budget"), [("sha256", 64, 2150), ("sha512", 128, 7150)])
-def test_the_sha2_helpers_use_zknh(simulator, name, size, budget):
+def test_the_sha2_helpers_use_zknh_and_take_the_manuals_cycles(simulator, name, size, budget):
     wrapper = f'#include "sha2.h"\nvoid digest(void *out, void *in, int n) {{ {name}(out, in, n); }}'
     sources = Sources(files=[COMPAT / f"{name}.c"], includes=[COMPAT], generated={"digest.c": wrapper})
     messages = [random.Random(0).randbytes(5 + blocks * size) for blocks in (1, 2)]
-    with simulator(RATIFIED).start(build_server(sources, with_groups("zknh"))) as session:
-        calls = [session.call("digest", Out(size // 2), each, len(each)) for each in messages]
-    assert [call.outputs for call in calls] == [[hashlib.new(name, each).digest()] for each in messages]
-    assert calls[1].cycles - calls[0].cycles <= budget
+    cycles = []
+    for soc in (BASE, with_groups("zbb", "zbkb"), with_groups("zknh")):
+        with simulator(RATIFIED).start(build_server(sources, soc)) as session:
+            calls = [session.call("digest", Out(size // 2), each, len(each)) for each in messages]
+        assert [call.outputs for call in calls] == [[hashlib.new(name, each).digest()] for each in messages]
+        cycles.append(calls[1].cycles - calls[0].cycles)
+    assert cycles[-1] <= budget
+    line = f"| SHA-{name[3:]} | {' | '.join(f'{count:,}' for count in cycles)} |"
+    assert line in (ROOT / "docs" / "architecture.md").read_text().splitlines()
 
 
 def test_the_compiler_uses_them_and_a_trap_names_their_groups(simulator):
