@@ -4,16 +4,16 @@ import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from itertools import pairwise
+from itertools import pairwise, product
 from pathlib import Path
 
 from vexsaber.build.image import Image
 from vexsaber.isa.encoding import disassemble, encode
 from vexsaber.isa.pipeline import Stall
 from vexsaber.isa.table import VECTOR_PIPES, Instruction, Isa
-from vexsaber.model.timing import predict
+from vexsaber.model.timing import BEATS, predict
 from vexsaber.schemes.base import Scheme
-from vexsaber.soc import RUNGS
+from vexsaber.soc import RUNGS, Soc
 from vexsaber.support.errors import ResultError
 from vexsaber.targets import Simulator, Trace, trace
 from vexsaber.targets.trace import Event, Kind
@@ -98,7 +98,7 @@ def check_timing(simulator: Simulator, seed: int, stretches: int = 50) -> int:
         ]
         body += [_NOTHING if _divides(isa, word) else word for word in code]
         body += [_DRAIN, *stimulus.used_at_once("divu", programs.ANCHOR, programs.ANCHOR), _DRAIN]
-    events = retirements(simulator, body, seed)
+    events = retirements(simulator, [*body, *_waits_for_state(simulator.soc)], seed)
     for first, end in pairwise(n for n, event in enumerate(events) if event.b == _DRAIN):
         issues = predict(simulator.soc, [(event.a, event.b) for event in events[first:end]])
         for event, issue in zip(events[first:end], issues, strict=True):
@@ -111,6 +111,16 @@ def check_timing(simulator: Simulator, seed: int, stretches: int = 50) -> int:
                     f"its stretch in the RTL, and in cycle {issue.cycle} in the timing model"
                 )
     return len(events)
+
+
+def _waits_for_state(soc: Soc) -> Iterator[int]:
+    """A CSR's writer, and at each distance an instruction that waits for it. Random code seldom has those."""
+    writers = [row for row in soc.instructions if row.definition.pipe in VECTOR_PIPES]
+    longest = max((row.definition.latency for row in writers), default=0) + BEATS
+    for writer, waiter in product(writers, soc.instructions):
+        if {*writer.definition.writes} & {*waiter.definition.whole}:
+            for gap in range(longest):
+                yield from (_on_first_register(writer), *[_NOTHING] * gap, _on_first_register(waiter), _DRAIN)
 
 
 def check_shadows(simulator: Simulator) -> None:
