@@ -23,6 +23,11 @@ PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
 LIBRARIES = [Requirement(line) for line in PROJECT["dependencies"]]
 
 
+@pytest.fixture(autouse=True)
+def no_checkout_on_the_path(monkeypatch):
+    monkeypatch.delenv("PYTHONPATH", raising=False)
+
+
 def test_the_lock_file_is_up_to_date():
     lines = (ROOT / "constraints.txt").read_text().splitlines()
     pins = [Requirement(line) for line in lines if not line.startswith("#")]
