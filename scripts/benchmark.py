@@ -12,12 +12,7 @@ from pathlib import Path
 
 from vexsaber import schemes
 from vexsaber.build.firmware import Sources, build_server
-from vexsaber.build.toggles import build_counter
-from vexsaber.measure.point import Point
-from vexsaber.measure.power.batches import Batch, tally
-from vexsaber.measure.power.operation import OperationSubject
 from vexsaber.report.sheet import Cell, Sheet, show
-from vexsaber.schemes.impls import NamedImpl
 from vexsaber.soc import RUNGS
 from vexsaber.targets import Simulator
 
@@ -96,6 +91,13 @@ def _power_rates() -> tuple[float, float, float]:
     """In a processor second of Saber's decapsulation: the plain simulator's cycles, the counting one's, and
     the traces. Those include Python's part, which makes the keys, checks the outputs and adds to the sums.
     """
+    # Here, since --beside runs this file with the package of a checkout that may lack them.
+    from vexsaber.build.toggles import build_counter
+    from vexsaber.measure.point import Point
+    from vexsaber.measure.power.batches import Batch, tally
+    from vexsaber.measure.power.operation import OperationSubject
+    from vexsaber.schemes.impls import NamedImpl
+
     saber, full = schemes.catalogue()["saber"], RUNGS["full"]
     subject = OperationSubject(Point(saber, full, NamedImpl(saber.implementation(full).name)), "decaps")
     counter, simulator = build_counter(full), Simulator(full)
