@@ -15,10 +15,9 @@ from vexsaber.isa.encoding import decode
 from vexsaber.isa.pipeline import Stall, UnitStall
 from vexsaber.isa.schema import BACKGROUND_PIPES
 from vexsaber.isa.table import VECTOR_PIPES, Instruction, Isa
+from vexsaber.model.state import BEATS
 from vexsaber.soc import Soc
 from vexsaber.support.errors import InputError
-
-BEATS = 4
 
 # Cycles from a branch to its successor. A predicted jump leaves from decode, any other from memory.
 _PREDICTED_JUMP = 2

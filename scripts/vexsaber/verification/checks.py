@@ -11,7 +11,8 @@ from vexsaber.build.image import Image
 from vexsaber.isa.encoding import disassemble, encode
 from vexsaber.isa.pipeline import Stall
 from vexsaber.isa.table import VECTOR_PIPES, Instruction, Isa
-from vexsaber.model.timing import BEATS, predict
+from vexsaber.model.state import BEATS
+from vexsaber.model.timing import predict
 from vexsaber.schemes.base import Scheme
 from vexsaber.soc import RUNGS, Soc
 from vexsaber.support.errors import ResultError
@@ -98,7 +99,8 @@ def check_timing(simulator: Simulator, seed: int, stretches: int = 50) -> int:
         ]
         body += [_NOTHING if _divides(isa, word) else word for word in code]
         body += [_DRAIN, *stimulus.used_at_once("divu", programs.ANCHOR, programs.ANCHOR), _DRAIN]
-    events = retirements(simulator, [*body, *_waits_for_state(simulator.soc)], seed)
+    waits = [*_waits_for_state(simulator.soc)]
+    events = retirements(simulator, body + waits, seed)
     for first, end in pairwise(n for n, event in enumerate(events) if event.b == _DRAIN):
         issues = predict(simulator.soc, [(event.a, event.b) for event in events[first:end]])
         for event, issue in zip(events[first:end], issues, strict=True):
@@ -110,7 +112,7 @@ def check_timing(simulator: Simulator, seed: int, stretches: int = 50) -> int:
                     f"`{disassemble(isa, event.b, event.a)}` at {event.a:#010x} issues in cycle {cycle} of "
                     f"its stretch in the RTL, and in cycle {issue.cycle} in the timing model"
                 )
-    return len(events)
+    return len(events) - len(waits)  # those of the random code
 
 
 def _waits_for_state(soc: Soc) -> Iterator[int]:
